@@ -1,0 +1,183 @@
+# make          build build/rolltop
+# make demo     open rolltop on a small shop in a local cluster
+# make test     run every test
+# make lint     check format, warnings and layering; `make format` mends the format
+# make fuzz     fuzz each parser for FUZZ_SECONDS
+#
+# demo, test, lint and fuzz install the packages that they lack. Everything built goes in build/.
+
+CFLAGS ?= -O2 -g
+HARDEN ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
+HARDEN_LINK ?= -pie -Wl,-z,relro,-z,now
+FUZZ_CC ?= clang
+FUZZ_SECONDS ?= 60
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2)
+
+PACKAGES := ncursesw libcurl libcjson yaml-0.1
+# The libraries' own -D flags are dropped: they would widen the program's view beyond POSIX.
+PACKAGE_FLAGS := $(filter -I%,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lev -lm
+BASE := -std=c11 -D_XOPEN_SOURCE=700 -I. $(patsubst -I%,-isystem %,$(PACKAGE_FLAGS)) \
+	-Wall -Wextra $(CPPFLAGS)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+find = $(sort $(shell find $(wildcard $1) -name '$2'))
+SOURCES := $(call find,core api tui,*.c)
+GENERATED := build/gen/themes.c build/gen/demos.c
+LIBRARY := $(filter-out tui/main.c,$(SOURCES)) $(GENERATED)
+SUPPORT := $(wildcard tests/support/*.c)
+TESTS := $(patsubst %.c,build/%,$(wildcard $(foreach d,unit traces screens,tests/$d/test_*.c)))
+FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
+ALL_C := $(SOURCES) $(call find,tests,*.c)
+ALL_H := $(call find,core api tui tests,*.h)
+SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci tests --exclude='*.py' --exclude='*.pyc')
+PYTHON = $(call find,tests,*.py) tests/lab/lab
+
+objects = $(patsubst %.c,build/$1/%.o,$2)
+DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/deps
+# A second make sees the packages that the first installed.
+AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: all libraries demo test test-programs fuzz fuzzers lint format clean FORCE
+.PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-shell lint-python
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+
+all: build/rolltop
+
+libraries:
+	@$(DEPS) check build
+
+clean:
+	rm -rf build
+
+# A note holds a text and changes only when the text does, so that new flags or a deleted file
+# rebuild what they should.
+note = @mkdir -p $(@D); echo '$(subst ','\'',$1)' | cmp -s - $@ || echo '$(subst ','\'',$1)' >$@
+build/notes/flags: FORCE | libraries
+	$(call note,$(CC) $(BASE) $(HARDEN) $(CFLAGS) $(LDFLAGS))
+build/notes/sources: FORCE
+	$(call note,$(SOURCES) $(SUPPORT))
+build/notes/embedded: FORCE
+	$(call note,$(THEMES) $(DEMOS))
+
+define compile
+@mkdir -p $(@D)
+@echo "cc $@"
+@$1 -MMD -MP -c -o $@ $<
+endef
+
+# Appended, not replaced: two folders may hold files of one name.
+define archive
+@rm -f $@
+@$(AR) qc $@ $(filter %.o,$^)
+@ranlib $@
+endef
+
+## The program
+
+THEMES := $(sort $(wildcard themes/*.theme))
+DEMOS := $(sort $(wildcard tui/demo/*.rolltop))
+
+build/gen/themes.c: $(THEMES)
+build/gen/demos.c: $(DEMOS)
+$(GENERATED): build/gen/%.c: .ci/embed build/notes/embedded
+	@mkdir -p $(@D)
+	@.ci/embed embedded_$* $(filter %.theme %.rolltop,$^) >$@
+
+build/obj/%.o: %.c build/notes/flags
+	$(call compile,$(CC) $(BASE) $(HARDEN) $(CFLAGS))
+
+build/rolltop: $(call objects,obj,$(SOURCES) $(GENERATED)) build/notes/sources
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(HARDEN_LINK) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBS) $(LDLIBS)
+
+demo:
+	@$(DEPS) install demo
+	@$(AGAIN) all >&2
+	@python3 tests/lab/demo.py build/rolltop
+
+## Tests
+
+build/asan/%.o: %.c build/notes/flags
+	$(call compile,$(CC) $(BASE) -Werror $(SANITIZE))
+
+build/asan/librolltop.a: $(call objects,asan,$(SUPPORT) $(LIBRARY)) build/notes/sources
+	$(archive)
+
+build/asan/rolltop: build/asan/tui/main.o $(call objects,asan,$(LIBRARY)) build/notes/sources
+	@echo "link $@"
+	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBS) $(LDLIBS)
+
+$(TESTS): build/%: build/asan/%.o build/asan/librolltop.a
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
+
+test-programs: $(TESTS) $(FUZZERS) $(if $(wildcard tui/main.c),build/rolltop build/asan/rolltop)
+
+test:
+	@$(DEPS) install test
+	@$(AGAIN) test-programs
+	@python3 tests/run.py $(TESTS) $(FUZZERS)
+
+## Fuzzing
+
+build/fuzz/%.o: %.c build/notes/flags
+	$(call compile,$(FUZZ_CC) $(BASE) -Werror $(SANITIZE) -fsanitize=fuzzer-no-link)
+
+build/fuzz/librolltop.a: $(call objects,fuzz,$(filter core/% api/%,$(LIBRARY))) build/notes/sources
+	$(archive)
+
+$(FUZZERS): build/fuzz/%: build/fuzz/tests/fuzz/%.o build/fuzz/librolltop.a
+	@echo "link $@"
+	@$(FUZZ_CC) $(SANITIZE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
+
+fuzzers: $(FUZZERS)
+
+fuzz:
+	@$(DEPS) install fuzz
+	@$(AGAIN) fuzzers
+	@python3 tests/run.py --fuzz-seconds $(FUZZ_SECONDS) $(FUZZERS)
+
+## Lint
+
+lint:
+	@$(DEPS) install lint
+	@$(AGAIN) -k lint-all
+
+lint-all: lint-format lint-shell lint-python lint-layers lint-warnings lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(ALL_C) $(ALL_H)
+
+# Optimised, because gcc finds some faults only then. clang's warnings come with clang-tidy.
+build/lint/%.o: %.c build/notes/flags
+	$(call compile,$(CC) $(BASE) -Werror $(HARDEN) -O2)
+
+build/lint/%.tidy: %.c build/lint/%.o .clang-tidy
+	@echo "tidy $<"
+	@clang-tidy --quiet $< -- $(BASE) >$@ 2>&1 || { cat $@; exit 1; }
+
+lint-warnings: $(call objects,lint,$(ALL_C))
+
+lint-tidy: $(patsubst %.c,build/lint/%.tidy,$(ALL_C))
+
+lint-layers: $(call objects,lint,$(filter core/%,$(SOURCES)))
+	@.ci/layers $^
+
+lint-shell:
+	@shellcheck $(SCRIPTS)
+
+lint-python:
+	@.ci/ruff check -q $(PYTHON)
+	@.ci/ruff format -q --diff $(PYTHON)
+	@mypy $(PYTHON)
+
+format:
+	clang-format -i $(ALL_C) $(ALL_H)
+	@.ci/ruff check -q --fix-only --select I $(PYTHON)
+	@.ci/ruff format -q $(PYTHON)
+
+-include $(shell find build -name '*.d' 2>/dev/null)
