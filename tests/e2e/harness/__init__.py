@@ -1,0 +1,20 @@
+"""What the end-to-end tests drive: the lab, the program, a terminal and faulty networks."""
+
+from .cluster import Lab, Namespace
+from .gateway import Gateway
+from .link import Link
+from .program import Process, Result, Rolltop
+from .terminal import Terminal
+from .waiting import wait_until
+
+__all__ = [
+    "Gateway",
+    "Lab",
+    "Link",
+    "Namespace",
+    "Process",
+    "Result",
+    "Rolltop",
+    "Terminal",
+    "wait_until",
+]

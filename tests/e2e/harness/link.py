@@ -1,0 +1,77 @@
+"""A TCP relay on loopback whose connections can die, silently or not."""
+
+import select
+import socket
+import threading
+from contextlib import suppress
+
+
+class Link:
+    """Relays to one loopback port. As a proxy it first answers CONNECT, whatever host is named."""
+
+    def __init__(self, port: int, proxy: bool = False) -> None:
+        self.target = ("127.0.0.1", port)
+        self.proxy = proxy
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port: int = self.listener.getsockname()[1]
+        self.url = f"{'http' if proxy else 'https'}://127.0.0.1:{self.port}"
+        self.connections: list[socket.socket] = []  # every one accepted so far
+        self.connects: list[str] = []  # the head of each CONNECT request
+        self.dead: set[socket.socket] = set()
+        self.down = False
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def drop(self) -> None:
+        """Swallow everything, and close nothing, on present and new connections."""
+        self.down = True
+        self.dead.update(self.connections)
+
+    def restore(self) -> None:
+        """Let new connections work. Those that were dropped stay dead."""
+        self.down = False
+
+    def reset(self) -> None:
+        """Close the present connections."""
+        for connection in self.connections:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
+        self.reset()
+
+    def accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                client, _ = self.listener.accept()
+                self.connections.append(client)
+                if self.down:
+                    self.dead.add(client)
+                threading.Thread(target=self.serve, args=(client,), daemon=True).start()
+
+    def serve(self, client: socket.socket) -> None:
+        with suppress(OSError), client, socket.create_connection(self.target) as server:
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if self.proxy:
+                self.answer_connect(client)
+            self.relay(client, server)
+            while client in self.dead and client.recv(65536):
+                pass
+
+    def answer_connect(self, client: socket.socket) -> None:
+        head = b""
+        while not head.endswith(b"\r\n\r\n") and (byte := client.recv(1)):
+            head += byte
+        self.connects.append(head.decode())
+        client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+
+    def relay(self, client: socket.socket, server: socket.socket) -> None:
+        while True:
+            for source in select.select([client, server], [], [])[0]:
+                data = source.recv(65536)
+                if not data or client in self.dead:
+                    return
+                (server if source is client else client).sendall(data)

@@ -1,0 +1,329 @@
+"""Start, stop and share a real Kubernetes control plane on loopback."""
+
+import base64
+import fcntl
+import json
+import os
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+TOOLS = Path(os.environ.get("LAB_TOOLS", Path.home() / ".cache/rolltop-lab"))
+PACKAGES = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"]
+PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"]
+USERS = {
+    "admin": "system:masters",
+    "plane": "system:masters",
+    "operator": "system:masters",
+    "viewer": "lab",
+    "poller": "lab",
+    "nobody": "lab",
+}
+GATES = "--feature-gates=MaxUnavailableStatefulSet=true"
+AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["RequestReceived"],
+    "rules": [
+        {"level": "Request", "users": ["operator", "viewer", "poller", "nobody"]},
+        {"level": "None"},
+    ],
+}
+
+
+class LabError(Exception):
+    """The lab did not start."""
+
+
+class Unavailable(LabError):
+    """The lab's binaries cannot be had here. The message says how to get them."""
+
+
+def binaries() -> Path:
+    """Return the folder that holds the binaries, fetching them the first time."""
+    if all((TOOLS / "bin" / name).exists() for name in PROGRAMS):
+        return TOOLS / "bin"
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if not conda:
+        raise Unavailable(
+            "the lab's Kubernetes binaries come from conda-forge; install micromamba (mamba or "
+            "conda will do) as the Mamba project's guide describes, put it on PATH and run again"
+        )
+    print(f"Installing etcd and Kubernetes from conda-forge into {TOOLS}", file=sys.stderr)
+    command = [
+        conda,
+        "create",
+        "-y",
+        "-q",
+        "-p",
+        str(TOOLS),
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        *PACKAGES,
+    ]
+    if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode != 0:
+        raise Unavailable(f"the lab's binaries could not be fetched; try: {shlex.join(command)}")
+    return TOOLS / "bin"
+
+
+def free_ports(count: int) -> list[int]:
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [s.getsockname()[1] for s in sockets]
+    for s in sockets:
+        s.close()
+    return ports
+
+
+def make_certificates(root: Path) -> None:
+    def openssl(*args: str) -> None:
+        subprocess.run(["openssl", *args], cwd=root, check=True, capture_output=True)
+
+    new = [
+        "req",
+        "-x509",
+        "-days",
+        "30",
+        "-nodes",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:prime256v1",
+    ]
+    leaf = ["-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    openssl(*new, "-subj", "/CN=lab-ca", "-keyout", "ca.key", "-out", "ca.crt")
+    openssl(
+        *new,
+        *leaf,
+        "-subj",
+        "/CN=lab",
+        "-keyout",
+        "server.key",
+        "-out",
+        "server.crt",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:api.lab.test",
+    )
+    openssl(
+        *new,
+        *leaf,
+        "-subj",
+        "/O=system:masters/CN=operator",
+        "-keyout",
+        "client.key",
+        "-out",
+        "client.crt",
+    )
+    openssl("genrsa", "-out", "accounts.key", "2048")
+
+
+def write_kubeconfigs(root: Path, server: str) -> None:
+    authority = base64.b64encode((root / "ca.crt").read_bytes()).decode()
+    tokens = {user: os.urandom(16).hex() for user in USERS}
+    (root / "tokens.csv").write_text(
+        "".join(f"{tokens[user]},{user},{user},{group}\n" for user, group in USERS.items())
+    )
+    for user, token in tokens.items():
+        (root / f"{user}.kubeconfig").write_text(
+            json.dumps(
+                {
+                    "apiVersion": "v1",
+                    "kind": "Config",
+                    "current-context": "lab",
+                    "clusters": [
+                        {
+                            "name": "lab",
+                            "cluster": {"server": server, "certificate-authority-data": authority},
+                        }
+                    ],
+                    "users": [{"name": user, "user": {"token": token}}],
+                    "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": user}}],
+                },
+                indent=1,
+            )
+        )
+
+
+def spawn(root: Path, name: str, command: list[str]) -> None:
+    (root / f"{name}.argv").write_text(json.dumps(command))
+    with open(root / f"{name}.log", "ab") as log:
+        child = subprocess.Popen(
+            command,
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    (root / f"{name}.pid").write_text(str(child.pid))
+
+
+def wait_until(what: str, command: list[str]) -> None:
+    deadline = time.monotonic() + 180
+    while subprocess.run(command, capture_output=True).returncode != 0:
+        if time.monotonic() > deadline:
+            raise LabError(f"{what} did not come up; see its .log file")
+        time.sleep(0.3)
+
+
+def up(root: Path, nodes: int = 3, static: bool = False) -> None:
+    tools = binaries()
+    down(root)
+    if (root / "tokens.csv").exists():
+        shutil.rmtree(root)
+    root.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (root / "use.lock").touch()
+    store, peer, api = free_ports(3)
+    make_certificates(root)
+    write_kubeconfigs(root, f"https://127.0.0.1:{api}")
+    (root / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
+    kubectl = [str(tools / "kubectl"), f"--kubeconfig={root}/admin.kubeconfig"]
+
+    spawn(
+        root,
+        "etcd",
+        [
+            str(tools / "etcd"),
+            "--data-dir=etcd",
+            "--unsafe-no-fsync",
+            "--quota-backend-bytes=8000000000",
+            f"--listen-client-urls=http://127.0.0.1:{store}",
+            f"--advertise-client-urls=http://127.0.0.1:{store}",
+            f"--listen-peer-urls=http://127.0.0.1:{peer}",
+        ],
+    )
+    spawn(
+        root,
+        "apiserver",
+        [
+            str(tools / "kube-apiserver"),
+            f"--etcd-servers=http://127.0.0.1:{store}",
+            "--bind-address=127.0.0.1",
+            f"--secure-port={api}",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=127.96.0.0/16",
+            "--tls-cert-file=server.crt",
+            "--tls-private-key-file=server.key",
+            "--client-ca-file=ca.crt",
+            "--token-auth-file=tokens.csv",
+            "--authorization-mode=RBAC",
+            "--service-account-key-file=accounts.key",
+            "--service-account-issuer=https://localhost",
+            "--service-account-signing-key-file=accounts.key",
+            "--disable-admission-plugins=TaintNodesByCondition"
+            + (",ServiceAccount" if static else ""),
+            "--kubelet-preferred-address-types=InternalIP",
+            GATES,
+            "--audit-policy-file=audit-policy.json",
+            "--audit-log-path=audit.jsonl",
+        ],
+    )
+    wait_until("apiserver", [*kubectl, "get", "--raw=/readyz"])
+    subprocess.run(
+        [*kubectl, "apply", "-f", str(HERE / "rbac.yaml")], check=True, stdout=subprocess.DEVNULL
+    )
+    if not static:
+        common = [
+            "--kubeconfig=plane.kubeconfig",
+            "--leader-elect=false",
+            "--secure-port=0",
+            "--kube-api-qps=500",
+            "--kube-api-burst=1000",
+            GATES,
+        ]
+        spawn(
+            root,
+            "controllers",
+            [
+                str(tools / "kube-controller-manager"),
+                *common,
+                "--controllers=*,-node-lifecycle-controller",
+            ],
+        )
+        spawn(root, "scheduler", [str(tools / "kube-scheduler"), *common])
+        spawn(root, "nodes", [sys.executable, str(HERE / "nodes.py"), str(nodes)])
+        wait_until("controllers", [*kubectl, "get", "serviceaccount", "default"])
+        wait_until("nodes", [*kubectl, "get", "node", f"node-{nodes}"])
+
+
+def send_signal(root: Path, name: str, number: int) -> bool:
+    """Signal one component; False when it is not running."""
+    pid = int((root / f"{name}.pid").read_text())
+    try:
+        # A recycled pid belongs to someone else: ours all run in the lab's folder.
+        if Path(f"/proc/{pid}/cwd").resolve() != root:
+            return False
+        os.kill(pid, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def stop(root: Path, name: str) -> None:
+    while send_signal(root, name, signal.SIGKILL):
+        time.sleep(0.05)
+
+
+def start(root: Path, name: str) -> None:
+    """Start a stopped component again, and wait until the API server is ready."""
+    spawn(root, name, json.loads((root / f"{name}.argv").read_text()))
+    wait_until(
+        name,
+        [
+            str(binaries() / "kubectl"),
+            f"--kubeconfig={root}/admin.kubeconfig",
+            "get",
+            "--raw=/readyz",
+        ],
+    )
+
+
+def down(root: Path) -> None:
+    for pid_file in root.glob("*.pid"):
+        stop(root, pid_file.stem)
+        pid_file.unlink()
+
+
+@contextmanager
+def temporary() -> Iterator[Path]:
+    """Yield the lab that ROLLTOP_LAB names, or else a new one that is removed afterwards."""
+    if running := os.environ.get("ROLLTOP_LAB"):
+        yield Path(running).resolve()
+        return
+    binaries()
+    root = Path(tempfile.mkdtemp(prefix="rolltop-lab-")).resolve()
+    keep_logs = False
+    try:
+        try:
+            up(root)
+        except LabError as error:
+            keep_logs = True
+            raise LabError(f"{error} in {root}") from None
+        yield root
+    finally:
+        down(root)
+        if not keep_logs:
+            shutil.rmtree(root)
+
+
+@contextmanager
+def use(root: Path, exclusive: bool = False) -> Iterator[None]:
+    """Hold the lab, shared or alone.
+
+    flock favours sharers, so all queue at a gate, which a user who wants the lab alone keeps shut.
+    """
+    with open(root / "use.gate", "a") as gate, open(root / "use.lock", "a") as lock:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+        fcntl.flock(gate, fcntl.LOCK_UN)
+        yield
