@@ -1,0 +1,24 @@
+/* Plays a recording, or a saved `kubectl get`, into a session. */
+#ifndef API_REPLAY_H
+#define API_REPLAY_H
+
+#include "core/chrono.h"
+
+struct replay;
+
+struct replay_position {
+    millis start, end, now; /* start equals end for a saved list, which has nothing to play */
+    double speed;
+    bool playing;
+};
+
+struct replay_position replay_position(const struct replay *replay);
+/* Playing at the end starts again. */
+void replay_play(struct replay *replay, bool playing);
+void replay_set_speed(struct replay *replay, double speed);
+/* Pauses, and goes to the next (1) or previous (-1) moment at which something changed. */
+void replay_step(struct replay *replay, int direction);
+/* Held to the recording's span. Going back makes a new store and board. */
+void replay_seek(struct replay *replay, millis moment);
+
+#endif

@@ -1,0 +1,27 @@
+/* The one-key actions: read the target afresh, plan, ask, write under guard, report. */
+#ifndef CORE_OPS_ACTION_H
+#define CORE_OPS_ACTION_H
+
+#include "core/kind.h"
+#include "core/operation.h"
+
+struct action_request {
+    enum action action;
+    const struct kind *kind;
+    const char *namespace, *name;
+    const char *uid;               /* if set, another object of that name is refused */
+    const struct witness *witness; /* board_witness(), or NULL */
+
+    int64_t revision;  /* abort, rollback, hold; 0 for the default */
+    bool accept_guess; /* abort with no stable revision plans for the previous one, not refuses */
+    int replicas;      /* scale */
+    const char *const *images; /* set-image: CONTAINER=IMAGE, where * is every container */
+    size_t image_count;
+    bool full;       /* promote */
+    millis hold_for; /* hold; 0 ends the delay */
+};
+
+/* Copies what it needs of the request. */
+struct operation *action_new(const struct action_request *request);
+
+#endif

@@ -1,0 +1,25 @@
+/* Pod templates, each kept once however many objects share it. */
+#ifndef CORE_TEMPLATE_H
+#define CORE_TEMPLATE_H
+
+#include "core/json.h"
+#include "core/map.h"
+
+/* Within one store, equal templates are the same pointer. */
+struct pod_template {
+    const char *json; /* whole, with sorted keys, less the labels that controllers add */
+    const char **containers, **images;    /* init containers come last */
+    unsigned container_count, init_count; /* the first includes the second */
+    unsigned references;
+};
+
+/* Start from { 0 }. */
+struct template_pool {
+    struct map by_json;
+};
+
+/* Normalises `tree`, an arena tree, in place. Each result is released once. */
+const struct pod_template *template_intern(struct template_pool *pool, cJSON *tree);
+void template_release(struct template_pool *pool, const struct pod_template *template);
+
+#endif
