@@ -43,9 +43,6 @@ void canvas_tint(struct canvas *canvas, struct rect area, enum paint paint);
 /* Draws the whole characters that fit in `room` columns; returns the columns used. */
 int canvas_put(struct canvas *canvas, int x, int y, int room, enum paint paint, const char *text);
 
-/* The columns that canvas_put would need. */
-int canvas_measure(const char *text);
-
 /* The length in bytes of the longest start of `text` that fits in `room` columns. */
 size_t canvas_fit(const char *text, int room);
 
@@ -60,20 +57,10 @@ struct rect rect_row(struct rect area, int row);
 struct rect rect_take_top(struct rect *area, int rows);
 struct rect rect_take_bottom(struct rect *area, int rows);
 
-static inline int int_min(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static inline int int_max(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 /* `low` wins when the bounds cross. */
-static inline int int_clamp(int value, int low, int high)
+static inline int clamp(int value, int low, int high)
 {
-    return int_max(low, int_min(value, high));
+    return MAX(low, MIN(value, high));
 }
 
 #endif

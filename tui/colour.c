@@ -125,7 +125,8 @@ int colour_reduce(struct colour colour, int colours)
         return rgb_of(colour.value) < NAMED ? NAMED : rgb_of(colour.value);
     }
     if (colours == PALETTE)
-        return colour.value < PALETTE ? colour.value : nearest(rgb_of(colour.value), BASIC, PALETTE);
+        return colour.value < PALETTE ? colour.value
+                                      : nearest(rgb_of(colour.value), BASIC, PALETTE);
     if (colours >= BASIC || colour.basic < NAMED)
         return colour.basic;
     /* Grey would turn into black, which is usually the background. */

@@ -14,7 +14,7 @@ struct terminal;
 
 struct terminal_hooks {
     input_sink *input;
-    void (*redraw)(void *context);           /* the size changed, or the picture was lost */
+    void (*redraw)(void *context);          /* the size changed, or the picture was lost */
     void (*end)(void *context, int signal); /* a signal or a hang-up asks the program to end */
     void *context;
 };
