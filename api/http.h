@@ -8,13 +8,19 @@
 #include "api/kubeconfig.h"
 #include "core/request.h"
 
+/* The most of one reply that is held in memory. A stream as a whole has no limit. */
+enum { HTTP_MAX_BYTES = 64 << 20 };
+
 struct ev_loop;
 struct http;
 struct http_call;
 
 struct http_options {
     bool read_only; /* refuse every method but GET, with an unsent, permanent reply */
-    /* If set, called with true before a credential plugin gets the terminal, and false after. */
+    /*
+     * Set only while the live screen is up. Called with true when a credential plugin turns out to
+     * need the terminal, and with false after; in between, neither paint nor read keys.
+     */
     void (*lend_terminal)(void *user, bool lend);
     void *user;
 };

@@ -298,8 +298,8 @@ def main() -> None:
     logs.socket = tls.wrap_socket(logs.socket, server_side=True)
     for number in range(1, int(sys.argv[1]) + 1):
         register(f"node-{number}", logs.server_port)
-    for job in (logs.serve_forever, follow_pods):
-        threading.Thread(target=job, daemon=True).start()
+    threading.Thread(target=logs.serve_forever, daemon=True).start()
+    threading.Thread(target=follow_pods, daemon=True).start()
     while True:
         time.sleep(0.2)
         try:

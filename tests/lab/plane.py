@@ -52,15 +52,15 @@ def binaries() -> Path:
     """Return the folder that holds the binaries, fetching them the first time."""
     if all((TOOLS / "bin" / name).exists() for name in PROGRAMS):
         return TOOLS / "bin"
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if not conda:
+    found = [path for name in ("micromamba", "mamba", "conda") if (path := shutil.which(name))]
+    if not found:
         raise Unavailable(
             "the lab's Kubernetes binaries come from conda-forge; install micromamba (mamba or "
             "conda will do) as the Mamba project's guide describes, put it on PATH and run again"
         )
     print(f"Installing etcd and Kubernetes from conda-forge into {TOOLS}", file=sys.stderr)
     command = [
-        conda,
+        found[0],
         "create",
         "-y",
         "-q",

@@ -1,0 +1,131 @@
+#include "api/wire.h"
+
+#include <ev.h>
+#include <stdlib.h>
+
+struct socket_watch {
+    ev_io io; /* first, so that a watcher is its socket_watch */
+    struct socket_watch *next;
+};
+
+struct wire {
+    struct ev_loop *loop;
+    struct wire_events events;
+    CURLM *multi;
+    struct socket_watch *sockets;
+    ev_timer timer;
+    bool held;
+};
+
+static void act(struct wire *wire, curl_socket_t socket, int ready)
+{
+    int count;
+    curl_multi_socket_action(wire->multi, socket, ready, &count);
+    for (const CURLMsg *message; (message = curl_multi_info_read(wire->multi, &count));)
+        if (message->msg == CURLMSG_DONE)
+            wire->events.ended(message->easy_handle, message->data.result);
+    wire->events.moved(wire->events.user);
+}
+
+static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct wire *wire = watcher->data;
+    (void)loop;
+    if (!wire->held)
+        act(wire, watcher->fd,
+            (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static int set_timer(CURLM *multi, long delay, void *user)
+{
+    struct wire *wire = user;
+    (void)multi;
+    ev_timer_stop(wire->loop, &wire->timer);
+    if (delay >= 0) {
+        /* libcurl does not ask again for a timer that fired early, so never fire early. */
+        ev_now_update(wire->loop);
+        ev_timer_set(&wire->timer, delay ? (double)(delay + 1) / SECOND : 0, 0);
+        ev_timer_start(wire->loop, &wire->timer);
+    }
+    return 0;
+}
+
+static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct wire *wire = timer->data;
+    (void)loop, (void)events;
+    if (wire->held)
+        set_timer(wire->multi, 0, wire);
+    else
+        act(wire, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static void forget_socket(struct wire *wire, struct socket_watch **link)
+{
+    struct socket_watch *watch = *link;
+    ev_io_stop(wire->loop, &watch->io);
+    *link = watch->next;
+    free(watch);
+}
+
+static int set_socket(CURL *easy, curl_socket_t socket, int wanted, void *user, void *unused)
+{
+    struct wire *wire = user;
+    struct socket_watch **link = &wire->sockets;
+    (void)easy, (void)unused;
+    while (*link && (*link)->io.fd != socket)
+        link = &(*link)->next;
+    if (*link)
+        forget_socket(wire, link);
+    if (wanted == CURL_POLL_REMOVE || wanted == CURL_POLL_NONE)
+        return 0;
+    struct socket_watch *watch = xcalloc(1, sizeof *watch);
+    ev_io_init(&watch->io, on_ready, socket,
+               (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0));
+    watch->io.data = wire;
+    watch->next = wire->sockets;
+    wire->sockets = watch;
+    ev_io_start(wire->loop, &watch->io);
+    return 0;
+}
+
+struct wire *wire_new(struct ev_loop *loop, const struct wire_events *events)
+{
+    struct wire *wire = xmalloc(sizeof *wire);
+    *wire = (struct wire){ .loop = loop, .events = *events, .multi = curl_multi_init() };
+    if (!wire->multi)
+        abort();
+    ev_init(&wire->timer, on_timer);
+    wire->timer.data = wire;
+    curl_multi_setopt(wire->multi, CURLMOPT_SOCKETFUNCTION, set_socket);
+    curl_multi_setopt(wire->multi, CURLMOPT_SOCKETDATA, wire);
+    curl_multi_setopt(wire->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(wire->multi, CURLMOPT_TIMERDATA, wire);
+    curl_multi_setopt(wire->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_MULTIPLEX);
+    return wire;
+}
+
+void wire_free(struct wire *wire)
+{
+    curl_multi_cleanup(wire->multi);
+    while (wire->sockets)
+        forget_socket(wire, &wire->sockets);
+    ev_timer_stop(wire->loop, &wire->timer);
+    free(wire);
+}
+
+void wire_add(struct wire *wire, CURL *easy)
+{
+    if (curl_multi_add_handle(wire->multi, easy) != CURLM_OK)
+        abort();
+}
+
+void wire_remove(struct wire *wire, CURL *easy)
+{
+    curl_multi_remove_handle(wire->multi, easy);
+}
+
+void wire_hold(struct wire *wire, bool hold)
+{
+    wire->held = hold;
+}
