@@ -11,7 +11,7 @@ import plane
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Gateway, Lab, Link, Namespace, Rolltop  # noqa: E402
+from harness import Gateway, Lab, Link, Login, Namespace, Rolltop  # noqa: E402
 
 NO_LAB = "ROLLTOP_NO_LAB"
 
@@ -72,3 +72,9 @@ def link(lab: Lab, ns: Namespace, rolltop: Rolltop) -> Iterator[Link]:
     with closing(Link(lab.port)) as relay:
         rolltop.env["KUBECONFIG"] = str(ns.kubeconfig(server=relay.url))
         yield relay
+
+
+@pytest.fixture
+def login(ns: Namespace, rolltop: Rolltop, tmp_path: Path) -> Login:
+    """A kubeconfig to amend, which `rolltop` now uses, and kubectl to compare with."""
+    return Login(ns, rolltop, tmp_path)

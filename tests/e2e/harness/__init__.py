@@ -3,6 +3,7 @@
 from .cluster import Lab, Namespace
 from .gateway import Gateway
 from .link import Link
+from .login import Login
 from .program import Process, Result, Rolltop
 from .terminal import Terminal
 from .waiting import wait_until
@@ -11,6 +12,7 @@ __all__ = [
     "Gateway",
     "Lab",
     "Link",
+    "Login",
     "Namespace",
     "Process",
     "Result",

@@ -124,6 +124,10 @@ class Terminal:
         """Return the exit code, or minus the signal that ended the program."""
 
         def ending() -> str | None:
+            if self.running:
+                return None
+            # tmux can miss SIGCHLD while it updates utmp, and then never collects the status.
+            os.kill(int(self.variable("pid")), signal.SIGCHLD)
             killer = self.variable("pane_dead_signal")
             return f"-{killer}" if killer else self.variable("pane_dead_status")
 
