@@ -13,13 +13,12 @@ static char ascii_for(uint32_t character)
         const char32_t *characters;
         char ascii;
     } table[] = {
-        { U"─–—·░", '-' },  { U"│▏", '|' },   { U"┌┐└┘├┤┬┴┼╭╮╰╯◐", '+' },
-        { U"█━┃▇▆▅", '#' }, { U"▒", '=' },    { U"▄▃", ':' },
-        { U"▂▁◌", '.' },    { U"●•✓", '*' },  { U"○", 'o' },
-        { U"✗×", 'x' },     { U"→▸▶›", '>' }, { U"←‹↩", '<' },
-        { U"↑▲", '^' },     { U"↓▼", 'v' },   { U"…", '~' },
-        { U"‖", '=' },      { U"‘’", '\'' },  { U"“”", '"' },
-        { U"−", '-' },
+        { U"─–—·░", '-' }, { U"│▏", '|' },  { U"┌┐└┘├┤┬┴┼╭╮╰╯◐", '+' },
+        { U"█━┃■", '#' },  { U"▒", '=' },   { U"◌", '.' },
+        { U"●•✓", '*' },   { U"○□", 'o' },  { U"✗×", 'x' },
+        { U"→▸▶›", '>' },  { U"←‹↩", '<' }, { U"↑▲", '^' },
+        { U"↓▼", 'v' },    { U"…", '~' },   { U"‖", '=' },
+        { U"‘’", '\'' },   { U"“”", '"' },  { U"−", '-' },
     };
     for (size_t i = 0; i < COUNT(table); i++)
         for (const char32_t *at = table[i].characters; *at; at++)
@@ -153,6 +152,21 @@ int canvas_put(struct canvas *canvas, int x, int y, int room, enum paint paint, 
         }
     }
     return used;
+}
+
+void canvas_fill(struct canvas *canvas, struct rect area, enum paint paint, const char *glyph)
+{
+    area = clip(canvas, area);
+    if (area.w < 1 || area.h < 1 || !canvas_put(canvas, area.x, area.y, 1, paint, glyph))
+        return;
+    struct cell model = *cell_at(canvas, area.x, area.y);
+    for (int y = area.y; y < area.y + area.h; y++) {
+        for (int x = area.x; x < area.x + area.w; x++) {
+            vacate(canvas, x, y);
+            model.ground = cell_at(canvas, x, y)->ground;
+            *cell_at(canvas, x, y) = model;
+        }
+    }
 }
 
 size_t canvas_fit(const char *text, int room)

@@ -40,6 +40,9 @@ void canvas_ground(struct canvas *canvas, struct rect area, enum paint ground);
 /* Gives all of the area's text one paint. */
 void canvas_tint(struct canvas *canvas, struct rect area, enum paint paint);
 
+/* Covers the area with one narrow character. */
+void canvas_fill(struct canvas *canvas, struct rect area, enum paint paint, const char *glyph);
+
 /* Draws the whole characters that fit in `room` columns; returns the columns used. */
 int canvas_put(struct canvas *canvas, int x, int y, int room, enum paint paint, const char *text);
 

@@ -1,0 +1,60 @@
+#include "tui/widgets/changes.h"
+
+#include "core/diff.h"
+#include "core/text.h"
+
+static const char *label_of(struct frame *frame, const struct change *change)
+{
+    if (!change->container)
+        return change->field;
+    return frame_printf(frame, "%s: %s", change->container, change->field);
+}
+
+static void add_change(struct prose *prose, const struct change *change, int column)
+{
+    if (change->before && change->after)
+        prose_line(prose, PAINT_WARNING, "~ ");
+    else
+        prose_line(prose, change->after ? PAINT_GOOD : PAINT_ERROR, change->after ? "+ " : "- ");
+    prose_add(prose, PAINT_TEXT, label_of(prose->frame, change));
+    prose_tab(prose, column);
+    if (change->before && change->after) {
+        prose_add(prose, PAINT_ERROR, text_or(change->before, "\"\""));
+        prose_add(prose, PAINT_MUTED, " → ");
+        prose_add(prose, PAINT_GOOD, text_or(change->after, "\"\""));
+    } else if (change->after) {
+        prose_add(prose, PAINT_GOOD, text_or(change->after, "added"));
+    } else {
+        prose_add(prose, PAINT_ERROR, "removed");
+        if (*text_or(change->before, ""))
+            prose_printf(prose, PAINT_MUTED, " (was %s)", change->before);
+    }
+}
+
+void changes_add(struct prose *prose, const char *before, const char *after)
+{
+    struct diff diff = diff_templates(prose->frame->arena, before, after);
+    int widest = 0;
+    for (size_t i = 0; i < diff.count; i++) {
+        int width = text_width(label_of(prose->frame, &diff.changes[i]));
+        if (width < prose->width / 2)
+            widest = MAX(widest, width);
+    }
+    for (size_t i = 0; i < diff.count; i++)
+        add_change(prose, &diff.changes[i], widest + 4);
+    if (!diff.count) {
+        prose_line(prose, PAINT_TEXT, "");
+        prose_add(prose, PAINT_MUTED, "The pod templates are the same.");
+    }
+}
+
+void changes_between(struct prose *prose, const struct pod_template *before,
+                     const struct pod_template *after)
+{
+    if (before && after) {
+        changes_add(prose, before->json, after->json);
+        return;
+    }
+    prose_line(prose, PAINT_TEXT, "");
+    prose_add(prose, PAINT_WARNING, "A pod template is not known, so there is nothing to compare.");
+}

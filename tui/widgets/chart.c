@@ -1,0 +1,123 @@
+#include "tui/widgets/chart.h"
+
+#include "core/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/prose.h"
+
+#define NEW_GLYPH "█"
+#define OLD_GLYPH "▒"
+
+struct plot {
+    struct rect area;
+    millis start, span;
+    int top;   /* the count at the top edge */
+    int floor; /* the least that should be available, or 0 */
+};
+
+void chart_legend(struct pen *border)
+{
+    box_caption_right(border, PAINT_OLD, OLD_GLYPH " old");
+    box_caption_right(border, PAINT_NEW, NEW_GLYPH " new");
+}
+
+/* Rounded, but a single pod never vanishes. */
+static int rows_for(const struct plot *plot, int count)
+{
+    int rows = (int)(((int64_t)count * plot->area.h + plot->top / 2) / plot->top);
+    return count > 0 ? clamp(rows, 1, plot->area.h) : 0;
+}
+
+static int total_of(const struct sample *sample)
+{
+    return MAX(sample->new_available, 0) + MAX(sample->old_available, 0);
+}
+
+static void draw_column(struct canvas *canvas, const struct plot *plot, int column,
+                        const struct sample *sample)
+{
+    int all = rows_for(plot, total_of(sample));
+    int new = rows_for(plot, sample->new_available);
+    if (sample->old_available > 0 && new == all && all > 1)
+        new --;
+    int x = plot->area.x + column;
+    int bottom = plot->area.y + plot->area.h;
+    canvas_fill(canvas, (struct rect){ x, bottom - new, 1, new }, PAINT_NEW, NEW_GLYPH);
+    canvas_fill(canvas, (struct rect){ x, bottom - all, 1, all - new }, PAINT_OLD, OLD_GLYPH);
+}
+
+/* A column shows the worst moment that it covers, so that a short outage is not averaged away. */
+static void draw_columns(struct frame *frame, const struct plot *plot,
+                         const struct timeline *timeline, millis end)
+{
+    const struct sample *sample = timeline->samples;
+    const struct sample *last = sample + timeline->sample_count - 1;
+    for (int column = 0; column < plot->area.w; column++) {
+        millis from = plot->start + plot->span * column / plot->area.w;
+        millis to = plot->start + plot->span * (column + 1) / plot->area.w;
+        if (from > end)
+            break;
+        const struct sample *worst = sample;
+        while (sample < last && sample[1].at < to)
+            if (total_of(++sample) <= total_of(worst))
+                worst = sample;
+        draw_column(frame->canvas, plot, column, worst);
+    }
+}
+
+static void draw_scale(struct frame *frame, const struct plot *plot, struct rect labels)
+{
+    int floor_row = plot->area.h - rows_for(plot, plot->floor);
+    struct pen pen = pen_at(frame->canvas, labels, 0);
+    pen_right(&pen, PAINT_MUTED, frame_count(frame, plot->top));
+    if (plot->floor > 0) {
+        canvas_fill(frame->canvas, rect_row(plot->area, floor_row), PAINT_TRACK, "·");
+        pen = pen_at(frame->canvas, labels, floor_row);
+        if (floor_row > 0)
+            pen_right(&pen, PAINT_WARNING, frame_printf(frame, "min %d", plot->floor));
+    }
+    pen = pen_at(frame->canvas, labels, plot->area.h);
+    pen_right(&pen, PAINT_MUTED, "0");
+}
+
+static void draw_axis(struct frame *frame, const struct plot *plot)
+{
+    struct rect axis = { plot->area.x, plot->area.y + plot->area.h, plot->area.w, 1 };
+    canvas_fill(frame->canvas, axis, PAINT_BORDER, "─");
+    struct pen pen = pen_at(frame->canvas, axis, 0);
+    pen_text(&pen, PAINT_MUTED, frame_printf(frame, "%s UTC ", chrono_clock(plot->start).text));
+    box_caption_right(&pen, PAINT_MUTED, chrono_clock(plot->start + plot->span).text);
+}
+
+void chart_draw(struct frame *frame, struct rect area, const struct rollout_view *view,
+                const struct timeline *timeline)
+{
+    if (!timeline->sample_count || area.h < 2) {
+        prose_say(frame, area, PAINT_MUTED, "Availability has not been seen yet.");
+        return;
+    }
+    struct plot plot = { .start = timeline->samples[0].at, .span = MINUTE, .top = 1 };
+    for (size_t i = 0; i < timeline->sample_count; i++)
+        plot.top =
+            MAX(plot.top, MAX(total_of(&timeline->samples[i]), timeline->samples[i].desired));
+    plot.floor = view->budget.applies ? MIN(view->budget.min_available, plot.top) : 0;
+
+    /* Long after the last change the chart stands still, and a quiet screen is not repainted. */
+    millis changed = timeline->samples[timeline->sample_count - 1].at;
+    bool settled = view->state == STATE_HEALTHY;
+    millis needed = (settled ? changed + (changed - plot.start) / 8 : frame->now) - plot.start;
+    while (plot.span <= needed)
+        plot.span += plot.span < 5 * MINUTE ? MINUTE : plot.span / (2 * MINUTE) * MINUTE;
+
+    int margin = text_width(frame_printf(frame, "min %d", plot.top));
+    plot.area = (struct rect){ area.x + margin + 1, area.y, area.w - margin - 1, area.h - 1 };
+    if (plot.area.w < 1)
+        return;
+    millis end = frame->stale || view->stale ? changed : frame->now;
+    if (end == frame->now && end < plot.start + plot.span) {
+        millis step = MAX(plot.span / plot.area.w / SECOND, 1) * SECOND;
+        frame_expire(frame, (frame->now / step + 1) * step);
+    }
+    draw_scale(frame, &plot, (struct rect){ area.x, area.y, margin, area.h });
+    draw_columns(frame, &plot, timeline, end);
+    draw_axis(frame, &plot);
+}
