@@ -54,7 +54,7 @@ bool address_parse(const char *url, struct arena *arena, struct address *out)
 
 bool address_ip(const char *host, unsigned char ip[16])
 {
-    char bare[INET6_ADDRSTRLEN] = "";
+    char bare[INET6_ADDRSTRLEN];
     size_t len = strlen(host);
     if (*host == '[' && host[len - 1] == ']') {
         host++;
@@ -63,6 +63,7 @@ bool address_ip(const char *host, unsigned char ip[16])
     if (len >= sizeof bare)
         return false;
     memcpy(bare, host, len);
+    bare[len] = '\0';
     memcpy(ip, ipv4_mapped, sizeof ipv4_mapped);
     return inet_pton(AF_INET, bare, ip + sizeof ipv4_mapped) == 1 ||
            inet_pton(AF_INET6, bare, ip) == 1;

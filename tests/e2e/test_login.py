@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+import ssl
 import time
 from contextlib import closing
 
@@ -169,6 +170,23 @@ def test_proxies(login):
         assert not unused.connections
 
 
+@pytest.mark.parametrize("scheme", ["socks5", "https"])
+def test_other_kinds_of_proxy(login, scheme):
+    port = login.lab.port
+    with closing(Link(port, proxy=True)) as proxy:
+        if scheme == "https":
+            proxy.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            proxy.tls.load_cert_chain(login.lab.root / "server.crt", login.lab.root / "server.key")
+        login.write(
+            cluster={
+                "server": f"https://api.lab.test:{port}",
+                "proxy-url": f"{scheme}://127.0.0.1:{proxy.port}",
+            }
+        )
+        login.works()
+        assert {head.split()[1] for head in proxy.connects} == {f"api.lab.test:{port}"}
+
+
 def test_a_path_prefix_and_compression(login):
     with closing(Gateway(login.lab, prefix="/k8s/clusters/c-1")) as gateway:
         login.write(cluster={"server": gateway.url + "/"})
@@ -296,7 +314,7 @@ users:
   - {name: spare, user: null}
 contexts:
   - name: x
-    context: {namespace: overridden, <<: {namespace: NAMESPACE, user: wrong}, cluster: *name, user: u}
+    context: {namespace: lost, <<: {namespace: NAMESPACE, user: wrong}, cluster: *name, user: u}
 current-context: "x"
 ...
 ---

@@ -2,12 +2,13 @@
 
 import select
 import socket
+import ssl
 import threading
 from contextlib import suppress
 
 
 class Link:
-    """Relays to one loopback port. As a proxy it first answers CONNECT, whatever host is named."""
+    """Relays to one loopback port. As a proxy it answers CONNECT or SOCKS5, for any host."""
 
     def __init__(self, port: int, proxy: bool = False) -> None:
         self.target = ("127.0.0.1", port)
@@ -19,6 +20,7 @@ class Link:
         self.connects: list[str] = []  # the head of each CONNECT request
         self.dead: set[socket.socket] = set()
         self.down = False
+        self.tls: ssl.SSLContext | None = None  # to be an https:// proxy
         threading.Thread(target=self.accept, daemon=True).start()
 
     def drop(self) -> None:
@@ -34,7 +36,7 @@ class Link:
         """Close the present connections."""
         for connection in self.connections:
             with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
     def close(self) -> None:
         with suppress(OSError):
@@ -46,6 +48,8 @@ class Link:
         with suppress(OSError):
             while True:
                 client, _ = self.listener.accept()
+                if self.tls:
+                    client = self.tls.wrap_socket(client, server_side=True)
                 self.connections.append(client)
                 if self.down:
                     self.dead.add(client)
@@ -62,11 +66,24 @@ class Link:
                 pass
 
     def answer_connect(self, client: socket.socket) -> None:
-        head = b""
+        head = client.recv(1)
+        if head == b"\x05":
+            self.answer_socks(client)
+            return
         while not head.endswith(b"\r\n\r\n") and (byte := client.recv(1)):
             head += byte
         self.connects.append(head.decode())
         client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+
+    def answer_socks(self, client: socket.socket) -> None:
+        client.recv(client.recv(1)[0], socket.MSG_WAITALL)
+        client.sendall(b"\x05\x00")
+        _, _, _, address_type, length = client.recv(5, socket.MSG_WAITALL)
+        assert address_type == 3, "the client looked up the name itself"
+        name = client.recv(length, socket.MSG_WAITALL).decode()
+        port = int.from_bytes(client.recv(2, socket.MSG_WAITALL), "big")
+        self.connects.append(f"SOCKS5 {name}:{port}")
+        client.sendall(b"\x05\x00\x00\x01" + bytes(6))
 
     def relay(self, client: socket.socket, server: socket.socket) -> None:
         while True:

@@ -102,7 +102,8 @@ class Login:
             "req", "-x509", "-days", "1", "-nodes", "-newkey", *algorithm,
             "-subj", f"/CN={name}" if authority else "/O=system:masters/CN=operator",
             "-addext", f"basicConstraints=critical,CA:{str(authority).upper()}",
-            "-CA", issuer, "-CAkey", issuer.with_suffix(".key"), "-out", made[0], "-keyout", made[1],
+            "-CA", issuer, "-CAkey", issuer.with_suffix(".key"),
+            "-out", made[0], "-keyout", made[1],
         )  # fmt: skip
         return made
 
