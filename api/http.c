@@ -143,11 +143,13 @@ static void end_headers(struct http_call *call)
 
 static size_t on_header(char *line, size_t one, size_t len, void *user)
 {
+    struct http_call *call = user;
     (void)one;
+    wire_received(call->http->wire);
     if (len > 5 && !strncasecmp(line, "date:", 5))
-        read_date(user, line + 5, len - 5);
+        read_date(call, line + 5, len - 5);
     else if (len && (*line == '\r' || *line == '\n'))
-        end_headers(user);
+        end_headers(call);
     return len;
 }
 
@@ -155,6 +157,7 @@ static size_t on_body(char *bytes, size_t one, size_t len, void *user)
 {
     struct http_call *call = user;
     (void)one;
+    wire_received(call->http->wire);
     if (call->body.len + len > HTTP_MAX_BYTES) {
         call->reply.permanent = true;
         return 0;

@@ -3,6 +3,14 @@
 #include <ev.h>
 #include <stdlib.h>
 
+/*
+ * libcurl 7.88 can leave HTTP/2 frames in its own buffer, when one stream fills up or is cancelled,
+ * and not look at them until the socket next stirs: a watch would hold back its latest event. So
+ * once the sockets fall quiet it is nudged, until that yields nothing twice running.
+ */
+#define QUIET_SECONDS 0.015
+enum { FRUITLESS_NUDGES = 2 };
+
 struct socket_watch {
     ev_io io; /* first, so that a watcher is its socket_watch */
     struct socket_watch *next;
@@ -13,18 +21,65 @@ struct wire {
     struct wire_events events;
     CURLM *multi;
     struct socket_watch *sockets;
-    ev_timer timer;
+    ev_timer timer, nudge;
+    int fruitless;
     bool held;
 };
 
-static void act(struct wire *wire, curl_socket_t socket, int ready)
+static void nudge_after(struct wire *wire, double seconds)
+{
+    ev_timer_stop(wire->loop, &wire->nudge);
+    ev_timer_set(&wire->nudge, seconds, 0);
+    ev_timer_start(wire->loop, &wire->nudge);
+}
+
+/* The wire may be gone afterwards. */
+static void report(struct wire *wire)
 {
     int count;
-    curl_multi_socket_action(wire->multi, socket, ready, &count);
     for (const CURLMsg *message; (message = curl_multi_info_read(wire->multi, &count));)
         if (message->msg == CURLMSG_DONE)
             wire->events.ended(message->easy_handle, message->data.result);
     wire->events.moved(wire->events.user);
+}
+
+static void act(struct wire *wire, curl_socket_t socket, int ready)
+{
+    int running;
+    curl_multi_socket_action(wire->multi, socket, ready, &running);
+    wire->fruitless = 0;
+    nudge_after(wire, QUIET_SECONDS);
+    report(wire);
+}
+
+static void read_every_socket(struct wire *wire)
+{
+    /* The list changes as libcurl works. */
+    struct arena arena = { 0 };
+    curl_socket_t *sockets = NULL;
+    size_t count = 0;
+    int running;
+    for (const struct socket_watch *watch = wire->sockets; watch; watch = watch->next)
+        if (watch->io.events & EV_READ)
+            *ARENA_PUSH(&arena, sockets, count) = watch->io.fd;
+    for (size_t i = 0; i < count; i++)
+        curl_multi_socket_action(wire->multi, sockets[i], CURL_CSELECT_IN, &running);
+    arena_free(&arena);
+}
+
+static void on_nudge(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct wire *wire = timer->data;
+    (void)loop, (void)events;
+    if (wire->held) {
+        nudge_after(wire, 0);
+        return;
+    }
+    wire->fruitless++;
+    read_every_socket(wire);
+    if (wire->fruitless < FRUITLESS_NUDGES)
+        nudge_after(wire, 0);
+    report(wire);
 }
 
 static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
@@ -96,7 +151,8 @@ struct wire *wire_new(struct ev_loop *loop, const struct wire_events *events)
     if (!wire->multi)
         abort();
     ev_init(&wire->timer, on_timer);
-    wire->timer.data = wire;
+    ev_init(&wire->nudge, on_nudge);
+    wire->timer.data = wire->nudge.data = wire;
     curl_multi_setopt(wire->multi, CURLMOPT_SOCKETFUNCTION, set_socket);
     curl_multi_setopt(wire->multi, CURLMOPT_SOCKETDATA, wire);
     curl_multi_setopt(wire->multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -111,6 +167,7 @@ void wire_free(struct wire *wire)
     while (wire->sockets)
         forget_socket(wire, &wire->sockets);
     ev_timer_stop(wire->loop, &wire->timer);
+    ev_timer_stop(wire->loop, &wire->nudge);
     free(wire);
 }
 
@@ -123,6 +180,13 @@ void wire_add(struct wire *wire, CURL *easy)
 void wire_remove(struct wire *wire, CURL *easy)
 {
     curl_multi_remove_handle(wire->multi, easy);
+    wire->fruitless = 0;
+    nudge_after(wire, 0);
+}
+
+void wire_received(struct wire *wire)
+{
+    wire->fruitless = 0;
 }
 
 void wire_hold(struct wire *wire, bool hold)

@@ -7,8 +7,6 @@
 #include "core/text.h"
 
 #define CONNECT_SECONDS 10L
-/* libcurl inflates all that it reads at once, and a list shrinks some fourteen times. */
-#define COMPRESSED_READ_BYTES 4096L
 
 static void set_blob(CURL *easy, CURLoption option, const char *text)
 {
@@ -87,6 +85,8 @@ static void set_route(CURL *easy, const struct connection *connection, struct wi
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Otherwise cancelling a call waits for its name look-up. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    /* These versions send without raising SIGPIPE, and need not mask it around every call. */
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 #endif
     if (connection->connect_to) {
         append_pair(&lists->connect_to, "::", connection->connect_to);
@@ -104,10 +104,8 @@ void wire_prepare(CURL *easy, const struct connection *connection, const struct 
         if (secret->authorization)
             append(&lists->headers, secret->authorization);
     }
-    if (connection->compress) {
+    if (connection->compress)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
-        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, COMPRESSED_READ_BYTES);
-    }
     for (size_t i = 0; i < connection->header_count; i++)
         append(&lists->headers, connection->headers[i]);
     append(&lists->headers, "Accept: " MEDIA_JSON ", */*");

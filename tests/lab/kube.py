@@ -41,6 +41,11 @@ class Kube:
     def watch(self, path: str) -> Iterator[Json]:
         """Yield an ADDED event for each present object, then every change."""
         link = http.client.HTTPSConnection(self.address, context=self.tls)
-        link.request("GET", f"{path}?watch=1", headers={"Authorization": f"Bearer {self.token}"})
+        # With no version, the server waits for a progress report that the lab's etcd never sends.
+        link.request(
+            "GET",
+            f"{path}?watch=1&resourceVersion=0",
+            headers={"Authorization": f"Bearer {self.token}"},
+        )
         for line in link.getresponse():
             yield json.loads(line)
