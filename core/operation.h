@@ -11,7 +11,7 @@
 struct write {
     struct request request;
     const char *check_path; /* what to read back if the reply is lost */
-    const char *expect;     /* JSON that the object then holds, as in patch_holds(); NULL if gone */
+    const char *expect;     /* a JSON Patch that the object then agrees with; NULL if it is gone */
     bool when_observed;     /* first wait until the controller has seen the earlier writes */
 };
 

@@ -28,11 +28,11 @@ struct store_listener {
     void *user;
 };
 
-enum store_entry { ENTRY_PUT, ENTRY_DELETE, ENTRY_BEGIN, ENTRY_ITEM, ENTRY_COMMIT, ENTRY_SYNC };
+enum store_entry { ENTRY_PUT, ENTRY_DELETE, ENTRY_LOADED, ENTRY_SYNC };
 
 /*
- * Sees what comes in, for recording. `text` is an item cut down to the resource's fields, or the
- * reason for ENTRY_SYNC, or NULL. Making the same calls on another store gives the same contents.
+ * Sees every change, for recording; a relist shows as its differences. `text` is an item cut down
+ * to the resource's fields, or the reason for ENTRY_SYNC, or NULL.
  */
 struct store_tap {
     void (*entry)(void *user, enum store_entry entry, enum resource_id resource, const char *text);
@@ -41,6 +41,7 @@ struct store_tap {
 
 struct store *store_new(void);
 void store_free(struct store *store);
+/* NULL members are not called. */
 void store_listen(struct store *store, const struct store_listener *listener);
 void store_tap(struct store *store, const struct store_tap *tap);
 
@@ -58,6 +59,11 @@ void store_list_commit(struct store *store, enum resource_id resource);
 /* All three steps for the whole body of a list reply. */
 bool store_load(struct store *store, enum resource_id resource, const char *text, size_t len,
                 struct error *err);
+/* Says that what was put is all there is. */
+void store_set_loaded(struct store *store, enum resource_id resource);
+/* For a saved file, which may hold the children of some workloads and not of others. */
+void store_set_partial(struct store *store);
+bool store_partial(const struct store *store);
 void store_set_sync(struct store *store, enum resource_id resource, enum sync sync,
                     const char *reason);
 
@@ -66,7 +72,7 @@ enum sync store_sync(const struct store *store, enum resource_id resource);
 const char *store_reason(const struct store *store, enum resource_id resource);
 /* It was listed at some time. Until then, no object means unknown, not none. */
 bool store_loaded(const struct store *store, enum resource_id resource);
-/* Not loaded, and not refused either. */
+/* On its way, or not yet asked for. */
 bool store_pending(const struct store *store, enum resource_id resource);
 /* Loaded, and being kept up to date. */
 bool store_fresh(const struct store *store, enum resource_id resource);

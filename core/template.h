@@ -18,7 +18,12 @@ struct template_pool {
     struct map by_json;
 };
 
-/* Normalises `tree`, an arena tree, in place. Each result is released once. */
+/*
+ * Leaves what a person wrote, so that a revision's template equals the one that it was made from.
+ * `tree` is an arena tree.
+ */
+void template_normalise(cJSON *tree);
+/* Normalises `tree`. Each result is released once. */
 const struct pod_template *template_intern(struct template_pool *pool, cJSON *tree);
 void template_release(struct template_pool *pool, const struct pod_template *template);
 

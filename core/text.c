@@ -67,6 +67,24 @@ bool text_to_int(const char *text, int64_t low, int64_t high, int64_t *out)
     return true;
 }
 
+static bool within(const char *left, const char *right, int slips)
+{
+    for (; *left && *left == *right; left++)
+        right++;
+    if (!slips || (!*left && !*right))
+        return !*left && !*right;
+    bool swapped = *left && *right && left[0] == right[1] && left[1] == right[0];
+    return (*left && within(left + 1, right, slips - 1)) ||
+           (*right && within(left, right + 1, slips - 1)) ||
+           (*left && *right && within(left + 1, right + 1, slips - 1)) ||
+           (swapped && within(left + 2, right + 2, slips - 1));
+}
+
+bool text_near(const char *typed, const char *word)
+{
+    return within(typed, word, strlen(word) > 6 ? 2 : strlen(word) > 2);
+}
+
 int text_compare(const char *left, const char *right)
 {
     while (*left && *right) {

@@ -17,6 +17,8 @@ const char *text_plural(int64_t count);
 
 /* All of text must be decimal digits, with an optional minus sign, and lie in [low, high]. */
 bool text_to_int(const char *text, int64_t low, int64_t high, int64_t *out);
+/* One or two slips of the hand apart, by the length of the word. */
+bool text_near(const char *typed, const char *word);
 /* Like strcmp, but runs of digits compare as numbers: db-2 sorts before db-10. */
 int text_compare(const char *left, const char *right);
 

@@ -73,9 +73,12 @@ struct revision {
     millis created, scale_down_at;
     unsigned roles;
     int desired, current, ready, available;
-    int faulty;   /* pods with a known fault */
-    int steady;   /* pods that are available, with no fault */
-    bool instant; /* a rollback to it skips the steps */
+    int faulty;                       /* pods with a known fault */
+    int crashing, crashed_from_birth; /* those of them with a container that keeps ending */
+    millis longest_run;               /* of such a container */
+    int steady;                       /* pods that are available, with no fault */
+    millis serving_since;             /* when the oldest steady pod was made */
+    bool instant;                     /* a rollback to it skips the steps */
 };
 
 struct view_pod {
@@ -148,10 +151,12 @@ struct rollout_view {
     const char *message; /* one line that explains the state */
     bool observed;       /* the status describes the present spec */
     bool complete;       /* the controller's verdict, as `kubectl rollout status` gives it */
+    bool settled;        /* the rollout has ended, whatever has gone missing since */
     bool paused;         /* in a way that `resume` ends */
     bool loading;        /* something that it needs is still on its way */
     bool stale;          /* something that it needs is out of date */
     bool pods_known, history_known;
+    bool pods_by_node; /* each pod stands for its node, and they are ordered so */
     const char *pods_problem, *history_problem; /* why not, in words */
 
     struct replicas replicas;

@@ -19,6 +19,11 @@ struct action_request {
     size_t image_count;
     bool full;       /* promote */
     millis hold_for; /* hold; 0 ends the delay */
+
+    /* Nobody will look at a second plan, so one that says something else is not made. */
+    bool unattended;
+    const char *template; /* if set, a target whose template is no longer this is refused */
+    bool insist;          /* abort a release even though its rollout has ended */
 };
 
 /* Copies what it needs of the request. */

@@ -1,0 +1,27 @@
+/*
+ * The annotation that an abort leaves. Without it, an abort in flight looks like a rollout away
+ * from the bad revision. Controllers copy annotations about, so it names what it describes.
+ * Its format is in docs/formats.md, and must stay readable for good.
+ */
+#ifndef CORE_ABORT_MARK_H
+#define CORE_ABORT_MARK_H
+
+#include "core/view.h"
+
+#define ABORT_ANNOTATION "rolltop/abort"
+
+struct abort_mark {
+    const char *to; /* the uid of the revision returned to; NULL if there is no mark */
+    int64_t after;  /* the highest revision number at the time */
+    millis at;
+    bool guess; /* `to` was not known to be good */
+};
+
+struct abort_mark abort_mark_read(const struct rollout_view *view);
+const char *abort_mark_text(struct arena *arena, const struct abort_mark *mark);
+/* The workload is on, or on its way to, that revision because of that abort. */
+bool abort_mark_current(const struct abort_mark *mark, const struct rollout_view *view);
+/* That abort left this revision behind, and it has not been released again. */
+bool abort_mark_condemns(const struct abort_mark *mark, const struct revision *revision);
+
+#endif

@@ -1,0 +1,280 @@
+#include <string.h>
+
+#include "core/kinds/revisioned.h"
+#include "core/ops/planner.h"
+#include "core/text.h"
+
+/* Its format is in docs/formats.md, and must stay readable for good. */
+#define PAUSE_ANNOTATION "rolltop/pause"
+#define PARTITION "/spec/updateStrategy/rollingUpdate/partition"
+
+static int partition_of(const struct rollout_view *view)
+{
+    return json_count(view->json, "spec.updateStrategy.rollingUpdate.partition", 0);
+}
+
+static bool ordered(const struct rollout_view *view)
+{
+    return !text_is(json_string(view->json, "spec.podManagementPolicy"), "Parallel");
+}
+
+/* The partition from before rolltop's pause, or UNKNOWN. Moving it by hand ends that pause. */
+static int partition_before_pause(const struct rollout_view *view)
+{
+    const cJSON *mark = json_read(view->arena, json_annotation(view->json, PAUSE_ANNOTATION));
+    bool held =
+        json_count(mark, "held", UNKNOWN) == partition_of(view) && !revisioned_on_delete(view);
+    return held ? json_count(mark, "before", 0) : UNKNOWN;
+}
+
+/* A pod's place as the partition counts it: from the start ordinal. */
+static int index_of(const struct rollout_view *view, const struct view_pod *pod)
+{
+    const char *dash = strrchr(pod->object->name, '-');
+    int64_t ordinal = 0;
+    text_to_int(dash ? dash + 1 : NULL, 0, INT32_MAX / 4, &ordinal);
+    return (int)ordinal - json_count(view->json, "spec.ordinals.start", 0);
+}
+
+static bool reached_partition(const struct rollout_view *view)
+{
+    const struct replicas *replicas = &view->replicas;
+    int partition = partition_of(view);
+    for (size_t i = 0; view->history_known && i < view->pod_count; i++)
+        if (view->pods[i].revision != view->current && index_of(view, &view->pods[i]) >= partition)
+            return false;
+    return view->observed && replicas->available >= replicas->desired &&
+           replicas->current <= replicas->desired &&
+           replicas->updated >= replicas->desired - partition;
+}
+
+/*
+ * A lone pod is gone before its successor starts, so only the status remembers what served. It
+ * names a first revision whether or not that worked, unless the controller had to wait for it.
+ */
+static struct revision *named_stable(const struct rollout_view *view)
+{
+    struct revision *named =
+        view_revision_by_hash(view, json_string(view->json, "status.currentRevision"));
+    if (!named || named == view->current || named->current || revisioned_on_delete(view))
+        return NULL;
+    return named->number > 1 || (ordered(view) && view->replicas.desired == 1) ? named : NULL;
+}
+
+static void read_partition(struct rollout_view *view, struct verdict *verdict)
+{
+    int partition = partition_of(view), before = partition_before_pause(view);
+    bool waiting =
+        partition && reached_partition(view) && view_old_pods(view) && !view_faulty(view);
+    view->paused = before != UNKNOWN || waiting;
+    if (view->paused)
+        verdict->held = view_printf(view, "%s at partition %d",
+                                    before != UNKNOWN ? "Paused" : "Held", partition);
+    if (before != UNKNOWN)
+        view_add_fact(view, TONE_WARNING, "Partition",
+                      view_printf(view, "%d, and %d again on resume", partition, before));
+    else if (partition)
+        view_add_fact(view, TONE_PLAIN, "Partition",
+                      view_printf(view, "%d: lower pods are not updated", partition));
+}
+
+static void summarize(struct rollout_view *view)
+{
+    const char *update = json_string(view->json, "status.updateRevision");
+    view_read_status(view);
+    revisioned_read(view, NULL, update);
+    bool staged = partition_of(view) && partition_before_pause(view) == UNKNOWN;
+    view->complete = reached_partition(view) && (staged || !view_old_pods(view));
+    struct verdict verdict = revisioned_verdict(view);
+    /* The status moves on only when the last pod is ready. */
+    verdict.settled &= revisioned_on_delete(view) ||
+                       text_is(update, json_string(view->json, "status.currentRevision"));
+    read_partition(view, &verdict);
+    /* kubectl calls a rollout complete at its partition, but it can still be aborted there. */
+    bool complete = view->complete;
+    view->complete &= !view_old_pods(view);
+    view_judge(view, &verdict);
+    view->complete = complete;
+    view_find_stable(view, named_stable(view));
+    const cJSON *limit = json_get(view->json, "spec.updateStrategy.rollingUpdate.maxUnavailable");
+    if (!revisioned_on_delete(view))
+        view_set_budget(view, 0, MAX(budget_amount(limit, "1", view->replicas.desired, false), 1));
+}
+
+/* The lowest pod of the run of updated ones at the top. Higher would downgrade a deleted pod. */
+static int updated_boundary(const struct rollout_view *view)
+{
+    int highest_old = UNKNOWN, boundary = view->replicas.desired;
+    for (size_t i = 0; i < view->pod_count; i++)
+        if (view->pods[i].revision != view->current)
+            highest_old = MAX(highest_old, index_of(view, &view->pods[i]));
+    for (size_t i = 0; !view->settled && i < view->pod_count; i++)
+        if (index_of(view, &view->pods[i]) > highest_old)
+            boundary = MIN(boundary, index_of(view, &view->pods[i]));
+    return MAX(boundary, partition_of(view));
+}
+
+static bool has_partition(struct planner *planner)
+{
+    return !revisioned_on_delete(planner->view) ||
+           planner_refuse(planner,
+                          "%s has the OnDelete strategy: no pod changes until it is "
+                          "deleted, and there is no partition to hold it with",
+                          planner->label);
+}
+
+static bool pause_statefulset(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    if (!has_partition(planner))
+        return false;
+    if (partition_before_pause(view) != UNKNOWN)
+        return planner_nothing(planner, "%s is already paused", planner->label);
+    if (!view->pods_known || !view->history_known)
+        return planner_refuse(planner, "where to hold %s is not known: %s", planner->label,
+                              text_or(view->pods_problem, view->history_problem));
+    int before = partition_of(view), held = updated_boundary(view);
+    if (!held)
+        return planner_refuse(planner, "%s has no pod left to hold back", planner->label);
+    planner_change(planner,
+                   "Pause: set the partition from %d to %d, so that %d pod%s stay%s as is.", before,
+                   held, held, text_plural(held), held == 1 ? "s" : "");
+    struct patch patch = planner_guard(planner->target);
+    patch_set(&patch, PARTITION, cJSON_CreateNumber(held));
+    patch_set_key(&patch, "/metadata/annotations", PAUSE_ANNOTATION,
+                  arena_printf(planner->arena, "{\"before\":%d,\"held\":%d}", before, held));
+    planner_write(planner, planner->path, &patch);
+    return true;
+}
+
+static void end_pause(struct planner *planner, struct patch *patch, int partition)
+{
+    if (partition != partition_of(planner->view)) {
+        planner_change(planner, "Set the partition from %d to %d.", partition_of(planner->view),
+                       partition);
+        patch_set(patch, PARTITION, cJSON_CreateNumber(partition));
+    }
+    patch_set_key(patch, "/metadata/annotations", PAUSE_ANNOTATION, NULL);
+}
+
+static bool resume_statefulset(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    int before = partition_before_pause(view);
+    if (!has_partition(planner))
+        return false;
+    if (!view->paused)
+        return planner_nothing(planner, "%s is not paused", planner->label);
+    planner_change(planner, "Resume: the rollout goes on.");
+    if (before == UNKNOWN)
+        planner_warn(planner,
+                     "This partition was not set by a pause. Removing it updates every pod.");
+    if (view_faulty(view))
+        planner_warn(planner, "%s. Resuming carries on with that revision.",
+                     view_root_cause(view)->summary);
+    struct patch patch = planner_guard(planner->target);
+    end_pause(planner, &patch, MAX(before, 0));
+    planner_write(planner, planner->path, &patch);
+    return true;
+}
+
+/* The controller never replaces a pod that is not ready while it keeps order, nor under OnDelete.
+ */
+static bool blocks(const struct rollout_view *view, const struct view_pod *pod,
+                   const struct revision *goal)
+{
+    return (ordered(view) || revisioned_on_delete(view)) && pod->replica && pod->revision != goal &&
+           (!pod->object->pod->ready || pod->fault);
+}
+
+/* The partition from before, unless that would strand a pod on another revision. */
+static int partition_for(const struct rollout_view *view, const struct revision *goal)
+{
+    int before = partition_before_pause(view);
+    int partition = before != UNKNOWN ? before : partition_of(view);
+    for (size_t i = 0; i < view->pod_count; i++)
+        if (view->pods[i].revision != goal && index_of(view, &view->pods[i]) < partition)
+            return 0;
+    /* Below it, a deleted pod comes back on whatever the status calls current. */
+    return view->pods_known &&
+                   text_is(goal->name, json_string(view->json, "status.currentRevision"))
+               ? partition
+               : 0;
+}
+
+static bool abort_statefulset(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    const struct revision *goal = plan_choose_abort(planner);
+    if (!goal)
+        return false;
+    int partition = partition_for(view, goal);
+    if (goal != view->current || partition != partition_of(view)) {
+        struct patch patch = planner_guard(planner->target);
+        plan_restore(planner, &patch, goal);
+        end_pause(planner, &patch, partition);
+        planner_write(planner, planner->path, &patch);
+    }
+    int left = 0;
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        if (!blocks(view, pod, goal)) {
+            left += pod->replica && pod->revision != goal;
+            continue;
+        }
+        planner_change(planner, "Delete the broken pod %s, which would block the controller.",
+                       pod->object->name);
+        /* Deleted any sooner, it would come back on the bad revision. */
+        planner_delete_pod(planner, pod->object)->when_observed = true;
+    }
+    if (left && revisioned_on_delete(view))
+        planner_warn(planner,
+                     "Its strategy is OnDelete: %d working pod%s on another revision "
+                     "will stay until deleted.",
+                     left, text_plural(left));
+    if (!view->pods_known)
+        planner_warn(planner, "A broken pod may block the controller, and none is deleted: %s.",
+                     view->pods_problem);
+    return planner->plan.write_count ||
+           planner_nothing(planner, "%s is already on its way back, as revision %lld",
+                           planner->label, (long long)goal->number);
+}
+
+static bool rollback_statefulset(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    const struct revision *goal = plan_choose_rollback(planner);
+    if (!goal)
+        return false;
+    struct patch patch = planner_guard(planner->target);
+    plan_restore(planner, &patch, goal);
+    planner_write(planner, planner->path, &patch);
+    for (size_t i = 0; i < view->pod_count; i++)
+        if (blocks(view, &view->pods[i], goal))
+            planner_warn(planner,
+                         "The broken pod %s will block the controller until it is deleted; "
+                         "abort deletes it.",
+                         view->pods[i].object->name);
+    if (partition_of(view))
+        planner_warn(planner, "Its partition is %d: the pods below that stay as they are.",
+                     partition_of(view));
+    return true;
+}
+
+const struct kind kind_statefulset = {
+    .name = "StatefulSet",
+    .short_name = "sts",
+    .history_title = "Controller revisions",
+    .resource = RES_STATEFULSETS,
+    .history = RES_CONTROLLER_REVISIONS,
+    .summarize = summarize,
+    .plan = {
+        [ACTION_PAUSE] = pause_statefulset,
+        [ACTION_RESUME] = resume_statefulset,
+        [ACTION_ABORT] = abort_statefulset,
+        [ACTION_ROLLBACK] = rollback_statefulset,
+        [ACTION_SCALE] = plan_scale,
+        [ACTION_RESTART] = plan_restart,
+        [ACTION_SET_IMAGE] = plan_set_image,
+    },
+};
