@@ -2,6 +2,7 @@
 #ifndef API_LOG_STREAM_H
 #define API_LOG_STREAM_H
 
+#include "core/arena.h"
 #include "core/error.h"
 
 struct log_stream;
@@ -19,6 +20,9 @@ struct log_handler {
     void (*end)(void *user, const struct error *why); /* ERR_NONE if the log just ended */
     void *user;
 };
+
+/* With a query, to which more can be added after "&". */
+char *log_path(struct arena *arena, const struct log_request *request);
 
 /* NULL, with the reason, when there is no cluster. Close it, ended or not, before any switch. */
 struct log_stream *log_stream_open(struct session *session, const struct log_request *request,

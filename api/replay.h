@@ -3,8 +3,10 @@
 #define API_REPLAY_H
 
 #include "core/chrono.h"
+#include "core/error.h"
 
 struct replay;
+struct session;
 
 struct replay_position {
     millis start, end, now; /* start equals end for a saved list, which has nothing to play */
@@ -20,5 +22,13 @@ void replay_set_speed(struct replay *replay, double speed);
 void replay_step(struct replay *replay, int direction);
 /* Held to the recording's span. Going back makes a new store and board. */
 void replay_seek(struct replay *replay, millis moment);
+
+/* For the session, which owns its replay. replay_open sets session->replay, even on failure. */
+bool replay_open(struct session *session, struct error *err);
+void replay_close(struct replay *replay);
+/* Fills the session's new, empty store up to the present moment. */
+void replay_reload(struct replay *replay);
+/* That the file was cut short, or NULL. */
+const char *replay_notice(const struct replay *replay);
 
 #endif

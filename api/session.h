@@ -24,6 +24,7 @@ struct session_config {
     const void *locked_user;
 
     bool once;          /* list, but do not watch, poll or keep trying */
+    bool consistent;    /* the first list of workloads must not come from a cache that lags */
     bool manual;        /* start only the feeds that session_want asks for */
     const char *from;   /* a file to read in place of a cluster; "-" is standard input */
     const char *at;     /* a moment of it */
@@ -93,6 +94,8 @@ struct replay *session_replay(const struct session *session);
 struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena);
 /* Starts feeds that the list does not need: RES_BITs of namespaces, nodes or events. */
 void session_want(struct session *session, unsigned resource_bits);
+/* Adds an action, or a line of its progress, to the workload's timeline and to any recording. */
+void session_note(struct session *session, const char *uid, const char *text);
 /* Nothing is loading, recomputing or being sent for. */
 bool session_settled(const struct session *session);
 /* False, with the reason, if the workloads could not be listed. For a settled session. */
