@@ -1,0 +1,47 @@
+#include <errno.h>
+#include <ev.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/text.h"
+#include "tui/commands/command.h"
+#include "tui/commands/output.h"
+#include "tui/theme.h"
+
+/* Even where nothing is drawn, a misspelt theme is a mistake to hear about. */
+static bool check_theme(const struct options *options, struct error *err)
+{
+    const char *name = options->values[FLAG_THEME].text;
+    struct theme theme;
+    return !name || theme_load(name, &theme, err);
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    struct invocation call = { .options = &options };
+    setlocale(LC_CTYPE, "");
+    /* A closed pipe or a file size limit must come as an error, not end an action halfway. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (options_parse(&options, argc, argv, &call.err) && check_theme(&options, &call.err)) {
+        /* Not the default loop, which would reap every child, credential plugins included. */
+        call.loop = ev_loop_new(EVFLAG_NOENV);
+        if (!call.loop)
+            error_set(&call.err, ERR_FAILED, "no event loop can be made: %s", strerror(errno));
+        else
+            options.command->run(&call);
+    }
+    if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE && errno != EIO && !call.err.code)
+        error_set(&call.err, ERR_FAILED, "the output cannot be written: %s", strerror(errno));
+    if (call.err.code && *call.err.message)
+        print_problem("%s", call.err.message);
+    session_close(call.session);
+    if (call.loop)
+        ev_loop_destroy(call.loop);
+    options_free(&options);
+    return (int)call.err.code;
+}
