@@ -94,7 +94,7 @@ def run_fuzzer(program: str, seconds: int | None) -> Tally:
     command = [
         program,
         *length,
-        "-max_len=8192",
+        "-max_len=16384",
         "-timeout=20",
         f"-artifact_prefix={program}-",
         str(corpus),

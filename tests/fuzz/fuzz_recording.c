@@ -1,0 +1,34 @@
+/* Any file is refused by name, or plays from its start to its end. */
+#include "core/recording.h"
+#include "core/text.h"
+#include "tests/fuzz/fuzz.h"
+
+static void play(const struct recording *recording)
+{
+    struct store *store = store_new();
+    struct board *board = board_new(store, &(struct scope){ 0 });
+    millis at = recording->start;
+    for (size_t i = 0; i < recording->count; i++) {
+        REQUIRE(recording->entries[i].at >= at && recording->entries[i].at <= recording->end);
+        at = recording->entries[i].at;
+        recording_apply(&recording->entries[i], store, board);
+        board_refresh(board, at, SIZE_MAX);
+    }
+    board_free(board);
+    store_free(store);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct span text = { (const char *)data, size };
+    struct recording recording = { 0 };
+    struct error err;
+    if (!recording_recognise(text))
+        return 0;
+    if (recording_parse(&recording, "input", text, &err))
+        play(&recording);
+    else
+        REQUIRE(text_contains(err.message, "input"));
+    recording_free(&recording);
+    return 0;
+}
