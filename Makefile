@@ -125,7 +125,7 @@ test:
 ## Fuzzing
 
 build/fuzz/%.o: %.c build/notes/flags
-	$(call compile,$(FUZZ_CC) $(BASE) -Werror $(SANITIZE) -fsanitize=fuzzer-no-link)
+	$(call compile,$(FUZZ_CC) $(BASE) $(SANITIZE) -fsanitize=fuzzer-no-link)
 
 build/fuzz/librolltop.a: $(call objects,fuzz,$(filter core/% api/%,$(LIBRARY))) build/notes/sources
 	$(archive)

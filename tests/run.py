@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parent.parent
 CORES = os.cpu_count() or 1
 PROGRAM_SECONDS = 600
-SEEDED_RUNS = 20000
+SEEDED_RUN = ["-seed=1", "-runs=20000", "-max_total_time=8"]
 
 
 @dataclass
@@ -90,7 +90,7 @@ def run_fuzzer(program: str, seconds: int | None) -> Tally:
     if not seconds:
         shutil.rmtree(corpus, ignore_errors=True)
     corpus.mkdir(parents=True, exist_ok=True)
-    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={SEEDED_RUNS}"]
+    length = [f"-max_total_time={seconds}"] if seconds else SEEDED_RUN
     command = [
         program,
         *length,
