@@ -207,7 +207,7 @@ def main() -> int:
     except plane.Unavailable as reason:
         print(f"No live cluster: {reason}.\nPlaying a recording instead.", file=sys.stderr)
         return run(sys.argv[1], "demo")
-    except plane.LabError as error:
+    except (plane.LabError, OSError) as error:
         sys.exit(f"demo: {error}")
 
 

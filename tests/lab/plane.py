@@ -261,10 +261,10 @@ def send_signal(root: Path, name: str, number: int) -> bool:
     pid = int((root / f"{name}.pid").read_text())
     try:
         # A recycled pid belongs to someone else: ours all run in the lab's folder.
-        if Path(f"/proc/{pid}/cwd").resolve() != root:
+        if Path(f"/proc/{pid}/cwd").readlink() != root:
             return False
         os.kill(pid, number)
-    except (ProcessLookupError, PermissionError):
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
         return False
     return True
 

@@ -87,8 +87,8 @@ class Lab:
     @contextmanager
     def stopped(self, component: str = "apiserver") -> Iterator[None]:
         assert self.exclusive, "mark the test with pytest.mark.exclusive"
-        plane.stop(self.root, component)
         try:
+            plane.stop(self.root, component)
             yield
         finally:
             plane.start(self.root, component)
