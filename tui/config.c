@@ -62,12 +62,27 @@ static bool check_documents(const cJSON *documents, struct error *err)
     return true;
 }
 
+/* YAML reads `header: 160` as a number. */
+static void spell_numbers(cJSON *node)
+{
+    if (cJSON_IsNumber(json_member(node, "header"))) {
+        char *text = json_print(json_member(node, "header"));
+        json_set_member(node, "header", cJSON_CreateString(text));
+        free(text);
+    }
+    JSON_EACH(child, node)
+    {
+        spell_numbers(child);
+    }
+}
+
 bool config_parse(const char *name, const char *text, size_t len, struct config **out,
                   struct error *err)
 {
     cJSON *documents = NULL;
     if (len && !document_parse(name, text, len, &documents, err))
         return false;
+    spell_numbers(documents);
     if (!check_documents(documents, err)) {
         cJSON_Delete(documents);
         return error_wrap(err, "%s", name);
