@@ -53,7 +53,8 @@ static inline void shop_deployment(struct session *stage, const char *name, enum
         "'strategy':{'rollingUpdate':{'maxSurge':1,'maxUnavailable':0}}},"
         "'status':{'observedGeneration':2,'replicas':%d,'updatedReplicas':%d,'readyReplicas':3,"
         "'availableReplicas':3,'conditions':[{'type':'Progressing','status':'True','reason':'%s',"
-        "'message':'In its own words.','lastUpdateTime':'%s','lastTransitionTime':'" LONG_AGO "'}]}}",
+        "'message':'In its own words.','lastUpdateTime':'%s','lastTransitionTime':'" LONG_AGO
+        "'}]}}",
         name, name, release == PAUSED ? "true" : "false", shop_template(stage, name, 2),
         done ? 3 : 4, done ? 3 : 1, done ? "NewReplicaSetAvailable" : "ReplicaSetUpdated",
         done ? LONG_AGO : JUST_NOW);

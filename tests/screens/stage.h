@@ -9,6 +9,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -248,7 +249,7 @@ static inline void deliver(void *user, const struct input *input)
 }
 
 /* Sends bytes as a terminal would, in one read. */
-static inline void send(struct session *stage, const char *bytes)
+static inline void arrive(struct session *stage, const char *bytes)
 {
     struct input_decoder decoder = { 0 };
     input_feed(&decoder, bytes, strlen(bytes), 1, deliver, stage);
@@ -259,7 +260,7 @@ static inline void send(struct session *stage, const char *bytes)
 static inline void press(struct session *stage, const char *keys)
 {
     for (; *keys; keys++)
-        send(stage, (char[]){ *keys, '\0' });
+        arrive(stage, (char[]){ *keys, '\0' });
 }
 
 /* The first line that holds `text`; the test fails if there is none. */
@@ -301,15 +302,16 @@ static inline const struct cell *cell_of(struct session *stage, const char *text
     int row = 0;
     for (const char *at = strstr(stage->text, text); at > stage->text; at--)
         row += at[-1] == '\n';
-    int column = text_width(arena_strndup(&stage->arena, line, (size_t)(strstr(line, text) - line)));
+    int column =
+        text_width(arena_strndup(&stage->arena, line, (size_t)(strstr(line, text) - line)));
     return &stage->canvas.cells[row * stage->width + column];
 }
 
 static inline void click_on(struct session *stage, const char *text)
 {
     int index = (int)(cell_of(stage, text) - stage->canvas.cells);
-    send(stage, arena_printf(&stage->arena, "\033[<0;%d;%dM", index % stage->width + 1,
-                             index / stage->width + 1));
+    arrive(stage, arena_printf(&stage->arena, "\033[<0;%d;%dM", index % stage->width + 1,
+                               index / stage->width + 1));
 }
 
 static inline void ignore_change(void *user)

@@ -59,7 +59,7 @@ static void test_the_selection_stays_on_its_workload(void **state)
     expect(stage, "▸deploy/checkout");
     click_on(stage, "deploy/web");
     expect(stage, "▸deploy/web");
-    send(stage, "\033[<64;10;5M");
+    arrive(stage, "\033[<64;10;5M");
     expect(stage, "▸deploy/search");
 }
 
@@ -152,7 +152,7 @@ static void test_a_long_list_scrolls(void **state)
     expect(stage, "1 of 300");
     press(stage, "G");
     expect(stage, "▸deploy/app-299");
-    send(stage, "\033[5~");
+    arrive(stage, "\033[5~");
     expect(stage, "295 of 300");
 }
 
@@ -175,7 +175,9 @@ static void test_ascii(void **state)
 
 static void test_every_view_survives_every_size(void **state)
 {
-    static const char *const views[] = { "", "\t\t\t", "?", "t", "d", "u", "i", "n", "l", "a", "/" };
+    static const char *const views[] = {
+        "", "\t\t\t", "?", "t", "d", "u", "i", "n", "l", "a", "/"
+    };
     static const int widths[] = { 0, 1, 7, 29, 30, 31, 45, 69, 70, 300 };
     struct session *stage = *state;
     for (size_t view = 0; view < COUNT(views); view++) {
@@ -212,7 +214,7 @@ static void test_replay_bar(void **state)
     press(stage, " ++");
     expect_beside(stage, "▶ 12:00:00", "4x");
     assert_in_range(stage->lasts, 1, SECOND / 4 + 1);
-    send(stage, "\033[C");
+    arrive(stage, "\033[C");
     press(stage, ".");
     expect(stage, "12:00:06");
     press(stage, "]");
@@ -231,8 +233,8 @@ int main(void)
         IN_SHOP(test_filter),
         IN_SHOP(test_tab_and_zoom),
         IN_SHOP(test_stale_data_never_looks_healthy),
-        cmocka_unit_test_setup_teardown(test_pods_that_cannot_be_listed_are_not_zero_pods, open_bare,
-                                        stage_close),
+        cmocka_unit_test_setup_teardown(test_pods_that_cannot_be_listed_are_not_zero_pods,
+                                        open_bare, stage_close),
         IN_EMPTY_SHOP(test_an_empty_list_says_why),
         IN_EMPTY_SHOP(test_a_long_list_scrolls),
         IN_SHOP(test_ascii),

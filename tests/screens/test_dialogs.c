@@ -101,17 +101,17 @@ static void test_pasted_text_is_only_text(void **state)
                                           "yes\r", "kubectl rollout pause deploy -q\r\003" };
     struct session *stage = *state;
     for (size_t i = 0; i < COUNT(pastes); i++)
-        send(stage, pastes[i]);
+        arrive(stage, pastes[i]);
     assert_int_equal(stage->job.started, 0);
     assert_false(stage->screen->quit);
     expect(stage, "Pasted text");
     press(stage, "\033");
     open_plan(stage);
     for (size_t i = 0; i < COUNT(pastes); i++)
-        send(stage, pastes[i]);
+        arrive(stage, pastes[i]);
     assert_int_equal(stage->job.confirmed, 0);
     press(stage, "\033gi\025");
-    send(stage, "\033[200~web:9\r\033[201~");
+    arrive(stage, "\033[200~web:9\r\033[201~");
     assert_int_equal(stage->job.started, 1);
     press(stage, "\r");
     assert_string_equal(asked_text, "set-image shop/checkout app=web:9");
@@ -203,7 +203,8 @@ static void test_a_long_operation_shows_progress_and_guards_quitting(void **stat
     draw(stage);
     press(stage, "y");
     for (int i = 1; i <= 700; i++) {
-        struct progress progress = { arena_printf(&stage->arena, "evicted pod-%d", i), i, 900, false };
+        struct progress progress = { arena_printf(&stage->arena, "evicted pod-%d", i), i, 900,
+                                     false };
         stage->job.handler.say(stage->job.handler.user, &progress);
     }
     expect(stage, "evicted pod-700");
@@ -287,7 +288,7 @@ static void test_pickers(void **state)
     press(stage, "nall\r");
     expect_beside(stage, "prod-eu", "all namespaces");
     press(stage, "cnowhere\r\025staging");
-    send(stage, "\033[B");
+    arrive(stage, "\033[B");
     press(stage, "\r");
     assert_string_equal(stage->context, "staging-2");
 }
@@ -297,7 +298,8 @@ static void test_help_lists_every_key_of_the_dashboard(void **state)
     struct session *stage = *state;
     int listed = 0;
     press(stage, "?");
-    for (const struct binding *key = NULL; (key = keymap_next(stage->screen, SCOPE_DASHBOARD, key));) {
+    for (const struct binding *key = NULL;
+         (key = keymap_next(stage->screen, SCOPE_DASHBOARD, key));) {
         if (key->label) {
             expect_beside(stage, key->help, key->label);
             listed++;

@@ -26,7 +26,9 @@ static void test_text_keeps_its_columns(void **state)
         const char *want;
     } cases[] = {
         { "a\033[31mb\033]0;x\a\r\bc", false, "abc   |\n" },
-        { "\xc2\x9b" "2J\x7f", false, "2J    |\n" },
+        { "\xc2\x9b"
+          "2J\x7f",
+          false, "2J    |\n" },
         { "日本", false, "日本  |\n" },
         { "a日本語", false, "a日本…|\n" },
         { "e\xcc\x81x", false, "e\xcc\x81x    |\n" },

@@ -11,8 +11,9 @@
 
 static void record(void *context, const struct input *input)
 {
-    static const char *const names[] = { "Up",   "Down", "Left", "Right",   "Home",  "End",     "PgUp",
-                                         "PgDn", "Del",  "BTab", "Click", "WheelUp", "WheelDown" };
+    static const char *const names[] = { "Up",    "Down",    "Left",     "Right", "Home",
+                                         "End",   "PgUp",    "PgDn",     "Del",   "BTab",
+                                         "Click", "WheelUp", "WheelDown" };
     static const char *const origins[] = { "", "burst:", "paste:" };
     struct buf *out = context;
     buf_separate(out, " ");

@@ -132,7 +132,8 @@ static void test_settings_go_by_name_then_pattern_then_top_level(void **state)
 static void test_a_misspelt_lock_is_refused(void **state)
 {
     static const char *const cases[][2] = {
-        { "contexts: {prod: {readonly: true}}", "c: context \"prod\": unknown setting \"readonly\"" },
+        { "contexts: {prod: {readonly: true}}",
+          "c: context \"prod\": unknown setting \"readonly\"" },
         { "read-only: ture", "c: read-only must be true or false" },
         { "contexts: [prod]", "c: contexts must map" },
         { "contexts:\n  prod:\n  read-only: true", "c: context \"read-only\" must hold settings" },
