@@ -94,6 +94,7 @@ static const struct binding bindings[] = {
     { { INPUT_ESCAPE, INPUT_ENTER }, SCOPE_RESULT, "Esc", "close", 0, NULL, on_back,  0, SAFE },
 
     { { INPUT_UP, 'k' },   SCOPE_DIFF | SCOPE_REVISIONS, "↑↓", "revision", 1, NULL, on_move, MOVE_UP, SAFE },
+    { { INPUT_UP },        SCOPE_PICKER | SCOPE_CHOICES, "↑↓", "choose",   1, NULL, on_move, MOVE_UP, SAFE },
     { { INPUT_UP, 'k' },   ANY, "↑↓ j k",    NULL, 0, "move, as does the mouse", on_move, MOVE_UP,        SAFE },
     { { INPUT_DOWN, 'j' }, ANY, NULL,        NULL, 0, NULL,                      on_move, MOVE_DOWN,      SAFE },
     { { INPUT_PAGE_UP },   ANY, "PgUp PgDn", NULL, 0, "move by a page",          on_move, MOVE_PAGE_UP,   SAFE },

@@ -19,6 +19,7 @@ enum {
     SCOPE_PROGRESS = 1 << 11,
     SCOPE_RESULT = 1 << 12,
     SCOPE_QUIT = 1 << 13,
+    SCOPE_CHOICES = 1 << 14, /* beside another scope */
 
     /* Full-screen views, but for the dashboard. */
     SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE,

@@ -35,11 +35,10 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
         form->filled_for = form->scroll.cursor;
         editor_set(&form->editor, chosen(form)->value);
     }
+    layer->scope = form->choice_count > 1 ? SCOPE_FORM | SCOPE_CHOICES : SCOPE_FORM;
     int width = dialog_width(body, form->choice_count ? DIALOG_WIDE : DIALOG_NARROW);
     struct prose intro = prose_new(frame, width);
     prose_add(&intro, PAINT_TEXT, form->intro);
-    if (form->choice_count > 1)
-        prose_add(&intro, PAINT_MUTED, " ↑↓ picks another.");
     struct prose problem = prose_new(frame, width);
     if (form->problem.code && text_is(form->refused.text, form->editor.text)) {
         prose_line(&problem, PAINT_ERROR, "✗ ");
@@ -47,7 +46,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     }
     int choice_rows = MIN((int)form->choice_count, CHOICE_ROWS);
     const char *title = subject_title(layer->screen, &form->subject, form->action);
-    int rows = intro.rows + choice_rows + 2 + problem.rows;
+    int rows = intro.rows + (choice_rows > 0) + choice_rows + 2 + problem.rows;
     struct rect area = dialog_draw(layer, frame, body, title, width, rows).inside;
 
     prose_draw(&problem, rect_take_bottom(&area, MIN(problem.rows, area.h - 1)), NULL);
@@ -55,7 +54,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     pen_text(&field, PAINT_STRONG, form->label);
     pen_skip(&field, 1);
     editor_draw(&form->editor, frame, field, text_or(form->placeholder, ""));
-    prose_draw(&intro, rect_take_top(&area, intro.rows), NULL);
+    prose_draw(&intro, rect_take_top(&area, intro.rows + (choice_rows > 0)), NULL);
     draw_choices(form, frame, rect_take_top(&area, choice_rows));
 }
 

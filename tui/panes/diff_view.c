@@ -70,7 +70,8 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     struct pen border = box_title(frame->canvas, boxes[0], "Diff", !reading);
     box_caption(&border, PAINT_MUTED, look_target(frame, view));
     if (!reading)
-        box_caption_right(&border, PAINT_KEY, self->focus == FROM ? "moving from" : "moving to");
+        box_caption_right(&border, PAINT_KEY,
+                          self->focus == FROM ? "↑↓ picks from" : "↑↓ picks to");
     struct place *end = &self->places[reading ? FROM : self->focus];
     revisions_table(&(struct pane){ frame, view, end, boxes[0], !reading, true }, marks);
 

@@ -52,7 +52,7 @@ void revisions_draw(const struct pane *pane);
 /* Each revision's uid, in the view's order. */
 const char **revisions_uids(struct frame *frame, const struct rollout_view *view);
 
-/* The rows of revisions_draw, each after a mark if `marks` is not NULL. */
+/* The rows of revisions_draw, each with a mark if `marks` is not NULL. */
 void revisions_table(const struct pane *pane, const char *const *marks);
 
 void availability_draw(const struct pane *pane, const struct timeline *timeline);

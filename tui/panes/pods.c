@@ -31,7 +31,7 @@ static void draw_budget(const struct pane *pane, struct pen *border)
 
 static const struct column columns[] = {
     { .title = "" },
-    { "NAME", .least = 6, .flags = COLUMN_TAIL | COLUMN_CLOSE },
+    { "NAME", .least = 9, .flags = COLUMN_TAIL | COLUMN_CLOSE },
     { "REV", .rank = 2, .flags = COLUMN_RIGHT },
     { "STATUS", .least = 21 },
     { "AVAILABLE", .rank = 1 },

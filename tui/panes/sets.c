@@ -62,7 +62,7 @@ static void add_set(struct table *table, const struct pane *pane, const struct r
                             frame_count(frame, revision->desired == UNKNOWN ? revision->current
                                                                             : revision->desired)));
     table_bar(table, pod_dots(pane->view, revision));
-    table_text(table, PAINT_MUTED, look_images(frame, revision->template));
+    table_text(table, PAINT_MUTED, look_images(frame, pane->view, revision->template));
 }
 
 void sets_draw(const struct pane *pane)

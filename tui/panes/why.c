@@ -17,7 +17,8 @@ static void add_cause(struct prose *prose, const struct cause *cause)
         prose_add(prose, paint, cause->message);
         return;
     }
-    prose_add(prose, paint, cause->summary);
+    lead += strspn(cause->message + lead, ".:");
+    prose_printf(prose, paint, "%.*s", (int)lead, cause->message);
     prose_add(prose, PAINT_STRONG, cause->message + lead);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/kind.h"
+#include "core/text.h"
 
 struct look look_of_state(enum state state, bool stale, bool loading)
 {
@@ -91,14 +92,32 @@ const char *look_image(struct frame *frame, const char *image)
     return arena_strndup(frame->arena, name, (size_t)(digest - name) + DIGEST_SHOWN);
 }
 
-const char *look_images(struct frame *frame, const struct pod_template *template)
+static bool is_in_every_revision(const struct rollout_view *view, const char *image)
 {
-    struct buf images = { 0 };
-    for (unsigned i = 0; template && i < template->container_count - template->init_count; i++) {
-        buf_separate(&images, ", ");
-        buf_puts(&images, look_image(frame, template->images[i]));
+    for (size_t i = 0; i < view->revision_count; i++) {
+        const struct pod_template *template = view->revisions[i].template;
+        bool found = !template;
+        for (unsigned c = 0; !found && c < template->container_count; c++)
+            found = text_is(template->images[c], image);
+        if (!found)
+            return false;
     }
-    return arena_adopt(frame->arena, &images);
+    return true;
+}
+
+const char *look_images(struct frame *frame, const struct rollout_view *view,
+                        const struct pod_template *template)
+{
+    if (!template || !template->container_count)
+        return "";
+    struct buf images = { 0 };
+    for (unsigned i = 0; i < template->container_count; i++) {
+        if (!is_in_every_revision(view, template->images[i])) {
+            buf_separate(&images, ", ");
+            buf_puts(&images, look_image(frame, template->images[i]));
+        }
+    }
+    return images.len ? arena_adopt(frame->arena, &images) : look_image(frame, template->images[0]);
 }
 
 const char *look_target(struct frame *frame, const struct rollout_view *view)

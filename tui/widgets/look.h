@@ -30,8 +30,9 @@ const char *look_number(struct frame *frame, int64_t number);
 /* Without registry and path, and with a digest cut short. */
 const char *look_image(struct frame *frame, const char *image);
 
-/* Those of the template's containers, init containers aside. The template may be NULL. */
-const char *look_images(struct frame *frame, const struct pod_template *template);
+/* Those that tell this revision from the others, else the first. The template may be NULL. */
+const char *look_images(struct frame *frame, const struct rollout_view *view,
+                        const struct pod_template *template);
 
 /* "deploy/web" */
 const char *look_target(struct frame *frame, const struct rollout_view *view);
