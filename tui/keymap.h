@@ -35,6 +35,8 @@ enum {
     KEYF_TASK = 1 << 6,     /* is hinted at only while there is an operation to show */
 };
 
+/* In the order that reads best as a table. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct binding {
     int keys[2];
     unsigned scope;

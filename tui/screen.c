@@ -28,8 +28,10 @@ struct screen *screen_new(struct session *session, void (*changed)(void *user), 
 
 void screen_free(struct screen *screen)
 {
-    while (screen->top)
-        screen_close(screen->top);
+    for (struct layer *layer = screen->top, *below; layer; layer = below) {
+        below = layer->below;
+        screen_close(layer);
+    }
     while (screen->tasks)
         task_free(screen->tasks);
     arena_free(&screen->arena);

@@ -88,6 +88,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
 {
     struct dashboard *dashboard = (struct dashboard *)layer;
     struct session *session = layer->screen->session;
+    dashboard->list.anchored |= dashboard->focus != PANE_LIST || layer->screen->top != layer;
     int rows = list_update(&dashboard->list, session);
     if (!text_is(dashboard->described, dashboard->list.selected)) {
         forget_places(dashboard);

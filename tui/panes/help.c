@@ -25,20 +25,20 @@ static void add_key(struct prose *prose, const struct screen *screen, const stru
 
 static void add_keys(struct prose *prose, const struct layer *layer)
 {
-    const struct binding **keys = NULL;
+    struct binding *keys = NULL;
     size_t count = 0;
     for (const struct binding *key = NULL;
          (key = keymap_next(layer->screen, layer->below->scope, key));)
         if (key->help)
-            *ARENA_PUSH(prose->frame->arena, keys, count) = key;
+            *ARENA_PUSH(prose->frame->arena, keys, count) = *key;
     size_t rows = prose->width >= 2 * COLUMN_WIDTH ? (count + 1) / 2 : count;
     prose_line(prose, PAINT_HEADING, "KEYS");
     prose_add(prose, PAINT_MUTED, "  nothing changes until you have seen a plan and pressed y");
     for (size_t row = 0; row < rows; row++) {
         prose_line(prose, PAINT_TEXT, "");
-        add_key(prose, layer->screen, keys[row], 0, rows == count ? KEY_WIDTH : 0);
+        add_key(prose, layer->screen, &keys[row], 0, rows == count ? KEY_WIDTH : 0);
         if (rows + row < count)
-            add_key(prose, layer->screen, keys[rows + row], COLUMN_WIDTH, KEY_WIDTH);
+            add_key(prose, layer->screen, &keys[rows + row], COLUMN_WIDTH, KEY_WIDTH);
     }
 }
 

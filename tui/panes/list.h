@@ -10,7 +10,7 @@ struct list {
     struct editor filter;
     struct scroll scroll;
     char *selected; /* a uid, or NULL */
-    bool anchored; /* until the first load ends or the cursor is moved, the worst row is selected */
+    bool anchored;  /* until loading ends or the user acts, the worst row is selected */
     int widths[TABLE_COLUMNS];
 
     /* The board's indices that pass the filter, ascending, and what they were made from. */

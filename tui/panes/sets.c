@@ -75,23 +75,24 @@ void sets_draw(const struct pane *pane)
         pane_no_history(pane);
         return;
     }
-    const struct revision **owners = arena_array(frame->arena, rows, sizeof *owners);
+    size_t *owners = arena_array(frame->arena, rows, sizeof *owners);
     const char **uids = arena_array(frame->arena, rows, sizeof *uids);
     for (size_t i = 0, row = 0; i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
         if (!is_active(revision))
             continue;
         for (int part = 0; part < (revision->note ? 2 : 1); part++, row++) {
-            owners[row] = revision;
+            owners[row] = i;
             uids[row] = part ? frame_printf(frame, "%s note", revision->uid) : revision->uid;
         }
     }
     struct table *table = pane_table(pane, columns, COUNT(columns), uids, rows);
     for (int row = pane->place->scroll.top; row < scroll_end(&pane->place->scroll); row++) {
-        if (uids[row] == owners[row]->uid)
-            add_set(table, pane, owners[row]);
+        const struct revision *revision = &view->revisions[owners[row]];
+        if (uids[row] == revision->uid)
+            add_set(table, pane, revision);
         else
-            table_note(table, PAINT_WARNING, frame_printf(frame, "╰ %s", owners[row]->note));
+            table_note(table, PAINT_WARNING, frame_printf(frame, "╰ %s", revision->note));
     }
     pane_table_end(pane, table);
 }
