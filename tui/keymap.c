@@ -11,6 +11,7 @@
 #include "tui/panes/logs.h"
 #include "tui/panes/replay_bar.h"
 #include "tui/panes/timeline_view.h"
+#include "tui/task.h"
 
 static void on_move(struct screen *screen, int move)
 {
@@ -152,7 +153,7 @@ bool keymap_available(const struct screen *screen, const struct binding *binding
         return error_set(why, ERR_FAILED, "This session is read-only: nothing can be changed");
     if (binding->flags & KEYF_WORKLOAD && !row)
         return error_set(why, ERR_FAILED, "No workload is selected");
-    if (binding->flags & KEYF_TASK && !screen->tasks)
+    if (binding->flags & KEYF_TASK && !task_hidden(screen))
         return error_set(why, ERR_FAILED, "No operation is running");
     return !(binding->flags & KEYF_ACTION) || !row ||
            kind_supports(row->kind, (enum action)binding->argument, why);
@@ -160,7 +161,7 @@ bool keymap_available(const struct screen *screen, const struct binding *binding
 
 const char *keymap_hint(const struct screen *screen, const struct binding *binding)
 {
-    if (binding->flags & KEYF_TASK && !screen->tasks)
+    if (binding->flags & KEYF_TASK && !task_hidden(screen))
         return NULL;
     if (binding->run == actions_pause && dashboard_paused(screen->dashboard))
         return "resume";

@@ -8,8 +8,9 @@ enum {
     WHY_HEIGHT = 10,   /* the least body that holds more than the list */
     DETAIL_ROWS = 5,   /* the least that the three stacked panes need */
     SIDE_BY_SIDE = 70, /* the least width for two columns */
-    CHART_FROM = 22,   /* rows of detail from which the chart joins them */
-    CHART_LEAST = 6,
+    CHART_FROM = 17,   /* rows of detail from which the chart joins them */
+    LATELY_FROM = 28,  /* and the timeline too */
+    CHART_LEAST = 5,
 };
 
 static struct rect take_left(struct rect *box, int columns)
@@ -50,7 +51,7 @@ static void place_details(struct rect area, const int *wanted, struct rect *boxe
         return;
     }
     int split = area.w / 2;
-    if (rows >= CHART_FROM) {
+    if (rows >= LATELY_FROM) {
         int stacked = wanted[PANE_SETS] + wanted[PANE_REVISIONS] + wanted[PANE_CONDITIONS] + 5;
         int above = clamp(MAX(stacked, wanted[PANE_PODS] + 1), rows * 3 / 5,
                           rows - MAX(CHART_LEAST, rows / 4) - 1);
@@ -59,7 +60,12 @@ static void place_details(struct rect area, const int *wanted, struct rect *boxe
         boxes[PANE_CHART] = take_left(&bottom, split);
         boxes[PANE_HAPPENINGS] = bottom;
     }
-    stack(take_left(&area, split), left, COUNT(left), wanted, boxes);
+    struct rect column = take_left(&area, split);
+    if (rows >= CHART_FROM && rows < LATELY_FROM) {
+        boxes[PANE_CHART] = column;
+        column = box_take_top(&boxes[PANE_CHART], rows - MAX(CHART_LEAST, rows / 3) - 1);
+    }
+    stack(column, left, COUNT(left), wanted, boxes);
     boxes[PANE_PODS] = area;
 }
 
@@ -74,8 +80,8 @@ void layout_dashboard(struct rect body, const int wanted[PANE_COUNT], struct rec
     boxes[PANE_LIST] = box_take_top(&body, clamp(wanted[PANE_LIST] + 1, 3, height * 3 / 8 - 1));
     /* Most explanations fit the least height, so the panes below seldom shift with the selection.
      */
-    int least = clamp(height / 8, 2, 5);
-    int why = clamp(wanted[PANE_WHY], least, MAX(body.h / 4, body.h - 12));
+    int least = clamp(height / 10, 2, 4);
+    int why = clamp(wanted[PANE_WHY], least, MAX(body.h / 4, body.h - 11));
     if (body.h - why - 3 < 2) {
         boxes[PANE_WHY] = body;
         return;

@@ -108,3 +108,11 @@ const struct task *task_running(const struct screen *screen)
         task = task->next;
     return task;
 }
+
+struct task *task_hidden(const struct screen *screen)
+{
+    struct task *task = screen->tasks;
+    while (task && task->dialog)
+        task = task->next;
+    return task;
+}

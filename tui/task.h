@@ -45,4 +45,7 @@ void task_free(struct task *task);
 /* The first lengthy one that is under way, or NULL. */
 const struct task *task_running(const struct screen *screen);
 
+/* The newest without a dialog, or NULL. */
+struct task *task_hidden(const struct screen *screen);
+
 #endif

@@ -172,9 +172,7 @@ void plan_open(struct screen *screen, struct operation *operation, const char *t
 void plan_reopen(struct screen *screen, int unused)
 {
     (void)unused;
-    struct task *task = screen->tasks;
-    while (task && task->dialog)
-        task = task->next;
+    struct task *task = task_hidden(screen);
     if (task)
         show(task);
 }

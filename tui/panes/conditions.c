@@ -8,8 +8,8 @@ static const struct column columns[] = {
     { "TYPE", .least = 11 },
     { .title = "" },
     { "REASON", .least = 12 },
-    { "AGE", .rank = 1, .flags = COLUMN_RIGHT },
-    { "MESSAGE", .least = 24, .rank = 2 },
+    { "AGE", .rank = 1, .flags = COLUMN_RIGHT | COLUMN_SPARE },
+    { "MESSAGE", .least = 24, .rank = 2, .flags = COLUMN_SPARE },
 };
 
 static void draw_in_full(const struct pane *pane)

@@ -151,14 +151,14 @@ static const char *time_text(struct frame *frame, const struct row *row, bool st
 
 static const struct column columns[] = {
     { "NAMESPACE", .least = 10, .rank = 1 },
-    { "NAME", .least = 16 },
+    { "NAME", .least = 20 },
     { .title = "STATE" },
-    { "CAUSE", .rank = 8 },
-    { "PROGRESS", .least = 8, .most = 20, .rank = 3 },
-    { "", .rank = 6, .flags = COLUMN_RIGHT | COLUMN_CLOSE },
+    { "CAUSE", .rank = 8, .flags = COLUMN_SPARE },
+    { "PROGRESS", .least = 8, .most = 30, .rank = 3 },
+    { "NEW", .rank = 6, .flags = COLUMN_RIGHT | COLUMN_CLOSE },
     { "AVAIL", .rank = 2, .flags = COLUMN_RIGHT },
     { "REV", .rank = 4 },
-    { "IMAGE", .least = 12, .rank = 5, .flags = COLUMN_TAIL },
+    { "IMAGE", .least = 11, .rank = 5, .flags = COLUMN_TAIL },
     { "FOR", .rank = 7, .flags = COLUMN_RIGHT },
 };
 

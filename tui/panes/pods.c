@@ -31,13 +31,13 @@ static void draw_budget(const struct pane *pane, struct pen *border)
 
 static const struct column columns[] = {
     { .title = "" },
-    { "NAME", .least = 9, .flags = COLUMN_TAIL | COLUMN_CLOSE },
+    { "NAME", .least = 7, .flags = COLUMN_TAIL | COLUMN_CLOSE },
     { "REV", .rank = 2, .flags = COLUMN_RIGHT },
     { "STATUS", .least = 21 },
     { "AVAILABLE", .rank = 1 },
-    { "RESTARTS", .rank = 3, .flags = COLUMN_RIGHT },
-    { "AGE", .rank = 4, .flags = COLUMN_RIGHT },
-    { "NODE", .least = 8, .rank = 5, .flags = COLUMN_TAIL },
+    { "RST", .rank = 3, .flags = COLUMN_RIGHT },
+    { "AGE", .rank = 5, .flags = COLUMN_RIGHT | COLUMN_SPARE },
+    { "NODE", .least = 8, .rank = 4, .flags = COLUMN_TAIL },
 };
 
 static const char *status_text(const struct pane *pane, const struct view_pod *pod)
@@ -61,7 +61,7 @@ static const char *availability_text(const struct pane *pane, const struct view_
 
 static void add_pod(struct table *table, const struct pane *pane, const struct view_pod *pod)
 {
-    enum { WIDE = 56 };
+    enum { WIDE = 76 };
     const struct object *object = pod->object;
     enum pod_look class = look_classify_pod(pod);
     struct look look = look_of_pod(class);

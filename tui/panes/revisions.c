@@ -13,7 +13,7 @@ static const struct column columns[] = {
     { "AGE", .rank = 1, .flags = COLUMN_RIGHT },
     { "IMAGE", .least = 14, .flags = COLUMN_TAIL },
     { "CHANGE-CAUSE", .least = 12, .rank = 2 },
-    { "CHANGED", .least = 20, .rank = 5 },
+    { "CHANGED", .least = 20, .rank = 5, .flags = COLUMN_SPARE },
 };
 
 static const char *change_text(struct frame *frame, const struct revision *older,

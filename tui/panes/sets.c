@@ -41,13 +41,13 @@ static struct bar pod_dots(const struct rollout_view *view, const struct revisio
 }
 
 static const struct column columns[] = {
-    { "NAME", .least = 11, .rank = 3, .flags = COLUMN_TAIL },
+    { "NAME", .least = 12, .rank = 3, .flags = COLUMN_TAIL },
     { "REV", .flags = COLUMN_RIGHT },
     { "ROLE", .least = 6 },
     { "PHASE", .rank = 2 },
     { "AVAIL", .flags = COLUMN_RIGHT },
     { "PODS", .least = 5, .most = 30, .rank = 1 },
-    { "IMAGE", .least = 14, .rank = 4, .flags = COLUMN_TAIL },
+    { "IMAGE", .least = 14, .rank = 4, .flags = COLUMN_TAIL | COLUMN_SPARE },
 };
 
 static void add_set(struct table *table, const struct pane *pane, const struct revision *revision)

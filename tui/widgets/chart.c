@@ -45,12 +45,23 @@ static void draw_column(struct canvas *canvas, const struct plot *plot, int colu
     canvas_fill(canvas, (struct rect){ x, bottom - all, 1, all - new }, PAINT_OLD, OLD_GLYPH);
 }
 
+/* The latest sample at which the new pods turned into old ones, because another release began. */
+static const struct sample *release_of(const struct timeline *timeline)
+{
+    const struct sample *sample = timeline->samples + timeline->sample_count - 1;
+    while (sample > timeline->samples && !(sample->old_available > sample[-1].old_available &&
+                                           sample->new_available < sample[-1].new_available))
+        sample--;
+    return sample;
+}
+
 /* A column shows the worst moment that it covers, so that a short outage is not averaged away. */
 static void draw_columns(struct frame *frame, const struct plot *plot,
                          const struct timeline *timeline, millis end)
 {
     const struct sample *sample = timeline->samples;
     const struct sample *last = sample + timeline->sample_count - 1;
+    const struct sample *release = release_of(timeline);
     for (int column = 0; column < plot->area.w; column++) {
         millis from = plot->start + plot->span * column / plot->area.w;
         millis to = plot->start + plot->span * (column + 1) / plot->area.w;
@@ -60,7 +71,8 @@ static void draw_columns(struct frame *frame, const struct plot *plot,
         while (sample < last && sample[1].at < to)
             if (total_of(++sample) <= total_of(worst))
                 worst = sample;
-        draw_column(frame->canvas, plot, column, worst);
+        struct sample earlier = { .old_available = total_of(worst) };
+        draw_column(frame->canvas, plot, column, worst < release ? &earlier : worst);
     }
 }
 

@@ -1,8 +1,10 @@
 #include "tui/widgets/table.h"
 
+#include <string.h>
+
 #include "core/text.h"
 
-enum { ROOMY_HEIGHT = 5, ROOMY_WIDTH = 60, WIDEST_GAP = 5 };
+enum { ROOMY_HEIGHT = 5, ROOMY_WIDTH = 60, COLUMNS_PER_GAP = 24 };
 
 struct table_cell {
     const char *text;
@@ -101,13 +103,15 @@ static void measure(struct table *table)
     }
 }
 
-static bool drop_column(struct table *table)
+/* Of the columns that have all these flags. */
+static bool drop_column(struct table *table, unsigned flags)
 {
     int *victim = NULL;
     int rank = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        if (table->widths[i] && table->columns[i].rank > rank) {
-            rank = table->columns[i].rank;
+        const struct column *column = &table->columns[i];
+        if (table->widths[i] && column->rank > rank && (column->flags & flags) == flags) {
+            rank = column->rank;
             victim = &table->widths[i];
         }
     }
@@ -116,14 +120,34 @@ static bool drop_column(struct table *table)
     return victim != NULL;
 }
 
-/* Columns that are never dropped are made whole first; then the others grow in turn. */
-static int widen(struct table *table, int spare, bool essential)
+/* The order in which columns are made whole. */
+enum claim { CLAIM_ESSENTIAL, CLAIM_TEXT, CLAIM_SPARE, CLAIM_BAR, CLAIMS };
+
+static enum claim claim_of(const struct column *column)
+{
+    if (column->most)
+        return CLAIM_BAR;
+    if (column->flags & COLUMN_SPARE)
+        return CLAIM_SPARE;
+    return column->rank ? CLAIM_TEXT : CLAIM_ESSENTIAL;
+}
+
+static int text_cut_off(const struct table *table)
+{
+    int missing = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (claim_of(&table->columns[i]) < CLAIM_SPARE)
+            missing += table->wanted[i] - table->widths[i];
+    return missing;
+}
+
+static int widen(struct table *table, int spare, enum claim claim)
 {
     for (bool grew = true; grew;) {
         grew = false;
         for (size_t i = 0; i < table->column_count && spare > 0; i++) {
             int *width = &table->widths[i];
-            if (*width && *width < table->wanted[i] && (!essential || !table->columns[i].rank)) {
+            if (*width && *width < table->wanted[i] && claim_of(&table->columns[i]) == claim) {
                 ++*width;
                 spare--;
                 grew = true;
@@ -137,16 +161,34 @@ static void fit(struct table *table, int room)
 {
     measure(table);
     table->gap = room >= ROOMY_WIDTH ? 2 : 1;
-    while (total_width(table) > room && drop_column(table))
+    while (total_width(table) + text_cut_off(table) > room && drop_column(table, COLUMN_SPARE))
         ;
-    widen(table, widen(table, room - total_width(table), true), false);
-    while (table->gap < WIDEST_GAP) {
+    while (total_width(table) > room && drop_column(table, 0))
+        ;
+    int spare = room - total_width(table);
+    for (enum claim claim = 0; claim < CLAIMS; claim++)
+        spare = widen(table, spare, claim);
+    while (table->gap < MAX(room / COLUMNS_PER_GAP, 2)) {
         table->gap++;
         if (total_width(table) > room) {
             table->gap--;
             break;
         }
     }
+}
+
+/* A name reads better from a joint than from the middle of a word or hash. */
+static void draw_tail(struct pen *pen, enum paint paint, const char *text)
+{
+    enum { LEAST_TAIL = 4 };
+    const char *joint = text_width(text) > pen_room(pen) ? strpbrk(text, "-:") : NULL;
+    while (joint && text_width(joint) >= pen_room(pen))
+        joint = strpbrk(joint + 1, "-:");
+    if (joint && text_width(joint) >= LEAST_TAIL) {
+        pen_text(pen, paint, "…");
+        text = joint;
+    }
+    pen_tail(pen, paint, text);
 }
 
 static void draw_cell(struct pen *pen, const struct column *column, const struct table_cell *cell)
@@ -156,7 +198,7 @@ static void draw_cell(struct pen *pen, const struct column *column, const struct
     else if (column->flags & COLUMN_RIGHT)
         pen_right(pen, cell->paint, cell->text);
     else if (column->flags & COLUMN_TAIL)
-        pen_tail(pen, cell->paint, cell->text);
+        draw_tail(pen, cell->paint, cell->text);
     else
         pen_text(pen, cell->paint, cell->text);
 }

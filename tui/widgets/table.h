@@ -20,6 +20,7 @@ enum {
     COLUMN_RIGHT = 1 << 0,
     COLUMN_TAIL = 1 << 1,  /* cut at the start */
     COLUMN_CLOSE = 1 << 2, /* one space from the column before it */
+    COLUMN_SPARE = 1 << 3, /* never shown at the cost of cutting another */
 };
 
 /* A column with nothing in it is left out. */
