@@ -130,7 +130,7 @@ int colour_reduce(struct colour colour, int colours)
     if (colours >= BASIC || colour.basic < NAMED)
         return colour.basic;
     /* Grey would turn into black, which is usually the background. */
-    return colour.basic == NAMED + BLACK ? COLOUR_DEFAULT : colour.basic - NAMED;
+    return colour.basic == COLOUR_GREY ? COLOUR_DEFAULT : colour.basic - NAMED;
 }
 
 bool colour_is_light(struct colour colour)

@@ -6,6 +6,7 @@
 
 #define COLOUR_DEFAULT (-1)  /* that of whatever lies underneath */
 #define COLOUR_RGB (1 << 24) /* marks 0xrrggbb; without it, a number in the 256-colour palette */
+#define COLOUR_GREY 8        /* bright-black, which a terminal with eight colours lacks */
 
 struct colour {
     int value;

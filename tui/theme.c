@@ -269,6 +269,8 @@ static struct ink layer(struct ink beneath, const struct style *style, int colou
     int back = colour_reduce(style->back, colours);
     if (back != COLOUR_DEFAULT)
         return (struct ink){ or_beneath(front, beneath.front), back, style->attributes };
+    if (colours < 16 && style->front.basic == COLOUR_GREY)
+        beneath.attributes |= STYLE_DIM;
     if (beneath.attributes & (STYLE_SOLID | STYLE_REVERSE) || front == beneath.back)
         front = COLOUR_DEFAULT;
     return (struct ink){ or_beneath(front, beneath.front), beneath.back,
