@@ -274,18 +274,20 @@ def stop(root: Path, name: str) -> None:
         time.sleep(0.05)
 
 
+def respawn(root: Path, name: str) -> None:
+    stop(root, name)
+    spawn(root, name, json.loads((root / f"{name}.argv").read_text()))
+
+
 def start(root: Path, name: str) -> None:
     """Start a stopped component again, and wait until the API server is ready."""
-    spawn(root, name, json.loads((root / f"{name}.argv").read_text()))
-    wait_until(
-        name,
-        [
-            str(binaries() / "kubectl"),
-            f"--kubeconfig={root}/admin.kubeconfig",
-            "get",
-            "--raw=/readyz",
-        ],
-    )
+    respawn(root, name)
+    kubectl = [str(binaries() / "kubectl"), f"--kubeconfig={root}/admin.kubeconfig"]
+    wait_until(name, [*kubectl, "get", "--raw=/readyz"])
+    # Left alone, they would back off from the server that went away for up to a minute.
+    for client in ("controllers", "scheduler"):
+        if name == "apiserver" and (root / f"{client}.pid").exists():
+            respawn(root, client)
 
 
 def down(root: Path) -> None:
