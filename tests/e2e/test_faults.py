@@ -1,0 +1,179 @@
+"""Servers, links and gateways that misbehave, and narrow rights."""
+
+import json
+import re
+
+import pytest
+
+from harness import wait_until
+
+LIVE = re.compile(r"\blive\b")
+STALE = re.compile(r"(?i)stale.*\d+s")
+
+
+def open_screen(ns, rolltop, *args):
+    ns.deployment("web")
+    ns.deployment("doomed", replicas=1)
+    screen = rolltop.screen(*args)
+    screen.wait_for("doomed", "2 healthy")
+    return screen
+
+
+def change_cluster(ns):
+    ns.kubectl("delete", "deploy/doomed")
+    ns.kubectl("scale", "deploy/web", "--replicas=3")
+
+
+def assert_caught_up(screen):
+    screen.wait_gone("doomed")
+    screen.wait_for(LIVE, "3/3", "1 healthy")
+
+
+def assert_stale_but_answering(screen):
+    assert "Healthy" not in screen.wait_for(STALE)
+    screen.keys("?")
+    screen.wait_for("PgUp")
+    screen.keys("Escape")
+
+
+def test_a_link_that_dies_silently(ns, rolltop, link):
+    screen = open_screen(ns, rolltop)
+    assert len(link.connections) == 1
+    link.drop()
+    change_cluster(ns)
+    assert_stale_but_answering(screen)
+    link.restore()
+    assert_caught_up(screen)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("fault, component", [("stopped", "apiserver"), ("frozen", "apiserver"), ("frozen", "etcd")])
+def test_a_server_that_restarts_or_freezes(ns, lab, rolltop, fault, component):
+    screen = open_screen(ns, rolltop)
+    with getattr(lab, fault)(component):
+        assert_stale_but_answering(screen)
+    change_cluster(ns)
+    assert_caught_up(screen)
+
+
+FAULTS = {
+    "expired": lambda g: g.expire_watch(times=8),
+    "gone": lambda g: g.fail("watch=", 410, times=8),
+    "forbidden": lambda g: g.fail("", 403, times=30),
+    "busy": lambda g: g.fail("", 429, retry_after=1, times=16),
+    "broken": lambda g: g.fail("", 500, times=16),
+    "html": lambda g: g.html("", times=16),
+    "login page": lambda g: g.html("", 200, times=16),
+    "cut": lambda g: g.cut("deployments", after=300, times=4),
+    "split": lambda g: g.split("", size=7),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_screen_equals_the_cluster_after_a_fault(ns, rolltop, gateway, name):
+    screen = open_screen(ns, rolltop)
+    held = gateway.hold("")
+    gateway.reset()
+    change_cluster(ns)
+    held.times = 0
+    fault = FAULTS[name](gateway)
+    gateway.reset()
+    held.clear()
+    assert_caught_up(screen)
+    assert fault.hits
+
+
+def test_retry_after_is_obeyed(ns, rolltop, gateway):
+    ns.deployment()
+    gateway.fail("/pods", 429, retry_after=2)
+    assert ns.workload()["state"] == "healthy"
+    first, second = gateway.requests("/pods")
+    assert second.at - first.at > 1.9
+
+
+def test_pages_that_expire_start_over(ns, rolltop, gateway):
+    ns.deployment()
+    ghost = {"metadata": {"name": "ghost", "namespace": ns.name, "uid": "1"}}
+    page = {"metadata": {"continue": "next"}, "items": [ghost]}
+    gateway.fail("continue=next", 410)
+    gateway.reply("/deployments", 200, json.dumps(page).encode())
+    assert [w["name"] for w in ns.status()["workloads"]] == ["web"]
+    assert len(gateway.requests("/deployments")) == 3
+
+
+def test_status_names_what_went_wrong(ns, rolltop, gateway):
+    ns.deployment()
+    fault = gateway.html("", times=None)
+    assert "HTTP 502: 502 Bad Gateway" in rolltop("status", code=4).err
+    fault.clear()
+    gateway.fail("/pods", 500, "etcd is on fire", times=None)
+    result = rolltop("status", "-o", "json")
+    assert "etcd is on fire" in result.err
+    (found,) = result.json["workloads"]
+    assert (found["state"], found["pods"]) == ("unknown", None)
+
+
+def test_an_oversized_object_is_refused(ns, rolltop, gateway):
+    huge = b'{"items":[{"metadata":{"name":"' + b"x" * (17 << 20)
+    gateway.reply("/deployments", 200, huge, times=None)
+    assert "larger than 16 MiB" in rolltop("status", code=1).err
+
+
+def test_viewer_needs_no_right_beyond_the_namespace(ns, rolltop):
+    ns.deployment()
+    result = rolltop("status", "--kubeconfig", ns.bind("viewer"))
+    assert "Healthy" in result.out
+    assert result.err == ""
+
+
+def test_poller_falls_back_to_polling_and_names_the_rest(ns, rolltop):
+    screen = open_screen(ns, rolltop, "--kubeconfig", ns.bind("poller"))
+    screen.wait_for("polling", "statefulsets")
+    change_cluster(ns)
+    screen.wait_gone("doomed")
+    screen.wait_for("3/3")
+
+
+def test_nobody_is_told_so_in_the_servers_words(ns, rolltop):
+    config = ns.kubeconfig("nobody")
+    assert 'User "nobody" cannot list' in rolltop("status", "--kubeconfig", config, code=1).err
+    rolltop.screen("--kubeconfig", config).wait_for("cannot list")
+
+
+def test_without_pods_nothing_is_called_healthy(ns, rolltop):
+    ns.deployment()
+    rule = {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["list", "watch", "get"]}
+    config = ns.bind("viewer", [rule])
+    result = rolltop("status", "-o", "json", "--kubeconfig", config)
+    (found,) = result.json["workloads"]
+    assert (found["state"], found["pods"], found["replicaSets"]) == ("unknown", None, None)
+    assert "pods" in result.err
+    assert "Healthy" not in rolltop.screen("--kubeconfig", config).wait_for("Unknown")
+
+
+def test_countdowns_follow_the_servers_clock(ns, rolltop, gateway):
+    ns.deployment(replicas=1, minReadySeconds=300, wait=False)
+    wait_until(lambda: [p for p in ns.workload()["pods"] if p["ready"]], "a ready pod")
+    assert not ns.workload()["pods"][0]["available"]
+    gateway.skew = 600
+    assert ns.workload()["pods"][0]["available"]
+
+
+def test_a_target_asks_only_for_its_own_objects(ns, rolltop, gateway):
+    ns.deployment()
+    rolltop("status", "deploy/web")
+    asked = sorted(re.sub(r".*/|pretty=false&|&limit.*", "", r.path) for r in gateway.log)
+    assert asked == [
+        "deployments?fieldSelector=metadata.name%3Dweb",
+        "pods?labelSelector=app%3Dweb",
+        "replicasets?labelSelector=app%3Dweb",
+    ]
+
+
+def test_at_rest_only_the_probe_is_sent(ns, rolltop, gateway):
+    screen = open_screen(ns, rolltop)
+    wait_until(lambda: gateway.requests("/livez"), "the first probe")
+    start = len(gateway.log)
+    wait_until(lambda: len(gateway.log) >= start + 2, "two more requests")
+    assert {r.path for r in gateway.log[start:]} == {"/livez"}
+    screen.wait_for(LIVE)

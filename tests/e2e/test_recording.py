@@ -1,0 +1,142 @@
+"""Recording, replaying, and reading what kubectl saved."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import wait_until
+
+FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
+FORMAT_1 = FIXTURES / "format-1.rolltop"
+
+
+def workloads(rolltop, *args, **more):
+    return rolltop("status", "-o", "json", *args, **more).json["workloads"]
+
+
+def test_a_recording_replays_what_was_seen_and_holds_no_secret(ns, lab, rolltop, tmp_path):
+    path = tmp_path / "incident.rolltop"
+    secrets = ["hunter2-first", "hunter2-second", "hunter2-flag", "hunter2-url", "hunter2-applied"]
+    container = {
+        "env": [{"name": "MODE", "value": secrets[0]}, {"name": "SAME", "value": "kept"}],
+        "args": ["--password", secrets[2], f"--db=postgres://me:{secrets[3]}@db/shop"],
+    }
+    ns.deployment(replicas=4, container=container)
+    applied = f"kubectl.kubernetes.io/last-applied-configuration={secrets[4]}"
+    ns.kubectl("annotate", "deploy/web", applied)
+    recorder = rolltop.spawn("record", path)
+    recorder.wait_for("Recording")
+    ns.kubectl("set", "env", "deploy/web", f"MODE={secrets[1]}", "--record")
+    ns.rolled_out()
+    ns.set_image("web", "v2-crash")
+    wait_until(lambda: "FATAL" in path.read_text(), "the log line in the recording")
+    recorder.signal(signal.SIGINT)
+    recorder.wait()
+
+    text = path.read_text()
+    assert not [s for s in [*secrets, "last-applied", lab.token("operator")] if s in text]
+    offline = {"env": {"KUBECONFIG": None}}
+    (end,) = workloads(rolltop, "--from", path, **offline)
+    assert (end["state"], end["revision"], end["stableRevision"]) == ("failing", 3, 2)
+    assert "FATAL DATABASE_URL" in end["causes"][0]["message"]
+    (start,) = workloads(rolltop, "--from", path, "--at", "0s", **offline)
+    assert (start["state"], start["revision"]) == ("healthy", 1)
+    diff = rolltop("diff", "web", "1", "2", "--from", path).out
+    assert "env MODE" in diff and "SAME" not in diff
+    assert "read-only" in rolltop("abort", "web", "--from", path, code=1).err
+    assert "never overwrites" in rolltop("record", path, code=2).err
+    assert path.read_text() == text
+
+
+def test_polling_records_only_what_changed(ns, rolltop, gateway, tmp_path):
+    ns.deployment()
+    rolltop("record", "r", "--poll-interval=100ms", "--duration=2s")
+    assert len(gateway.requests("/deployments")) > 2
+    entries = [json.loads(line) for line in (tmp_path / "r").read_text().splitlines()[1:]]
+    puts = [e["resource"] for e in entries if e["entry"] == "put"]
+    assert (puts.count("deployments"), puts.count("pods")) == (1, 2)
+
+
+def test_a_full_disk_leaves_a_file_that_opens(ns, rolltop, tmp_path):
+    ns.deployment()
+    command = ["sh", "-c", 'ulimit -f 4; exec "$0" record full', rolltop.path]
+    done = subprocess.run(command, env=rolltop.environment(), cwd=tmp_path, capture_output=True)
+    assert done.returncode == 1
+    assert b"the recording stopped" in done.stderr
+    assert "cut short" in rolltop("status", "--from", "full").err
+
+
+def test_format_1_opens_for_good(rolltop):
+    expected = json.loads((FIXTURES / "format-1.json").read_text())
+    for moment, wanted in expected.items():
+        (found,) = workloads(rolltop, "--from", FORMAT_1, "--at", moment)
+        found["causes"] = [c["code"] for c in found["causes"]]
+        assert {key: found[key] for key in wanted} == wanted, moment
+
+
+def test_damaged_and_newer_recordings(rolltop):
+    lines = FORMAT_1.read_text().splitlines(keepends=True)
+
+    def run(text, code, *args):
+        return rolltop("status", "--from", "-", *args, stdin=text, code=code)
+
+    whole = run("".join(lines[:-1]), 0)
+    cut = run("".join(lines)[:-9], 0)
+    assert (cut.out, whole.err) == (whole.out, "")
+    assert f"cut short in line {len(lines)}" in cut.err
+    assert ":4: this line is not JSON" in run("".join([*lines[:3], "{oops\n", *lines[3:]]), 2).err
+    assert "format 2" in run("".join(lines).replace('"version":1', '"version":2', 1), 2).err
+    assert "outside the recording" in run("".join(lines), 2, "--at=3h").err
+    assert "is no time" in run("".join(lines), 2, "--at=noon").err
+
+
+@pytest.fixture
+def saved(ns):
+    ns.deployment(replicas=4)
+    ns.set_image("web", "v2-missing")
+    ns.wait_state("web", "failing")
+    return ns.get("deploy,rs,pods")
+
+
+def test_a_saved_list_in_every_form(ns, rolltop, saved):
+    def essence(stdin):
+        (found,) = workloads(rolltop, "--from", "-", stdin=stdin)
+        return found["state"], found["stableRevision"], len(found["pods"]), len(found["replicaSets"])
+
+    pretty = json.dumps(saved, indent=2)
+    yaml = ns.kubectl("get", "deploy,rs,pods", "-o", "yaml")
+    forms = [
+        pretty,
+        yaml,
+        "\ufeff" + yaml.replace("\n", "\r\n"),
+        pretty.encode("utf-16"),
+        "\n".join(json.dumps(item) for item in reversed(saved["items"])),
+        "---\n".join(ns.kubectl("get", what, "-o", "yaml") for what in ("pods", "rs", "deploy/web")),
+    ]
+    assert [essence(form) for form in forms] == [("failing", 1, 5, 2)] * len(forms)
+    assert "standard input:" in rolltop("status", "--from", "-", stdin=pretty[:900], code=2).err
+
+
+def test_what_a_saved_list_lacks_is_unknown(ns, rolltop):
+    ns.deployment()
+    ns.deployment("api")
+    some = ns.get("deploy")["items"] + ns.get("rs,pods", "-l", "app=api")["items"]
+    api, web = workloads(rolltop, "--from", "-", stdin=json.dumps({"kind": "List", "items": some}))
+    assert (api["state"], len(api["pods"])) == ("healthy", 2)
+    assert (web["state"], web["pods"], web["replicaSets"]) == ("unknown", None, None)
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ("", "is empty"),
+        ("NAME READY\nweb 1/1\n", "not a Kubernetes object"),
+        ('{"kind":"Deployment"}', "metadata.name"),
+    ],
+)
+def test_a_file_that_holds_no_objects(rolltop, text, words):
+    assert words in rolltop("status", "--from", "-", stdin=text, code=2).err
+    assert "nowhere" in rolltop("status", "--from", "nowhere", code=2).err

@@ -1,0 +1,98 @@
+#include "tests/support/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/text.h"
+
+enum { MOST_STEPS = 1000 };
+
+static char *answer_get(const struct trace *trace, const char *path, const char *last)
+{
+    for (enum resource_id id = 0; id < RES_COUNT; id++)
+        if (text_is(resources[id].plural, last))
+            return fixture_list(trace->items, id);
+    JSON_EACH(item, trace->items)
+    {
+        enum resource_id id =
+            resource_of(json_string(item, "apiVersion"), json_string(item, "kind"), NULL);
+        if (id < RES_COUNT && strstr(path, resources[id].plural) &&
+            text_is(json_string(item, "metadata.name"), last))
+            return json_print(item);
+    }
+    return NULL;
+}
+
+static char *answer(struct trace *trace, const struct effect *effect, struct reply *reply)
+{
+    const struct request *request = &effect->request;
+    char *path = xstrndup(request->path, strcspn(request->path, "?")), *body;
+    const char *last = strrchr(path, '/') + 1;
+    buf_printf(&trace->lines, "%s %s", request->method, last);
+    if (text_is(request->method, "GET")) {
+        body = answer_get(trace, path, last);
+        reply->status = body ? 200 : 404;
+    } else {
+        for (const char *at = text_or(request->body, ""); *at; at++)
+            buf_putc(&trace->bodies, *at == '"' ? '\'' : *at);
+        buf_putc(&trace->bodies, '\n');
+        if (trace->meddle)
+            trace->meddle(trace, effect);
+        reply->status = trace->statuses ? trace->statuses[trace->writes] : 200;
+        trace->writes++;
+        body = xasprintf("{\"message\":\"status %d\"}", reply->status);
+    }
+    reply->body = text_or(body, "");
+    reply->len = strlen(reply->body);
+    free(path);
+    return body;
+}
+
+static void hear_plan(struct trace *trace, const struct effect *effect)
+{
+    const struct plan *plan = effect->plan;
+    buf_puts(&trace->lines, "ASK");
+    buf_truncate(&trace->words, 0);
+    for (size_t i = 0; i < plan->change_count; i++)
+        buf_printf(&trace->words, "%s\n", plan->changes[i]);
+    for (size_t i = 0; i < plan->warning_count; i++)
+        buf_printf(&trace->words, "Warning: %s\n", plan->warnings[i]);
+    if (trace->meddle)
+        trace->meddle(trace, effect);
+    trace->plans++;
+    trace->now += trace->thinking;
+}
+
+void trace_run(struct trace *trace, struct operation *operation)
+{
+    struct reply reply = { 0 };
+    struct effect effect = { .type = EFFECT_SAY };
+    char *body = NULL;
+    for (int steps = 0; effect.type != EFFECT_DONE; steps++) {
+        assert_true(steps < MOST_STEPS);
+        struct event event = { effect.type == EFFECT_REQUEST ? EVENT_REPLY : EVENT_GO, &reply };
+        effect = operation->step(operation, &event, trace->now);
+        free(body);
+        body = NULL;
+        if (effect.type != EFFECT_DONE && effect.type != EFFECT_SAY)
+            buf_separate(&trace->lines, "; ");
+        if (effect.type == EFFECT_REQUEST) {
+            body = answer(trace, &effect, &reply);
+        } else if (effect.type == EFFECT_ASK) {
+            hear_plan(trace, &effect);
+        } else if (effect.type == EFFECT_SLEEP || effect.type == EFFECT_WATCH) {
+            buf_printf(&trace->lines, "SLEEP %lld", (long long)(effect.until - trace->now));
+            trace->now = MAX(effect.until, trace->now);
+        }
+    }
+    trace->result = *effect.result;
+    operation->free(operation);
+}
+
+void trace_free(struct trace *trace)
+{
+    cJSON_Delete(trace->items);
+    buf_free(&trace->lines);
+    buf_free(&trace->words);
+    buf_free(&trace->bodies);
+}
