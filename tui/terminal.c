@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 
 #include "core/text.h"
@@ -216,14 +217,22 @@ static bool find_keyboard(struct terminal *terminal, struct error *err)
            error_set(err, ERR_USAGE, "cannot use the terminal: %s", strerror(errno));
 }
 
+/* Asked first, because a newterm that fails leaks. */
+static bool is_known(const char *type)
+{
+    int status;
+    if (setupterm(type, STDOUT_FILENO, &status) != OK)
+        return false;
+    del_curterm(cur_term);
+    return true;
+}
+
 static bool start_curses(struct terminal *terminal, struct error *err)
 {
     const char *type = text_or(getenv("TERM"), "dumb");
     FILE *keyboard = terminal->keyboard ? terminal->keyboard : stdin;
-    terminal->screen = newterm(type, stdout, keyboard);
     /* A jump host seldom knows the newest terminals, and they all imitate xterm. */
-    if (!terminal->screen)
-        terminal->screen = newterm("xterm-256color", stdout, keyboard);
+    terminal->screen = newterm(is_known(type) ? type : "xterm-256color", stdout, keyboard);
     if (!terminal->screen || !*capability("cup")) {
         if (terminal->screen)
             endwin();

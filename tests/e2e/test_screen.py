@@ -11,7 +11,7 @@ def test_a_rollout_is_seen_moving(ns, rolltop):
     screen = rolltop.screen()
     screen.wait_for("● live", re.compile(r"deploy/web +✓ Healthy .* 2/2 .*web:v1"))
     ns.set_image("web", "v2")
-    screen.wait_for(re.compile(r"Progressing .* 1 → 2"), re.compile(r"Running +in [123]s"))
+    screen.wait_for(re.compile(r"Progressing .* 1 → 2"), re.compile(r"Running, avail in [123]s"))
     screen.wait_for(re.compile(r"deploy/web +✓ Healthy .* 2 +web:v2"), "NewReplicaSetAvailable")
 
 
@@ -37,8 +37,8 @@ def timeless(screen):
 def test_polling_and_watching_give_the_same_screen(ns, rolltop):
     ns.deployment("api", replicas=1)
     ns.deployment("web", replicas=2)
-    watching = rolltop.screen(size=(100, 30))
-    polling = rolltop.screen("--poll-interval", "300ms", size=(100, 30))
+    watching = rolltop.screen(size=(140, 24))
+    polling = rolltop.screen("--poll-interval", "300ms", size=(140, 24))
     watching.wait_for("live", "▸deploy/api")
     polling.wait_for("polling", "▸deploy/api")
     ns.kubectl("delete", "deploy/api")

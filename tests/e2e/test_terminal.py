@@ -39,7 +39,7 @@ def expect_restored(shell, found):
     assert state_of(shell) == found
     # With bracketed paste left on, the shell would be handed the brackets too.
     shell.paste("echo ended with $?\n")
-    return int(shell.line(re.compile(r"^ended with \d+")).split()[-1])
+    return int(shell.line(re.compile(r"^ended with \d+", re.M)).split()[-1])
 
 
 @pytest.mark.parametrize("key", ["q", "C-c"])
@@ -89,15 +89,6 @@ def test_a_hang_up_ends_the_program(ns, rolltop, tmp_path, wrapper):
     wait_until(lambda: not is_running(pid), "the program to end")
 
 
-def test_keys_come_from_the_terminal_when_input_is_piped(ns, rolltop):
-    screen = rolltop.terminal("sh", "-c", "echo q | $BIN", env={"BIN": rolltop.path})
-    screen.wait_for("● live")
-    screen.keys("?")
-    screen.wait_for("KEYS")
-    screen.keys("q")
-    assert screen.wait_exit() == 0
-
-
 def test_a_terminal_that_cannot_draw_is_refused(ns, rolltop):
     screen = rolltop.screen(env={"TERM": "dumb"})
     screen.wait_for("rolltop status")
@@ -106,3 +97,12 @@ def test_a_terminal_that_cannot_draw_is_refused(ns, rolltop):
 
 def test_an_unknown_terminal_is_taken_for_xterm(ns, rolltop):
     rolltop.screen(env={"TERM": "newer-than-this-host"}).wait_for("● live", "Rollouts")
+
+
+def test_keys_work_after_a_file_was_read_from_standard_input(ns, rolltop, tmp_path):
+    ns.deployment("web", replicas=1)
+    (tmp_path / "saved").write_text(ns.kubectl("get", "deploy,rs,pods", "-o", "yaml"))
+    screen = rolltop.terminal("sh", "-c", "cat saved | $BIN --from -", env={"BIN": rolltop.path})
+    screen.wait_for("read-only", "deploy/web")
+    screen.keys("q")
+    assert screen.wait_exit() == 0

@@ -141,6 +141,12 @@ static const char *revision_text(struct frame *frame, const struct row *row)
     return frame_printf(frame, "%s → %s", look_number(frame, row->stable_revision), current);
 }
 
+/* Every edit goes unobserved for an instant, which is not worth a column. */
+static const char *cause_text(const struct row *row)
+{
+    return row->cause && row->cause != CAUSE_NOT_OBSERVED ? cause_name(row->cause) : NULL;
+}
+
 static const char *time_text(struct frame *frame, const struct row *row, bool stale)
 {
     if (row->estimate > frame->now && row->state == STATE_PROGRESSING && !stale)
@@ -176,7 +182,7 @@ static void add_row(struct table *table, struct frame *frame, const struct row *
     table_text(table, PAINT_MUTED, namespaces ? row->namespace : NULL);
     table_text(table, text, frame_printf(frame, "%s/%s", row->kind->short_name, row->name));
     table_text(table, look.paint, frame_printf(frame, "%s %s", look.glyph, look.word));
-    table_text(table, stale ? text : PAINT_ERROR, row->cause ? cause_name(row->cause) : NULL);
+    table_text(table, stale ? text : PAINT_ERROR, cause_text(row));
     table_bar(table, progress_bar(row, look.paint, stale));
     table_text(table, PAINT_MUTED,
                row->weight == UNKNOWN ? fraction(frame, replicas->updated, replicas->desired)
