@@ -50,6 +50,7 @@ struct session {
     struct replay replay;
     struct job job;
     struct log_stream log;
+    void (*amend)(struct rollout_view *view); /* gives views what other kinds would */
 
     struct screen *screen;
     struct canvas canvas;
@@ -202,7 +203,10 @@ const struct board *session_board(const struct session *session)
 
 struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
 {
-    return board_view(session->board, uid, arena, session->now);
+    struct rollout_view *view = board_view(session->board, uid, arena, session->now);
+    if (view && session->amend)
+        session->amend(view);
+    return view;
 }
 
 void session_want(struct session *session, unsigned resource_bits)

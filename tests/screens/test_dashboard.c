@@ -1,4 +1,5 @@
 #include "tests/screens/shop.h"
+#include "tui/dialogs/actions.h"
 
 static void test_the_first_screen_explains_the_worst_rollout(void **state)
 {
@@ -201,6 +202,47 @@ static void test_every_view_survives_every_size(void **state)
     }
 }
 
+static void make_canary(struct rollout_view *view)
+{
+    static const char *steps[] = { "weight 20", "pause 30s", "analysis", "weight 60", "pause" };
+    static struct fact facts[] = { { "Pause", "12s left", TONE_WARNING },
+                                   { "Analysis", "error-rate failed", TONE_BAD } };
+    view->canary = (struct canary){ true, steps, COUNT(steps), 1, 20, 25, 100 };
+    view->facts = facts;
+    view->fact_count = COUNT(facts);
+    view->ticking = true;
+    view->revisions[0].roles |= ROLE_CANARY;
+    view->revisions[1].note = "scales down in 25s";
+    view->revisions[1].scale_down_at = view->now + 25 * SECOND;
+    view->revisions[1].instant = true;
+}
+
+static void test_what_only_some_kinds_have_is_shown(void **state)
+{
+    struct session *stage = *state;
+    stage->amend = make_canary;
+    press(stage, "G");
+    expect_beside(stage, "Step 2 of 5", "weight 20 › [pause 30s] › analysis");
+    expect(stage, "set 20, actual 25");
+    expect(stage, "Pause: 12s left");
+    expect(stage, "Analysis: error-rate failed");
+    assert_in_range(stage->lasts, 1, SECOND);
+    press(stage, "k");
+    expect(stage, "canary");
+    expect(stage, "╰ scales down in 25s");
+    press(stage, "u");
+    expect(stage, "▸  1 at once");
+
+    press(stage, "\033");
+    actions_hold(stage->screen, ACTION_HOLD);
+    press(stage, "soon\r");
+    expect(stage, "is not a duration");
+    press(stage, "\0251m30s\r");
+    assert_string_equal(asked_text, "hold shop/web");
+    assert_int_equal(asked.revision, 1);
+    assert_int_equal(asked.hold_for, 90 * SECOND);
+}
+
 static void test_replay_bar(void **state)
 {
     struct session *stage = *state;
@@ -239,6 +281,7 @@ int main(void)
         IN_EMPTY_SHOP(test_a_long_list_scrolls),
         IN_SHOP(test_ascii),
         IN_SHOP(test_every_view_survives_every_size),
+        IN_SHOP(test_what_only_some_kinds_have_is_shown),
         IN_SHOP(test_replay_bar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

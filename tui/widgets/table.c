@@ -177,18 +177,24 @@ static void fit(struct table *table, int room)
     }
 }
 
-/* A name reads better from a joint than from the middle of a word or hash. */
+/* An image keeps its tag, and a name reads better from a dash than from the middle of a hash. */
 static void draw_tail(struct pen *pen, enum paint paint, const char *text)
 {
     enum { LEAST_TAIL = 4 };
-    const char *joint = text_width(text) > pen_room(pen) ? strpbrk(text, "-:") : NULL;
-    while (joint && text_width(joint) >= pen_room(pen))
-        joint = strpbrk(joint + 1, "-:");
-    if (joint && text_width(joint) >= LEAST_TAIL) {
-        pen_text(pen, paint, "…");
-        text = joint;
+    if (text_width(text) <= pen_room(pen)) {
+        pen_text(pen, paint, text);
+        return;
     }
-    pen_tail(pen, paint, text);
+    const char *tag = strrchr(text, ':');
+    const char *joint = tag ? tag : strchr(text, '-');
+    while (!tag && joint && text_width(joint) >= pen_room(pen))
+        joint = strchr(joint + 1, '-');
+    if (joint && (tag || text_width(joint) >= LEAST_TAIL)) {
+        pen_text(pen, paint, "…");
+        pen_text(pen, paint, joint);
+    } else {
+        pen_tail(pen, paint, text);
+    }
 }
 
 static void draw_cell(struct pen *pen, const struct column *column, const struct table_cell *cell)
