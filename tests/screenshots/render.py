@@ -253,7 +253,9 @@ def render(capture: str, palette: Palette = DARK, size: int = 20) -> Image.Image
 def main() -> None:
     parser = argparse.ArgumentParser(description="Draw a tmux capture, read from standard input.")
     parser.add_argument("output", type=Path, help="the PNG to write")
-    parser.add_argument("--light", action="store_true", help="as a terminal with a white background")
+    parser.add_argument(
+        "--light", action="store_true", help="as a terminal with a white background"
+    )
     parser.add_argument("--size", type=int, default=20, help="font size in pixels")
     arguments = parser.parse_args()
     capture = sys.stdin.buffer.read().decode()

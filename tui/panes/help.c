@@ -76,8 +76,8 @@ static void add_legend(struct prose *prose)
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "PODS");
     prose_line(prose, PAINT_TEXT, "");
-    for (enum pod_look class = 0; class < POD_LOOKS; class ++)
-        add_glyph(prose, look_of_pod(class));
+    for (enum pod_look sort = 0; sort < POD_LOOKS; sort++)
+        add_glyph(prose, look_of_pod(sort));
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "PROGRESS");
     prose_line(prose, PAINT_TEXT, "");

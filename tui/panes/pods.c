@@ -63,14 +63,14 @@ static void add_pod(struct table *table, const struct pane *pane, const struct v
 {
     enum { WIDE = 76 };
     const struct object *object = pod->object;
-    enum pod_look class = look_classify_pod(pod);
-    struct look look = look_of_pod(class);
+    enum pod_look sort = look_classify_pod(pod);
+    struct look look = look_of_pod(sort);
     bool wide = pane->box.w >= WIDE;
     table_text(table, look.paint, look.glyph);
-    table_text(table, class == POD_LEAVING ? PAINT_MUTED : PAINT_TEXT, object->name);
+    table_text(table, sort == POD_LEAVING ? PAINT_MUTED : PAINT_TEXT, object->name);
     table_text(table, pod->revision ? look_of_roles(pod->revision->roles) : PAINT_MUTED,
                look_number(pane->frame, pod->revision ? pod->revision->number : 0));
-    table_text(table, class == POD_AVAILABLE ? PAINT_TEXT : look.paint,
+    table_text(table, sort == POD_AVAILABLE ? PAINT_TEXT : look.paint,
                wide ? object->pod->status : status_text(pane, pod));
     table_text(table, look.paint, wide ? availability_text(pane, pod) : NULL);
     table_text(table, PAINT_WARNING,

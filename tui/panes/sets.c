@@ -26,9 +26,8 @@ static struct bar pod_dots(const struct rollout_view *view, const struct revisio
     if (!view->pods_known)
         return bar;
     int missing = revision->desired;
-    for (enum pod_look class = 0; class < POD_LOOKS; class ++)
-        bar.parts[class] =
-            (struct bar_part){ 0, look_of_pod(class).paint, look_of_pod(class).glyph };
+    for (enum pod_look sort = 0; sort < POD_LOOKS; sort++)
+        bar.parts[sort] = (struct bar_part){ 0, look_of_pod(sort).paint, look_of_pod(sort).glyph };
     for (size_t i = 0; i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];
         if (pod->revision == revision && !pod->object->pod->helper) {

@@ -36,13 +36,13 @@ static void draw_column(struct canvas *canvas, const struct plot *plot, int colu
                         const struct sample *sample)
 {
     int all = rows_for(plot, total_of(sample));
-    int new = rows_for(plot, sample->new_available);
-    if (sample->old_available > 0 && new == all && all > 1)
+    int fresh = rows_for(plot, sample->new_available);
+    if (sample->old_available > 0 && fresh == all && all > 1)
         new --;
     int x = plot->area.x + column;
     int bottom = plot->area.y + plot->area.h;
-    canvas_fill(canvas, (struct rect){ x, bottom - new, 1, new }, PAINT_NEW, NEW_GLYPH);
-    canvas_fill(canvas, (struct rect){ x, bottom - all, 1, all - new }, PAINT_OLD, OLD_GLYPH);
+    canvas_fill(canvas, (struct rect){ x, bottom - fresh, 1, fresh }, PAINT_NEW, NEW_GLYPH);
+    canvas_fill(canvas, (struct rect){ x, bottom - all, 1, all - fresh }, PAINT_OLD, OLD_GLYPH);
 }
 
 /* The latest sample at which the new pods turned into old ones, because another release began. */

@@ -36,7 +36,7 @@ enum pod_look look_classify_pod(const struct view_pod *pod)
     return pod->available_at ? POD_WARMING : POD_STARTING;
 }
 
-struct look look_of_pod(enum pod_look class)
+struct look look_of_pod(enum pod_look sort)
 {
     static const struct look looks[POD_LOOKS] = {
         [POD_AVAILABLE] = { "●", "available", PAINT_GOOD },
@@ -45,7 +45,7 @@ struct look look_of_pod(enum pod_look class)
         [POD_FAULTY] = { "✗", "faulty", PAINT_ERROR },
         [POD_LEAVING] = { "◌", "terminating or finished", PAINT_MUTED },
     };
-    return looks[class];
+    return looks[sort];
 }
 
 enum paint look_of_tone(enum tone tone)

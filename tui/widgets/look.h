@@ -16,7 +16,7 @@ enum pod_look { POD_AVAILABLE, POD_WARMING, POD_STARTING, POD_FAULTY, POD_LEAVIN
 struct look look_of_state(enum state state, bool stale, bool loading);
 
 enum pod_look look_classify_pod(const struct view_pod *pod);
-struct look look_of_pod(enum pod_look class);
+struct look look_of_pod(enum pod_look sort);
 
 enum paint look_of_tone(enum tone tone);
 enum paint look_of_roles(unsigned roles);
