@@ -40,6 +40,8 @@ static void test_a_quiet_screen_sleeps_until_its_picture_changes(void **state)
 {
     struct session *stage = *state;
     shop_deployment(stage, "api", FINISHED);
+    stage->width = 200;
+    stage->height = 60;
     char *before = arena_strdup(&stage->arena, draw(stage));
     millis lasts = stage->lasts;
     assert_int_equal(lasts, 21 * HOUR);

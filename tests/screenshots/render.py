@@ -141,7 +141,9 @@ def parse(capture: str, palette: Palette) -> list[Cell]:
 
 
 def blend(front: Rgb, back: Rgb, share: float) -> Rgb:
-    red, green, blue = (round(f * share + b * (1 - share)) for f, b in zip(front, back))
+    red, green, blue = (
+        round(f * share + b * (1 - share)) for f, b in zip(front, back, strict=True)
+    )
     return (red, green, blue)
 
 
@@ -253,9 +255,7 @@ def render(capture: str, palette: Palette = DARK, size: int = 20) -> Image.Image
 def main() -> None:
     parser = argparse.ArgumentParser(description="Draw a tmux capture, read from standard input.")
     parser.add_argument("output", type=Path, help="the PNG to write")
-    parser.add_argument(
-        "--light", action="store_true", help="as a terminal with a white background"
-    )
+    parser.add_argument("--light", action="store_true", help="as a white terminal")
     parser.add_argument("--size", type=int, default=20, help="font size in pixels")
     arguments = parser.parse_args()
     capture = sys.stdin.buffer.read().decode()

@@ -6,12 +6,15 @@
 
 #define NEW_GLYPH "█"
 #define OLD_GLYPH "▒"
+#define REST_AFTER (2 * MINUTE)
 
 struct plot {
     struct rect area;
     millis start, span;
-    int top;   /* the count at the top edge */
-    int floor; /* the least that should be available, or 0 */
+    millis end;   /* of what is drawn */
+    bool resting; /* the right edge stands for the present, however far off that is */
+    int top;      /* the count at the top edge */
+    int floor;    /* the least that should be available, or 0 */
 };
 
 void chart_legend(struct pen *border)
@@ -38,7 +41,7 @@ static void draw_column(struct canvas *canvas, const struct plot *plot, int colu
     int all = rows_for(plot, total_of(sample));
     int fresh = rows_for(plot, sample->new_available);
     if (sample->old_available > 0 && fresh == all && all > 1)
-        new --;
+        fresh--;
     int x = plot->area.x + column;
     int bottom = plot->area.y + plot->area.h;
     canvas_fill(canvas, (struct rect){ x, bottom - fresh, 1, fresh }, PAINT_NEW, NEW_GLYPH);
@@ -57,7 +60,7 @@ static const struct sample *release_of(const struct timeline *timeline)
 
 /* A column shows the worst moment that it covers, so that a short outage is not averaged away. */
 static void draw_columns(struct frame *frame, const struct plot *plot,
-                         const struct timeline *timeline, millis end)
+                         const struct timeline *timeline)
 {
     const struct sample *sample = timeline->samples;
     const struct sample *last = sample + timeline->sample_count - 1;
@@ -65,7 +68,7 @@ static void draw_columns(struct frame *frame, const struct plot *plot,
     for (int column = 0; column < plot->area.w; column++) {
         millis from = plot->start + plot->span * column / plot->area.w;
         millis to = plot->start + plot->span * (column + 1) / plot->area.w;
-        if (from > end)
+        if (from > plot->end)
             break;
         const struct sample *worst = sample;
         while (sample < last && sample[1].at < to)
@@ -97,7 +100,29 @@ static void draw_axis(struct frame *frame, const struct plot *plot)
     canvas_fill(frame->canvas, axis, PAINT_BORDER, "─");
     struct pen pen = pen_at(frame->canvas, axis, 0);
     pen_text(&pen, PAINT_MUTED, frame_printf(frame, "%s UTC ", chrono_clock(plot->start).text));
-    box_caption_right(&pen, PAINT_MUTED, chrono_clock(plot->start + plot->span).text);
+    struct chrono_text end = chrono_clock(plot->start + plot->span);
+    box_caption_right(&pen, PAINT_MUTED, plot->resting ? "now" : end.text);
+}
+
+/* When nothing moves the chart stands still, so that a quiet screen is not repainted. */
+static void choose_span(struct frame *frame, struct plot *plot, const struct rollout_view *view,
+                        const struct timeline *timeline)
+{
+    millis changed = timeline->samples[timeline->sample_count - 1].at;
+    bool stale = frame->stale || view->stale;
+    plot->resting = !stale && (view->state == STATE_HEALTHY || timeline->sample_count == 1 ||
+                               frame->now - changed > REST_AFTER);
+    if (plot->resting) {
+        plot->span = (changed - plot->start) * 5 / 4 + SECOND;
+        plot->end = plot->start + plot->span;
+        return;
+    }
+    plot->end = stale ? changed : frame->now;
+    for (plot->span = MINUTE; plot->span <= plot->end - plot->start;)
+        plot->span += plot->span < 5 * MINUTE ? MINUTE : plot->span / (2 * MINUTE) * MINUTE;
+    millis step = MAX(plot->span / plot->area.w / SECOND, 1) * SECOND;
+    if (!stale)
+        frame_expire(frame, (frame->now / step + 1) * step);
 }
 
 void chart_draw(struct frame *frame, struct rect area, const struct rollout_view *view,
@@ -107,29 +132,18 @@ void chart_draw(struct frame *frame, struct rect area, const struct rollout_view
         prose_say(frame, area, PAINT_MUTED, "Availability has not been seen yet.");
         return;
     }
-    struct plot plot = { .start = timeline->samples[0].at, .span = MINUTE, .top = 1 };
+    struct plot plot = { .start = timeline->samples[0].at, .top = 1 };
     for (size_t i = 0; i < timeline->sample_count; i++)
         plot.top =
             MAX(plot.top, MAX(total_of(&timeline->samples[i]), timeline->samples[i].desired));
     plot.floor = view->budget.applies ? MIN(view->budget.min_available, plot.top) : 0;
 
-    /* Long after the last change the chart stands still, and a quiet screen is not repainted. */
-    millis changed = timeline->samples[timeline->sample_count - 1].at;
-    bool settled = view->state == STATE_HEALTHY;
-    millis needed = (settled ? changed + (changed - plot.start) / 8 : frame->now) - plot.start;
-    while (plot.span <= needed)
-        plot.span += plot.span < 5 * MINUTE ? MINUTE : plot.span / (2 * MINUTE) * MINUTE;
-
     int margin = text_width(frame_printf(frame, "min %d", plot.top));
     plot.area = (struct rect){ area.x + margin + 1, area.y, area.w - margin - 1, area.h - 1 };
     if (plot.area.w < 1)
         return;
-    millis end = frame->stale || view->stale ? changed : frame->now;
-    if (end == frame->now && end < plot.start + plot.span) {
-        millis step = MAX(plot.span / plot.area.w / SECOND, 1) * SECOND;
-        frame_expire(frame, (frame->now / step + 1) * step);
-    }
+    choose_span(frame, &plot, view, timeline);
     draw_scale(frame, &plot, (struct rect){ area.x, area.y, margin, area.h });
-    draw_columns(frame, &plot, timeline, end);
+    draw_columns(frame, &plot, timeline);
     draw_axis(frame, &plot);
 }
