@@ -89,10 +89,10 @@ static bool check_shape(const char *file, const cJSON *node, const struct field 
                          quotable ? "; put it in quotes" : "");
     }
     for (const struct field *inner = field->inside; inner && inner->key; inner++)
-        JSON_EACH(item, node)
-    if ((text_is(inner->key, "*") || text_is(inner->key, item->string)) &&
-        !check_shape(file, item, inner, name, err))
-        return false;
+        JSON_EACH (item, node)
+            if ((text_is(inner->key, "*") || text_is(inner->key, item->string)) &&
+                !check_shape(file, item, inner, name, err))
+                return false;
     return true;
 }
 
@@ -101,8 +101,7 @@ static bool add_entries(struct kubeconfig *config, struct map *entries, const ch
 {
     struct map here = { 0 };
     bool ok = true;
-    JSON_EACH(item, list)
-    {
+    JSON_EACH (item, list) {
         struct kubeconfig_entry *entry = arena_take(&config->arena, sizeof *entry);
         *entry = (struct kubeconfig_entry){ text_or(json_string(item, "name"), ""), file,
                                             document_line(item), json_member(item, what) };

@@ -46,9 +46,9 @@ static bool add_header(const struct resolver *resolver, const char *name, const 
 
 static bool add_headers(const struct resolver *resolver, const char *name, const cJSON *values)
 {
-    JSON_EACH(value, values)
-    if (!add_header(resolver, name, cJSON_GetStringValue(value)))
-        return false;
+    JSON_EACH (value, values)
+        if (!add_header(resolver, name, cJSON_GetStringValue(value)))
+            return false;
     return true;
 }
 
@@ -63,8 +63,7 @@ static bool set_impersonation(const struct resolver *resolver)
         (flags->as_group_count || add_headers(resolver, "Group", json_get(user, "as-groups")));
     for (size_t i = 0; i < flags->as_group_count; i++)
         ok = ok && add_header(resolver, "Group", flags->as_groups[i]);
-    JSON_EACH(extra, json_get(user, "as-user-extra"))
-    {
+    JSON_EACH (extra, json_get(user, "as-user-extra")) {
         struct buf name = { 0 };
         buf_puts(&name, "Extra-");
         buf_put_url(&name, extra->string);
@@ -178,13 +177,12 @@ static bool set_command(const struct resolver *resolver, struct plugin_spec *plu
     plugin->argv = arg;
     *arg++ =
         strchr(command, '/') ? kubeconfig_path(resolver->user, "exec.command", arena) : command;
-    JSON_EACH(item, args)
-    *arg++ = arena_strdup(arena, text_or(cJSON_GetStringValue(item), ""));
+    JSON_EACH (item, args)
+        *arg++ = arena_strdup(arena, text_or(cJSON_GetStringValue(item), ""));
 
     const char **pair = arena_array(arena, (size_t)cJSON_GetArraySize(env) + 1, sizeof *pair);
     plugin->env = pair;
-    JSON_EACH(item, env)
-    {
+    JSON_EACH (item, env) {
         const char *name = text_or(json_string(item, "name"), NULL);
         if (!name)
             return refuse(resolver, "exec.env", "a variable in env has no name");

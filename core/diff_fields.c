@@ -52,8 +52,7 @@ static int compare_words(const void *left, const void *right)
 static const char *command_words(struct arena *arena, const cJSON *array)
 {
     struct buf out = { 0 };
-    JSON_EACH(item, array)
-    {
+    JSON_EACH (item, array) {
         const char *word = words(arena, item);
         buf_separate(&out, " ");
         if (!*word || strpbrk(word, " \t\n\""))
@@ -69,8 +68,7 @@ static const char *collection_words(struct arena *arena, const cJSON *node)
 {
     const char **parts = NULL;
     size_t count = 0;
-    JSON_EACH(item, node)
-    {
+    JSON_EACH (item, node) {
         const char *part = words(arena, item);
         bool nested = json_first(item) != NULL;
         if (item->string && !cJSON_IsNull(item))
@@ -117,8 +115,7 @@ static const char *with_rest(struct arena *arena, const char *lead, const cJSON 
 static void add_leaves(const struct place *place, const char *path, const cJSON *node)
 {
     if (cJSON_IsObject(node)) {
-        JSON_EACH(item, node)
-        {
+        JSON_EACH (item, node) {
             add_leaves(place, arena_printf(place->arena, "%s.%s", path, item->string), item);
         }
     } else if (!cJSON_IsNull(node) && (!cJSON_IsArray(node) || json_first(node))) {
@@ -144,8 +141,7 @@ static void add_rest(const struct place *place, const char *prefix, const cJSON 
     };
     if (!cJSON_IsObject(object))
         return;
-    JSON_EACH(item, object)
-    {
+    JSON_EACH (item, object) {
         const char *name = reword(names, item->string);
         add_leaves(place, arena_printf(place->arena, "%s%s", prefix, name), item);
     }
@@ -157,8 +153,7 @@ static void add_members(const struct place *place, const char *before, const cJS
 {
     if (!cJSON_IsObject(object))
         return;
-    JSON_EACH(item, object)
-    {
+    JSON_EACH (item, object) {
         add(place, arena_printf(place->arena, "%s%s%s", before, item->string, after),
             words(place->arena, item));
     }
@@ -202,16 +197,14 @@ static const char *source_words(struct arena *arena, cJSON *holder)
 static void add_environment(const struct place *place, cJSON *container)
 {
     struct arena *arena = place->arena;
-    JSON_EACH(variable, json_detach(container, "env"))
-    {
+    JSON_EACH (variable, json_detach(container, "env")) {
         const char *name = arena_printf(arena, "env %s", take_words(arena, variable, "name"));
         cJSON *from = json_member(variable, "valueFrom");
         add(place, name,
             from ? arena_printf(arena, "from %s", source_words(arena, from))
                  : take_words(arena, variable, "value"));
     }
-    JSON_EACH(source, json_detach(container, "envFrom"))
-    {
+    JSON_EACH (source, json_detach(container, "envFrom")) {
         const char *prefix = take_words(arena, source, "prefix");
         add(place, arena_printf(arena, "env from %s", source_words(arena, source)),
             *prefix ? arena_printf(arena, "prefix %s", prefix) : "");
@@ -254,16 +247,14 @@ static void add_probes(const struct place *place, cJSON *container)
 static void add_ports_and_mounts(const struct place *place, cJSON *container)
 {
     struct arena *arena = place->arena;
-    JSON_EACH(port, json_detach(container, "ports"))
-    {
+    JSON_EACH (port, json_detach(container, "ports")) {
         const char *number = take_words(arena, port, "containerPort");
         const char *protocol = text_or(take_words(arena, port, "protocol"), "TCP");
         const char *name = take_words(arena, port, "name");
         add(place, arena_printf(arena, "port %s/%s", number, protocol),
             with_rest(arena, name, port));
     }
-    JSON_EACH(mount, json_detach(container, "volumeMounts"))
-    {
+    JSON_EACH (mount, json_detach(container, "volumeMounts")) {
         const char *path = take_words(arena, mount, "mountPath");
         const char *volume = arena_printf(arena, "volume %s", take_words(arena, mount, "name"));
         add(place, arena_printf(arena, "mount %s", path), with_rest(arena, volume, mount));
@@ -292,21 +283,18 @@ static void add_container(const struct place *pod, const char *kind, cJSON *cont
 static void add_spec(const struct place *place, cJSON *spec)
 {
     struct arena *arena = place->arena;
-    JSON_EACH(container, json_detach(spec, "containers"))
-    {
+    JSON_EACH (container, json_detach(spec, "containers")) {
         add_container(place, "container", container);
     }
     const char *earlier = NULL;
-    JSON_EACH(container, json_detach(spec, "initContainers"))
-    {
+    JSON_EACH (container, json_detach(spec, "initContainers")) {
         const char *name = words(arena, json_member(container, "name"));
         earlier = earlier ? arena_printf(arena, "%s, %s", earlier, name) : name;
         add_container(place, "init container", container);
     }
     if (earlier)
         add(place, FIELD_INIT_ORDER, earlier);
-    JSON_EACH(volume, json_detach(spec, "volumes"))
-    {
+    JSON_EACH (volume, json_detach(spec, "volumes")) {
         const char *name = arena_printf(arena, "volume %s", take_words(arena, volume, "name"));
         add(place, name, source_words(arena, volume));
     }

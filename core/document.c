@@ -43,8 +43,8 @@ static void drop_repeats_deeply(cJSON *node)
 {
     if (cJSON_IsObject(node))
         yaml_drop_repeats(node);
-    JSON_EACH(item, node)
-    drop_repeats_deeply(item);
+    JSON_EACH (item, node)
+        drop_repeats_deeply(item);
 }
 
 /*

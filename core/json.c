@@ -192,9 +192,9 @@ const char *json_annotation(const cJSON *object, const char *key)
 
 cJSON *json_find(const cJSON *array, const char *key, const char *text)
 {
-    JSON_EACH(item, array)
-    if (text_is(json_string(item, key), text))
-        return item;
+    JSON_EACH (item, array)
+        if (text_is(json_string(item, key), text))
+            return item;
     return NULL;
 }
 
@@ -269,8 +269,7 @@ static cJSON *sort_members(cJSON **rest, size_t count)
 void json_sort(cJSON *node)
 {
     size_t count = 0;
-    JSON_EACH(item, node)
-    {
+    JSON_EACH (item, node) {
         json_sort(item);
         count++;
     }
@@ -278,8 +277,7 @@ void json_sort(cJSON *node)
         return;
     cJSON *rest = node->child, *last = NULL;
     node->child = sort_members(&rest, count);
-    JSON_EACH(item, node)
-    {
+    JSON_EACH (item, node) {
         item->prev = last;
         last = item;
     }

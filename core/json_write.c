@@ -64,8 +64,7 @@ static void write_children(struct buf *out, const cJSON *node, int depth)
     bool object = cJSON_IsObject(node);
     int inner = depth < 0 ? depth : depth + 1;
     buf_putc(out, object ? '{' : '[');
-    JSON_EACH(item, node)
-    {
+    JSON_EACH (item, node) {
         new_line(out, inner);
         if (object) {
             json_write_string(out, item->string);

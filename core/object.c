@@ -9,9 +9,9 @@
 
 static const char *find_owner(const cJSON *item)
 {
-    JSON_EACH(owner, json_get(item, "metadata.ownerReferences"))
-    if (json_true(owner, "controller"))
-        return json_string(owner, "uid");
+    JSON_EACH (owner, json_get(item, "metadata.ownerReferences"))
+        if (json_true(owner, "controller"))
+            return json_string(owner, "uid");
     /* The new half of a rolling update names the old one as NAME:UID. */
     const char *source = json_annotation(item, "kubectl.kubernetes.io/update-source-id");
     if (source && strchr(source, ':'))
@@ -21,8 +21,7 @@ static const char *find_owner(const cJSON *item)
 
 static void list_containers(struct buf *out, const cJSON *containers)
 {
-    JSON_EACH(container, containers)
-    {
+    JSON_EACH (container, containers) {
         buf_separate(out, ",");
         buf_puts(out, text_or(json_string(container, "name"), ""));
     }

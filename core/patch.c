@@ -145,8 +145,7 @@ static bool agrees(const cJSON *operation, cJSON *object)
 enum patch_outcome patch_outcome(struct arena *arena, const char *patch, cJSON *object)
 {
     bool written = true, untouched = true;
-    JSON_EACH(operation, json_read(arena, patch))
-    {
+    JSON_EACH (operation, json_read(arena, patch)) {
         bool agreed = agrees(operation, object);
         if (!text_is(json_string(operation, "op"), "test"))
             written &= agreed;

@@ -58,8 +58,7 @@ static void add_restarts(int *sum, const cJSON *status)
 static bool read_init(struct pod_summary *out, const cJSON *pod, int *sidecar_restarts)
 {
     int passed = 0;
-    JSON_EACH(status, json_get(pod, "status.initContainerStatuses"))
-    {
+    JSON_EACH (status, json_get(pod, "status.initContainerStatuses")) {
         bool sidecar = pod_is_sidecar(pod, json_string(status, "name"));
         const cJSON *ended = json_get(status, "state.terminated");
         add_restarts(&out->restarts, status);
@@ -84,8 +83,7 @@ static void read_containers(struct pod_summary *out, const cJSON *pod)
 {
     bool said = false, running = false;
     const cJSON *failed = NULL;
-    JSON_EACH(status, json_get(pod, "status.containerStatuses"))
-    {
+    JSON_EACH (status, json_get(pod, "status.containerStatuses")) {
         add_restarts(&out->restarts, status);
         said = said || say_state(out, "", status);
         running |= json_true(status, "ready") && json_get(status, "state.running");

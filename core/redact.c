@@ -147,8 +147,7 @@ static void walk(struct redactor *redactor, struct arena *arena, cJSON *node, bo
     bool words = text_is(key, "args") || text_is(key, "command") || text_is(key, "annotations");
     if (text_is(key, "annotations"))
         json_detach(node, "kubectl.kubernetes.io/last-applied-configuration");
-    JSON_EACH(child, node)
-    {
+    JSON_EACH (child, node) {
         if (text_is(key, "env") || text_is(key, "httpHeaders"))
             hide(redactor, arena, json_member(child, "value"));
         if (!cJSON_IsString(child)) {

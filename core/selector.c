@@ -141,8 +141,8 @@ static void put_expression(struct buf *out, const cJSON *expression)
     if (!text_is(test, "In") && !text_is(test, "NotIn"))
         return;
     buf_puts(out, text_is(test, "In") ? " in (" : " notin (");
-    JSON_EACH(value, json_get(expression, "values"))
-    buf_printf(out, "%s%s", text_or(value->valuestring, ""), value->next ? "," : "");
+    JSON_EACH (value, json_get(expression, "values"))
+        buf_printf(out, "%s%s", text_or(value->valuestring, ""), value->next ? "," : "");
     buf_putc(out, ')');
 }
 
@@ -150,14 +150,13 @@ const char *selector_text(struct arena *arena, const cJSON *spec)
 {
     struct buf out = { 0 };
     const cJSON *labels = json_member(spec, "matchLabels");
-    JSON_EACH(label, cJSON_IsObject(labels) ? labels : spec)
-    {
+    JSON_EACH (label, cJSON_IsObject(labels) ? labels : spec) {
         if (label->string && cJSON_IsString(label)) {
             buf_separate(&out, ",");
             buf_printf(&out, "%s=%s", label->string, label->valuestring);
         }
     }
-    JSON_EACH(expression, json_member(spec, "matchExpressions"))
-    put_expression(&out, expression);
+    JSON_EACH (expression, json_member(spec, "matchExpressions"))
+        put_expression(&out, expression);
     return arena_adopt(arena, &out);
 }

@@ -21,8 +21,7 @@ static void note_times(struct loader *loader, const cJSON *node)
                                         "lastUpdateTime",    "startedAt",
                                         "finishedAt",        "startTime",
                                         "lastTimestamp",     "time" };
-    JSON_EACH(child, node)
-    {
+    JSON_EACH (child, node) {
         note_times(loader, child);
         for (size_t i = 0; cJSON_IsString(child) && i < COUNT(past); i++)
             if (text_is(child->string, past[i]))
@@ -62,9 +61,9 @@ static bool load_node(struct loader *loader, const cJSON *node, const char *kind
         return error_set(loader->err, ERR_USAGE, "the %s has no items; the file may be cut short",
                          kind);
     kind = typed ? text_or(arena_strndup(&loader->names, kind, strlen(kind) - 4), NULL) : NULL;
-    JSON_EACH(item, items)
-    if (!load_node(loader, item, kind, kind ? api_version : NULL))
-        return false;
+    JSON_EACH (item, items)
+        if (!load_node(loader, item, kind, kind ? api_version : NULL))
+            return false;
     return true;
 }
 

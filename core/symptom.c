@@ -60,10 +60,10 @@ static millis suspect_until(const cJSON *status)
 millis symptom_quiet_at(const cJSON *pod)
 {
     millis latest = 0;
-    JSON_EACH(status, json_get(pod, "status.containerStatuses"))
-    latest = MAX(latest, suspect_until(status));
-    JSON_EACH(status, json_get(pod, "status.initContainerStatuses"))
-    latest = MAX(latest, suspect_until(status));
+    JSON_EACH (status, json_get(pod, "status.containerStatuses"))
+        latest = MAX(latest, suspect_until(status));
+    JSON_EACH (status, json_get(pod, "status.initContainerStatuses"))
+        latest = MAX(latest, suspect_until(status));
     return latest;
 }
 
@@ -203,8 +203,7 @@ static void check_containers(struct exam *exam, bool init, struct symptom *worst
 {
     const cJSON *specs = json_get(exam->json, init ? "spec.initContainers" : "spec.containers");
     const char *statuses = init ? "status.initContainerStatuses" : "status.containerStatuses";
-    JSON_EACH(status, json_get(exam->json, statuses))
-    {
+    JSON_EACH (status, json_get(exam->json, statuses)) {
         const char *name = text_or(json_string(status, "name"), "?");
         exam->status = status;
         exam->spec = json_find(specs, "name", name);
@@ -247,8 +246,7 @@ static struct symptom check_gates(const struct exam *exam)
     if (!pod_holds(exam->json, "ContainersReady"))
         return (struct symptom){ 0 };
     millis since = json_time(pod_condition(exam->json, "ContainersReady"), "lastTransitionTime");
-    JSON_EACH(gate, json_get(exam->json, "spec.readinessGates"))
-    {
+    JSON_EACH (gate, json_get(exam->json, "spec.readinessGates")) {
         const char *type = text_or(json_string(gate, "conditionType"), "?");
         if (pod_holds(exam->json, type))
             continue;
@@ -269,8 +267,7 @@ static struct symptom check_termination(const struct exam *exam)
     if (view_before(exam->view, exam->pod->deleted_by + TERMINATION_SLACK))
         return (struct symptom){ 0 };
     struct buf finalizers = { 0 };
-    JSON_EACH(name, json_get(exam->json, "metadata.finalizers"))
-    {
+    JSON_EACH (name, json_get(exam->json, "metadata.finalizers")) {
         buf_puts(&finalizers, finalizers.len ? ", " : "held by finalizer ");
         buf_puts(&finalizers, text_or(name->valuestring, "?"));
     }

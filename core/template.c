@@ -36,8 +36,7 @@ static struct pod_template *template_new(const cJSON *tree, const struct buf *js
                               json_get(tree, "spec.initContainers") };
     size_t count = 0, bytes = json->len + 1;
     for (size_t i = 0; i < COUNT(groups); i++) {
-        JSON_EACH(container, groups[i])
-        {
+        JSON_EACH (container, groups[i]) {
             count++;
             bytes += strlen(text_or(json_string(container, "name"), "")) +
                      strlen(text_or(json_string(container, "image"), "")) + 2;
@@ -48,8 +47,7 @@ static struct pod_template *template_new(const cJSON *tree, const struct buf *js
     char *end = (char *)(lists + 2 * count);
     *made = (struct pod_template){ append(&end, buf_text(json)), lists, lists + count, 0, 0, 0 };
     for (size_t i = 0; i < COUNT(groups); i++) {
-        JSON_EACH(container, groups[i])
-        {
+        JSON_EACH (container, groups[i]) {
             unsigned at = made->container_count++;
             made->containers[at] = append(&end, text_or(json_string(container, "name"), ""));
             made->images[at] = append(&end, text_or(json_string(container, "image"), ""));

@@ -81,8 +81,7 @@ static enum tone condition_tone(const char *type, const char *status)
 void view_read_status(struct rollout_view *view)
 {
     const cJSON *status = json_get(view->json, "status");
-    JSON_EACH(item, json_get(status, "conditions"))
-    {
+    JSON_EACH (item, json_get(status, "conditions")) {
         struct condition *out = ARENA_PUSH(view->arena, view->conditions, view->condition_count);
         out->type = text_or(json_string(item, "type"), "");
         out->status = text_or(json_string(item, "status"), "");

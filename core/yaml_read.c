@@ -48,8 +48,8 @@ void yaml_drop_repeats(cJSON *object)
 {
     struct map last = { 0 };
     if (cJSON_GetArraySize(object) > FEW_KEYS)
-        JSON_EACH(member, object)
-    map_put(&last, member->string, member);
+        JSON_EACH (member, object)
+            map_put(&last, member->string, member);
     for (cJSON *member = object->child, *next; member; member = next) {
         next = member->next;
         if (last.count ? map_get(&last, member->string) != member : repeated_later(member))
@@ -114,8 +114,7 @@ static int measure(const cJSON *node, size_t *bytes)
     int height = 0;
     *bytes += sizeof *node + (node->string ? strlen(node->string) : 0) +
               (node->valuestring ? strlen(node->valuestring) : 0);
-    JSON_EACH(item, node)
-    {
+    JSON_EACH (item, node) {
         int below = measure(item, bytes);
         height = MAX(height, below);
     }

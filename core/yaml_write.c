@@ -76,8 +76,7 @@ static void write_node(struct buf *out, const cJSON *node, int indent)
         buf_putc(out, '\n');
         return;
     }
-    JSON_EACH(item, node)
-    {
+    JSON_EACH (item, node) {
         int inner = indent + 2;
         if (item != node->child)
             buf_printf(out, "%*s", indent, "");

@@ -35,12 +35,10 @@ static bool check_contexts(const cJSON *contexts, struct error *err)
 {
     if (!cJSON_IsObject(contexts) && !cJSON_IsNull(contexts))
         return error_set(err, ERR_USAGE, "contexts must map names or patterns to settings");
-    JSON_EACH(context, contexts)
-    {
+    JSON_EACH (context, contexts) {
         if (!cJSON_IsObject(context) && !cJSON_IsNull(context))
             return error_set(err, ERR_USAGE, "context \"%s\" must hold settings", context->string);
-        JSON_EACH(setting, context)
-        {
+        JSON_EACH (setting, context) {
             if (!check_setting(setting, err))
                 return error_wrap(err, "context \"%s\"", context->string);
         }
@@ -53,8 +51,7 @@ static bool check_documents(const cJSON *documents, struct error *err)
     const cJSON *root = json_first(documents);
     if (root && (root->next || !cJSON_IsObject(root)))
         return error_set(err, ERR_USAGE, "expected one mapping of settings");
-    JSON_EACH(setting, root)
-    {
+    JSON_EACH (setting, root) {
         bool contexts = text_is(setting->string, "contexts");
         if (!(contexts ? check_contexts(setting, err) : check_setting(setting, err)))
             return false;
@@ -70,8 +67,7 @@ static void spell_numbers(cJSON *node)
         json_set_member(node, "header", cJSON_CreateString(text));
         free(text);
     }
-    JSON_EACH(child, node)
-    {
+    JSON_EACH (child, node) {
         spell_numbers(child);
     }
 }
@@ -117,8 +113,7 @@ static const cJSON *find_setting(const struct config *config, const char *contex
     const cJSON *root = config ? json_first(config->documents) : NULL;
     const cJSON *contexts = context ? json_member(root, "contexts") : NULL;
     const cJSON *found = contexts ? json_member(json_member(contexts, context), key) : NULL;
-    JSON_EACH(entry, contexts)
-    {
+    JSON_EACH (entry, contexts) {
         if (!found && fnmatch(entry->string, context, 0) == 0)
             found = json_member(entry, key);
     }

@@ -78,8 +78,7 @@ static void set_images(struct planner *planner, struct patch *patch, const cJSON
                        const char *pointer)
 {
     int index = 0;
-    JSON_EACH(container, containers)
-    {
+    JSON_EACH (container, containers) {
         const char *name = json_string(container, "name"), *old = json_string(container, "image");
         const char *image = NULL;
         for (size_t i = 0; i < planner->request->image_count; i++)

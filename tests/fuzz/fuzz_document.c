@@ -55,8 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(text_starts(err.message, "input:"));
         return 0;
     }
-    JSON_EACH(document, documents)
-    check_round_trip(document);
+    JSON_EACH (document, documents)
+        check_round_trip(document);
     cJSON_Delete(documents);
     return 0;
 }

@@ -39,11 +39,11 @@ static bool is_plain_list(const cJSON *tree, const char *text)
     const char *key = strstr(text, "\"items\"");
     const cJSON *items = json_member(tree, "items");
     int named = 0;
-    JSON_EACH(member, tree)
-    named += text_is(member->string, "items");
-    JSON_EACH(item, items)
-    if (!cJSON_IsObject(item))
-        return false;
+    JSON_EACH (member, tree)
+        named += text_is(member->string, "items");
+    JSON_EACH (item, items)
+        if (!cJSON_IsObject(item))
+            return false;
     return named == 1 && cJSON_IsArray(items) && key && !strstr(key + 1, "\"items\"") &&
            !strstr(text, "\\u006") && !strstr(text, "\\u007");
 }

@@ -36,9 +36,9 @@ cJSON *fixture_load(const char *name)
 
 cJSON *fixture_item(const cJSON *items, const char *kind, int index)
 {
-    JSON_EACH(item, items)
-    if (text_is(json_string(item, "kind"), kind) && !index--)
-        return item;
+    JSON_EACH (item, items)
+        if (text_is(json_string(item, "kind"), kind) && !index--)
+            return item;
     fail_msg("too few of kind %s", kind);
     return NULL;
 }
@@ -60,8 +60,7 @@ millis fixture_time(const cJSON *items)
 char *fixture_list(const cJSON *items, enum resource_id resource)
 {
     struct buf list = { 0 };
-    JSON_EACH(item, items)
-    {
+    JSON_EACH (item, items) {
         if (resource_of(json_string(item, "apiVersion"), json_string(item, "kind"),
                         json_string(item, "type")) == resource) {
             buf_separate(&list, ",");

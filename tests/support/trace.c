@@ -12,8 +12,7 @@ static char *answer_get(const struct trace *trace, const char *path, const char 
     for (enum resource_id id = 0; id < RES_COUNT; id++)
         if (text_is(resources[id].plural, last))
             return fixture_list(trace->items, id);
-    JSON_EACH(item, trace->items)
-    {
+    JSON_EACH (item, trace->items) {
         enum resource_id id =
             resource_of(json_string(item, "apiVersion"), json_string(item, "kind"), NULL);
         if (id < RES_COUNT && strstr(path, resources[id].plural) &&

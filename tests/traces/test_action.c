@@ -133,9 +133,9 @@ static void test_a_guess_is_labelled_and_marked(void **state)
 {
     (void)state;
     struct trace trace = { .items = fixture_load("crashing") };
-    JSON_EACH(item, trace.items)
-    if (json_get(item, "status.containerStatuses"))
-        fixture_set(item, "status.conditions", "[]");
+    JSON_EACH (item, trace.items)
+        if (json_get(item, "status.containerStatuses"))
+            fixture_set(item, "status.conditions", "[]");
     run(&trace, (struct action_request){ .action = ACTION_ABORT, .accept_guess = true });
     assert_non_null(strstr(trace.words.data, "Return to revision 1 (shop/web:v1), a guess."));
     assert_non_null(strstr(trace.bodies.data, "guess\\':true"));

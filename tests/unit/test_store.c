@@ -180,8 +180,7 @@ static void test_pruning_changes_nothing_that_is_decoded(void **state)
     struct arena arena = { 0 };
     cJSON *items = fixture_load("crashing");
     fixture_fill(store, items);
-    JSON_EACH(item, items)
-    {
+    JSON_EACH (item, items) {
         const struct object *pruned = store_get(store, json_string(item, "metadata.uid"));
         struct object *whole =
             object_decode(pruned->resource, json_read(&arena, json_print_in(&arena, item)), &pool);

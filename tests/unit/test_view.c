@@ -115,9 +115,9 @@ static void test_a_revision_seen_healthy_stays_stable_without_pods(void **state)
     look(scene, 0);
     cJSON_Delete(scene->items);
     scene->items = fixture_load("crashing");
-    JSON_EACH(item, scene->items)
-    if (json_get(item, "status.containerStatuses"))
-        fixture_set(item, "status.conditions", "[]");
+    JSON_EACH (item, scene->items)
+        if (json_get(item, "status.containerStatuses"))
+            fixture_set(item, "status.conditions", "[]");
     const struct rollout_view *view = look(scene, MINUTE);
     assert_int_equal(view->stable->number, 1);
     assert_null(view_build(&scene->arena, scene->store, view->object, NULL, view->now)->stable);
