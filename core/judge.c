@@ -17,18 +17,19 @@ static bool all_available(const struct rollout_view *view)
 }
 
 /* The controller can call a crashing release complete. An old one that breaks is only degraded. */
-static bool never_worked(const struct rollout_view *view)
+enum state view_broken_state(const struct rollout_view *view)
 {
     const struct revision *current = view->current;
-    return current && current->crashing && !current->steady &&
-           current->crashed_from_birth == current->crashing &&
-           !witness_proved(view->witness, current, view->now);
+    bool never_worked = current && current->crashing && !current->steady &&
+                        current->crashed_from_birth == current->crashing &&
+                        !witness_proved(view->witness, current, view->now);
+    return never_worked ? STATE_FAILING : STATE_DEGRADED;
 }
 
 static enum state state_at_rest(struct rollout_view *view)
 {
     if (view_faulty(view))
-        return never_worked(view) ? STATE_FAILING : STATE_DEGRADED;
+        return view_broken_state(view);
     if (view->complete && !view->pods_known)
         return STATE_UNKNOWN;
     if (view->complete && all_available(view))

@@ -6,13 +6,12 @@
 #include "core/selector.h"
 #include "core/text.h"
 
-extern const struct kind kind_deployment, kind_statefulset, kind_daemonset;
+extern const struct kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo_rollout,
+    kind_deployment_config;
 
 const struct kind *const kinds[] = {
-    &kind_deployment,
-    &kind_statefulset,
-    &kind_daemonset,
-    NULL,
+    &kind_deployment,   &kind_statefulset,       &kind_daemonset,
+    &kind_argo_rollout, &kind_deployment_config, NULL,
 };
 
 static bool spelt(const char *text, size_t len, const char *word, size_t word_len)

@@ -7,10 +7,14 @@
 #include "core/symptom.h"
 #include "core/text.h"
 
+#define HELPER_LABEL "openshift.io/deployer-pod-for.name"
+
 static const char *find_owner(const cJSON *item)
 {
+    /* A deployer pod is no replica, so its owner is not marked as its controller. */
+    bool helper = json_label(item, HELPER_LABEL);
     JSON_EACH (owner, json_get(item, "metadata.ownerReferences"))
-        if (json_true(owner, "controller"))
+        if (helper || json_true(owner, "controller"))
             return json_string(owner, "uid");
     /* The new half of a rolling update names the old one as NAME:UID. */
     const char *source = json_annotation(item, "kubectl.kubernetes.io/update-source-id");
@@ -42,7 +46,7 @@ static struct pod read_pod(const cJSON *item, const struct pod_summary *summary,
         .restarts = summary->restarts,
         .ready = text_is(json_string(ready, "status"), "True"),
         .finished = pod_finished(item),
-        .helper = json_label(item, "openshift.io/deployer-pod-for.name") != NULL,
+        .helper = json_label(item, HELPER_LABEL) != NULL,
     };
     pod.ready_since = pod.ready ? json_time(ready, "lastTransitionTime") : 0;
     return pod;
@@ -51,6 +55,7 @@ static struct pod read_pod(const cJSON *item, const struct pod_summary *summary,
 static const struct pod_template *take_template(cJSON *item, const char *path,
                                                 struct template_pool *pool)
 {
+    const cJSON *owner = item;
     const char *dot;
     for (; path && (dot = strchr(path, '.')); path = dot + 1) {
         char *key = xstrndup(path, (size_t)(dot - path));
@@ -58,6 +63,7 @@ static const struct pod_template *take_template(cJSON *item, const char *path,
         free(key);
     }
     cJSON *tree = path ? json_detach(item, path) : NULL;
+    template_strip_injected(tree, owner);
     /* A Rollout with a workloadRef can carry a hollow template. */
     return json_first(json_get(tree, "spec.containers")) ? template_intern(pool, tree) : NULL;
 }

@@ -13,6 +13,10 @@ struct write {
     const char *check_path; /* what to read back if the reply is lost */
     const char *expect;     /* a JSON Patch that the object then agrees with; NULL if it is gone */
     bool when_observed;     /* first wait until the controller has seen the earlier writes */
+    /* It stores nothing: its reply, a changed copy of the target, is the body of the next write. */
+    bool drafts;
+    const struct write *fallback; /* sent in its place if the server has no such subresource */
+    bool falls_back_if_forbidden;
 };
 
 /* What a person is asked to confirm. Its text is untrusted. */

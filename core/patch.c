@@ -96,7 +96,7 @@ void patch_remove(struct patch *patch, const char *pointer)
         add_operation(patch, "remove", pointer, strlen(pointer), NULL);
 }
 
-void patch_set_key(struct patch *patch, const char *pointer, const char *key, const char *value)
+static char *key_pointer(const char *pointer, const char *key)
 {
     struct buf path = { 0 };
     buf_printf(&path, "%s/", pointer);
@@ -106,11 +106,24 @@ void patch_set_key(struct patch *patch, const char *pointer, const char *key, co
         else
             buf_putc(&path, *key);
     }
+    return buf_take(&path);
+}
+
+void patch_test_key(struct patch *patch, const char *pointer, const char *key)
+{
+    char *path = key_pointer(pointer, key);
+    patch_test(patch, path);
+    free(path);
+}
+
+void patch_set_key(struct patch *patch, const char *pointer, const char *key, const char *value)
+{
+    char *path = key_pointer(pointer, key);
     if (value)
-        patch_set(patch, path.data, cJSON_CreateString(value));
+        patch_set(patch, path, cJSON_CreateString(value));
     else
-        patch_remove(patch, path.data);
-    buf_free(&path);
+        patch_remove(patch, path);
+    free(path);
 }
 
 const char *patch_finish(struct patch *patch, struct arena *arena)

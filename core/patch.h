@@ -13,6 +13,7 @@ struct patch {
 struct patch patch_begin(const cJSON *object);
 /* Requires the field to be as it was read, which may be absent. */
 void patch_test(struct patch *patch, const char *pointer);
+void patch_test_key(struct patch *patch, const char *pointer, const char *key);
 /* Takes the value. Makes any missing parent, provided that it is still missing. */
 void patch_set(struct patch *patch, const char *pointer, cJSON *value);
 /* Does nothing if the field is absent. */

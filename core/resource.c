@@ -27,23 +27,23 @@
 const struct resource resources[RES_COUNT] = {
     [RES_DEPLOYMENTS] = {
         "deployments", "deployments", "Deployment", "apps/v1",
-        WORKLOAD("deployment.kubernetes.io/revision")
+        .fields = WORKLOAD("deployment.kubernetes.io/revision")
         "spec{replicas,selector,template,strategy,minReadySeconds,paused,progressDeadlineSeconds},"
         "status",
         .template = "spec.template" },
     [RES_STATEFULSETS] = {
         "statefulsets", "statefulsets", "StatefulSet", "apps/v1",
-        WORKLOAD("rolltop/pause")
+        .fields = WORKLOAD("rolltop/pause")
         "spec{replicas,selector,template,updateStrategy,minReadySeconds,podManagementPolicy,"
         "ordinals},status",
         .template = "spec.template" },
     [RES_DAEMONSETS] = {
         "daemonsets", "daemonsets", "DaemonSet", "apps/v1",
-        WORKLOAD("") "spec{selector,template,updateStrategy,minReadySeconds},status",
+        .fields = WORKLOAD("") "spec{selector,template,updateStrategy,minReadySeconds},status",
         .template = "spec.template" },
     [RES_ROLLOUTS] = {
         "rollouts", "rollouts", "Rollout", "argoproj.io/v1alpha1",
-        WORKLOAD("rollout.argoproj.io/revision")
+        .fields = WORKLOAD("rollout.argoproj.io/revision")
         "spec{replicas,selector,template,workloadRef,minReadySeconds,paused,restartAt,"
         "progressDeadlineSeconds,rollbackWindow,strategy{"
         "canary{maxSurge,maxUnavailable,canaryService,stableService,dynamicStableScale,"
@@ -59,14 +59,14 @@ const struct resource resources[RES_COUNT] = {
         .template = "spec.template", .optional = true },
     [RES_DEPLOYMENT_CONFIGS] = {
         "deploymentconfigs", "deploymentconfigs", "DeploymentConfig", "apps.openshift.io/v1",
-        WORKLOAD("")
+        .fields = WORKLOAD("")
         "spec{replicas,selector,template,minReadySeconds,paused,test,triggers,"
         "strategy{type,rollingParams{maxSurge,maxUnavailable,timeoutSeconds},"
         "recreateParams{timeoutSeconds}}},status",
         .template = "spec.template", .optional = true },
     [RES_REPLICATION_CONTROLLERS] = {
         "replicationcontrollers", "replicationcontrollers", "ReplicationController", "v1",
-        WORKLOAD("kubectl.kubernetes.io/next-controller-id,kubectl.kubernetes.io/update-source-id,"
+        .fields = WORKLOAD("kubectl.kubernetes.io/next-controller-id,kubectl.kubernetes.io/update-source-id,"
                  "kubectl.kubernetes.io/desired-replicas,kubectl.kubernetes.io/original-replicas,"
                  "rolltop/rename,openshift.io/deployment-config.latest-version,"
                  "openshift.io/deployment.phase,openshift.io/deployment.cancelled,"
@@ -75,7 +75,7 @@ const struct resource resources[RES_COUNT] = {
         .template = "spec.template" },
     [RES_REPLICA_SETS] = {
         "replicasets", "replicasets", "ReplicaSet", "apps/v1",
-        METADATA("generation,labels{pod-template-hash,rollouts-pod-template-hash},"
+        .fields = METADATA("generation,labels{pod-template-hash,rollouts-pod-template-hash},"
                  "annotations{kubernetes.io/change-cause,deployment.kubernetes.io/revision,"
                  "deployment.kubernetes.io/revision-history,rollout.argoproj.io/revision,"
                  "rollout.argoproj.io/revision-history,rollout.argoproj.io/ephemeral-metadata,"
@@ -84,43 +84,43 @@ const struct resource resources[RES_COUNT] = {
         .template = "spec.template" },
     [RES_CONTROLLER_REVISIONS] = {
         "controllerrevisions", "controllerrevisions", "ControllerRevision", "apps/v1",
-        METADATA("labels{controller-revision-hash},annotations{kubernetes.io/change-cause}")
+        .fields = METADATA("labels{controller-revision-hash},annotations{kubernetes.io/change-cause}")
         "revision,data{spec{template}}",
         .template = "data.spec.template" },
     [RES_PODS] = {
         "pods", "pods", "Pod", "v1",
-        METADATA("deletionGracePeriodSeconds,finalizers,"
+        .fields = METADATA("deletionGracePeriodSeconds,finalizers,"
                  "labels{controller-revision-hash,openshift.io/deployer-pod-for.name}")
         "spec{nodeName,readinessGates,containers" CONTAINERS ",initContainers" CONTAINERS "},"
         "status{phase,reason,message,startTime,"
         "conditions{type,status,reason,message,lastTransitionTime},"
         "containerStatuses" STATUSES ",initContainerStatuses" STATUSES "}" },
-    [RES_WARNINGS] = { "warnings", "events", "Event", "v1", EVENT, .filter = "type=Warning" },
+    [RES_WARNINGS] = { "warnings", "events", "Event", "v1", .fields = EVENT, .filter = "type=Warning" },
     [RES_EVENTS] = {
-        "events", "events", "Event", "v1", EVENT,
+        "events", "events", "Event", "v1", .fields = EVENT,
         .filter = "type!=Warning,involvedObject.kind!=Pod" },
     [RES_ANALYSIS_RUNS] = {
         "analysisruns", "analysisruns", "AnalysisRun", "argoproj.io/v1alpha1",
-        METADATA("labels{rollouts-pod-template-hash,rollout-type}")
+        .fields = METADATA("labels{rollouts-pod-template-hash}")
         "status{phase,message,metricResults{name,phase,message,dryRun,count,failed,"
         "measurements{phase,value,message}}}" },
     [RES_SERVICES] = {
         "services", "services", "Service", "v1",
-        METADATA("") "spec{selector{rollouts-pod-template-hash}}" },
+        .fields = METADATA("") "spec{selector{rollouts-pod-template-hash}}" },
     [RES_POD_TEMPLATES] = {
-        "podtemplates", "podtemplates", "PodTemplate", "v1", METADATA("generation") "template",
+        "podtemplates", "podtemplates", "PodTemplate", "v1", .fields = METADATA("generation") "template",
         .template = "template" },
     [RES_AUTOSCALERS] = {
         "horizontalpodautoscalers", "horizontalpodautoscalers", "HorizontalPodAutoscaler",
-        "autoscaling/v1", METADATA("") "spec{scaleTargetRef,minReplicas,maxReplicas}" },
+        "autoscaling/v1", .fields = METADATA("") "spec{scaleTargetRef,minReplicas,maxReplicas}" },
     [RES_NODES] = {
         "nodes", "nodes", "Node", "v1",
-        METADATA("labels") "spec{unschedulable},"
+        .fields = METADATA("labels") "spec{unschedulable},"
         "status{conditions{type,status},nodeInfo{kubeletVersion}}",
         .cluster_scoped = true },
     [RES_NAMESPACES] = {
-        "namespaces", "namespaces", "Namespace", "v1", METADATA(""), .cluster_scoped = true },
-    [RES_LOG_TAILS] = { "logtails", NULL, NULL, NULL, METADATA("") "restarts,line" },
+        "namespaces", "namespaces", "Namespace", "v1", .fields = METADATA(""), .cluster_scoped = true },
+    [RES_LOG_TAILS] = { "logtails", NULL, NULL, NULL, .fields = METADATA("") "restarts,line" },
 };
 /* clang-format on */
 

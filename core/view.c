@@ -238,6 +238,8 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
         .witness = witness,
     };
     view->kind->summarize(view);
+    if (!view->source)
+        view->source = view->template;
     finish_revisions(view);
     finish_causes(view);
     finish_freshness(view);

@@ -146,6 +146,12 @@ struct rollout_view {
     const cJSON *json;
     const char *uid, *namespace, *name;
     const struct pod_template *template; /* what is wanted; NULL if unknown */
+    /*
+     * The same as it was written, which tells one release from the next. It differs only where the
+     * server fills in a revision's defaults and not the workload's; `template` is then the
+     * revision's.
+     */
+    const struct pod_template *source;
 
     enum state state;
     const char *message; /* one line that explains the state */

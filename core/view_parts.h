@@ -59,6 +59,8 @@ struct verdict {
     const char *held; /* why it will not go on by itself, or NULL */
 };
 
+/* For a finished rollout whose pods have a fault: failing if it never worked, else degraded. */
+enum state view_broken_state(const struct rollout_view *view);
 /* Sets the state and the message. */
 void view_judge(struct rollout_view *view, const struct verdict *verdict);
 /* Sets view->stable from living pods, an abort's marker and the witness, or else to `fallback`. */

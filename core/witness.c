@@ -10,7 +10,7 @@ enum { MOST_SAMPLES = 256, MOST_NOTES = 100 };
 
 static uint64_t release_of(const struct rollout_view *view)
 {
-    return view->template ? map_hash(view->template->json) : 0;
+    return view->source ? map_hash(view->source->json) : 0;
 }
 
 static struct revision *revision_of(const struct healthy_spell *spell,
@@ -67,7 +67,7 @@ millis witness_left_budget(const struct witness *witness, const struct rollout_v
 
 millis witness_release_began(const struct witness *witness, const struct rollout_view *view)
 {
-    if (!witness || !witness->release || !view->template)
+    if (!witness || !witness->release || !view->source)
         return 0;
     return witness->release == release_of(view) ? witness->release_began : view->now;
 }

@@ -178,13 +178,23 @@ static bool resume_statefulset(struct planner *planner)
     return true;
 }
 
-/* The controller never replaces a pod that is not ready while it keeps order, nor under OnDelete.
+/*
+ * A controller that keeps order waits for a broken pod for ever. So does one that does not, once
+ * such pods use up maxUnavailable, on servers that have that feature.
  */
+static bool waits_for_broken_pods(const struct rollout_view *view)
+{
+    int unavailable = 0;
+    for (size_t i = 0; i < view->pod_count; i++)
+        unavailable += !view->pods[i].available || view->pods[i].fault;
+    return ordered(view) || revisioned_on_delete(view) ||
+           unavailable >= view->replicas.desired - view->budget.min_available;
+}
 static bool blocks(const struct rollout_view *view, const struct view_pod *pod,
                    const struct revision *goal)
 {
-    return (ordered(view) || revisioned_on_delete(view)) && pod->replica && pod->revision != goal &&
-           (!pod->object->pod->ready || pod->fault);
+    return pod->replica && pod->revision != goal && (!pod->object->pod->ready || pod->fault) &&
+           waits_for_broken_pods(view);
 }
 
 /* The partition from before, unless that would strand a pod on another revision. */
@@ -225,7 +235,7 @@ static bool abort_statefulset(struct planner *planner)
         planner_change(planner, "Delete the broken pod %s, which would block the controller.",
                        pod->object->name);
         /* Deleted any sooner, it would come back on the bad revision. */
-        planner_delete_pod(planner, pod->object)->when_observed = true;
+        planner_delete_pod(planner, pod->object, false)->when_observed = true;
     }
     if (left && revisioned_on_delete(view))
         planner_warn(planner,

@@ -35,7 +35,7 @@ struct action_run {
     const char *confirmed_writes, *confirmed_words;
     struct error conflict; /* the server's answer to it, if it was sent */
 
-    size_t next_write;
+    size_t next_write, stored;
     bool observed, any_lost;
     struct writer writer;
     struct error result;
@@ -85,10 +85,10 @@ static struct effect finish(struct action_run *run)
 static struct effect fail_write(struct action_run *run, const struct error *error)
 {
     run->result = *error;
-    if (run->next_write) {
+    if (run->stored) {
         run->result.code = ERR_FAILED;
         error_wrap(&run->result, "only partly done (%zu of %zu writes); run it again to finish",
-                   run->next_write, run->planner.plan.write_count);
+                   run->stored, run->planner.plan.write_count);
     }
     return done(run);
 }
@@ -109,20 +109,40 @@ static struct effect start_write(struct action_run *run, millis now)
     return step_write(run, &(struct event){ .type = EVENT_GO }, now);
 }
 
+/* False if the draft was made from a later spec than the plan was. */
+static bool take_draft(struct action_run *run, const struct reply *reply)
+{
+    struct arena *arena = &run->survey.arena;
+    const cJSON *draft = json_parse_in(arena, reply->body, reply->len), *read = run->survey.target;
+    run->planner.plan.writes[run->next_write + 1].request.body = json_print_in(arena, draft);
+    return (json_equal(json_get(draft, "metadata.uid"), json_get(read, "metadata.uid")) &&
+            json_equal(json_get(draft, "metadata.generation"),
+                       json_get(read, "metadata.generation"))) ||
+           error_set(&run->writer.error, ERR_FAILED, "the server's reply does not match %s",
+                     run->label);
+}
+
 static struct effect step_write(struct action_run *run, const struct event *event, millis now)
 {
     struct effect effect;
     enum write_outcome outcome = writer_step(&run->writer, event, now, &effect);
     if (outcome == WRITE_PENDING)
         return effect;
+    bool drafts = run->writer.write->drafts;
+    if (outcome == WRITE_DONE && drafts && !take_draft(run, event->reply))
+        outcome = WRITE_CONFLICT;
     if (outcome == WRITE_DONE) {
         run->any_lost |= run->writer.lost;
+        run->stored += !drafts;
         run->next_write++;
         return start_write(run, now);
     }
-    if (outcome != WRITE_CONFLICT || run->next_write)
+    /* A 409 is a race by definition, so the same plan may well pass the next time. */
+    bool raced = run->writer.status == 409;
+    if (outcome != WRITE_CONFLICT || run->stored || (raced && ++run->plans > MOST_PLANS))
         return fail_write(run, &run->writer.error);
-    run->conflict = run->writer.error;
+    run->conflict = raced ? (struct error){ 0 } : run->writer.error;
+    run->next_write = 0;
     return read_path(run, READING_TARGET, run->path);
 }
 
@@ -181,7 +201,7 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
         .plan = { .title = run->title, .namespace = run->request.namespace },
     };
     if (run->request.template &&
-        !(view->template && text_is(run->request.template, view->template->json)))
+        !(view->source && text_is(run->request.template, view->source->json)))
         return planner_refuse(planner, "%s has moved on to another release", run->label);
     if (!view->kind->plan[run->request.action](planner))
         return false;

@@ -44,14 +44,14 @@ static struct gate_verdict overtaken(const struct gate *gate, const struct rollo
                 (view->revisions[i].created > current->created || current->steady);
     return verdict(GATE_OVERTAKEN,
                    view_printf(view, "%s by someone else; the template now has %s",
-                               back ? "rolled back" : "superseded", view->template->images[0]));
+                               back ? "rolled back" : "superseded", view->source->images[0]));
 }
 
 /* Returns GATE_OPEN with no words once the release that is meant is the current one. */
 static struct gate_verdict find_release(struct gate *gate, const struct gate_rules *rules,
                                         const struct rollout_view *view)
 {
-    if (gate->template && view->template && !text_is(gate->template, view->template->json))
+    if (gate->template && view->source && !text_is(gate->template, view->source->json))
         return overtaken(gate, view);
     for (size_t i = 0; !gate->template && i < rules->condition_count; i++) {
         const struct wait_condition *condition = &rules->conditions[i];
@@ -62,8 +62,8 @@ static struct gate_verdict find_release(struct gate *gate, const struct gate_rul
                                                        (long long)view->revision));
         return verdict(GATE_OPEN, view_printf(view, "waiting for %s", condition->text));
     }
-    if (!gate->template && view->template)
-        gate->template = xstrdup(view->template->json);
+    if (!gate->template && view->source)
+        gate->template = xstrdup(view->source->json);
     return verdict(GATE_OPEN, NULL);
 }
 
@@ -161,7 +161,9 @@ bool gate_recovered(const struct rollout_view *view)
 {
     if (view->stale || view->loading)
         return false;
-    if (left_aborted(view))
+    bool given_up = left_aborted(view) || (view->state == STATE_FAILED && view->stable &&
+                                           view->stable->roles & ROLE_ACTIVE);
+    if (given_up)
         return !view->stable || view->stable->available >= view->replicas.desired;
     return wait_condition_holds(&(struct wait_condition){ .type = FOR_COMPLETE }, view);
 }

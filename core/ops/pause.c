@@ -14,7 +14,7 @@ bool plan_pause(struct planner *planner)
     return true;
 }
 
-bool plan_resume(struct planner *planner)
+bool plan_unpause(struct planner *planner, bool remove_field)
 {
     const struct rollout_view *view = planner->view;
     if (!json_true(planner->target, "spec.paused"))
@@ -31,7 +31,15 @@ bool plan_resume(struct planner *planner)
         planner->plan.after = view->template->json;
     }
     struct patch patch = planner_guard(planner->target);
-    patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
+    if (remove_field)
+        patch_remove(&patch, "/spec/paused");
+    else
+        patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
     planner_write(planner, planner->path, &patch);
     return true;
+}
+
+bool plan_resume(struct planner *planner)
+{
+    return plan_unpause(planner, true);
 }

@@ -61,21 +61,33 @@ struct patch planner_guard(const cJSON *object)
     return patch;
 }
 
+struct patch planner_guard_revision(const struct revision *revision, const char *annotation)
+{
+    cJSON *known = cJSON_Duplicate(revision->json, true);
+    json_set(known, "metadata.uid", cJSON_CreateString(revision->uid));
+    struct patch patch = patch_begin(known);
+    cJSON_Delete(known);
+    patch_test_key(&patch, "/metadata/annotations", annotation);
+    return patch;
+}
+
 struct write *planner_write(struct planner *planner, const char *path, struct patch *patch)
 {
     const char *body = patch_finish(patch, planner->arena);
     struct write *write =
         ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count);
-    *write = (struct write){ { "PATCH", path, MEDIA_JSON_PATCH, body }, path, body, false };
+    *write = (struct write){ { "PATCH", path, MEDIA_JSON_PATCH, body },
+                             .check_path = path,
+                             .expect = body };
     return write;
 }
 
-struct write *planner_delete_pod(struct planner *planner, const struct object *pod)
+struct write *planner_delete_pod(struct planner *planner, const struct object *pod, bool at_once)
 {
     struct buf body = { 0 };
     buf_puts(&body, "{\"preconditions\":{\"uid\":");
     json_write_string(&body, pod->uid);
-    buf_puts(&body, "}}");
+    buf_puts(&body, at_once ? "},\"gracePeriodSeconds\":0}" : "}}");
     const char *path = resource_path(planner->arena, RES_PODS, pod->namespace, pod->name);
     struct write *write =
         ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count);

@@ -35,12 +35,16 @@ struct patch planner_guard(const cJSON *object);
 /* Adds the patch to the plan, and frees it. */
 struct write *planner_write(struct planner *planner, const char *path, struct patch *patch);
 /* Adds the deletion of that very pod, not a later one of its name. */
-struct write *planner_delete_pod(struct planner *planner, const struct object *pod);
+struct write *planner_delete_pod(struct planner *planner, const struct object *pod, bool at_once);
+/* A patch of one of the target's revisions, guarded by its uid and by this annotation's value. */
+struct patch planner_guard_revision(const struct revision *revision, const char *annotation);
 
 /* Plans that several kinds share. */
 bool plan_scale(struct planner *planner);
 bool plan_pause(struct planner *planner); /* through spec.paused */
 bool plan_resume(struct planner *planner);
+/* The same, with the choice of setting spec.paused to false. */
+bool plan_unpause(struct planner *planner, bool remove_field);
 bool plan_restart(struct planner *planner); /* through the template's annotation */
 bool plan_set_image(struct planner *planner);
 /* The same for the template at `pointer` in any object. */
@@ -50,6 +54,8 @@ bool plan_images_in(struct planner *planner, const cJSON *object, const char *pa
 /* Going back: each chooses a revision, or refuses and returns NULL. Abort may choose `current`. */
 const struct revision *plan_choose_rollback(struct planner *planner);
 const struct revision *plan_choose_abort(struct planner *planner);
+/* Words the return to a revision, and gives the plan its diff. */
+void plan_describe_return(struct planner *planner, const struct revision *revision);
 /* Restores the revision's template and change-cause, and marks the target if that is an abort. */
 void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision);
 bool plan_rollback(struct planner *planner);

@@ -168,21 +168,28 @@ static void mark_abort(struct planner *planner, struct patch *patch,
                   abort_mark_text(planner->arena, &mark));
 }
 
-void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision)
+void plan_describe_return(struct planner *planner, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
     const struct pod_template *template = revision->template;
     bool stable = revision == view->stable;
-    if (revision == view->current)
-        return;
     planner_change(planner, "Return to %srevision %lld (%s)%s.", stable ? "the stable " : "",
                    (long long)revision->number, template->images[0],
                    planner->plan.guess ? ", a guess" : "");
     planner->plan.before = view->template ? view->template->json : NULL;
     planner->plan.after = view->template ? template->json : NULL;
-    patch_set(patch, "/spec/template", json_parse(template->json, strlen(template->json)));
+}
+
+void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision)
+{
+    const struct rollout_view *view = planner->view;
+    const char *template = revision->template->json;
+    if (revision == view->current)
+        return;
+    plan_describe_return(planner, revision);
+    patch_set(patch, "/spec/template", json_parse(template, strlen(template)));
     patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
-    if (planner->request->action == ACTION_ABORT || (stable && !view->settled))
+    if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
         mark_abort(planner, patch, revision);
     if (json_annotation(planner->target, LAST_APPLIED))
         planner_warn(planner,

@@ -23,6 +23,7 @@ struct followed {
     enum stage stage;
     millis deadline, confirm_after;
     int done, total;
+    bool aborted; /* there was something to write; a controller may have gone back by itself */
 };
 
 struct wait_run {
@@ -151,8 +152,8 @@ static void follow(struct wait_run *run, struct followed *target, const struct r
 static void recover(struct wait_run *run, struct followed *target, const struct rollout_view *view)
 {
     /* The feeds may not show the abort yet. */
-    bool shown = view->state == STATE_ABORTED || !view->template ||
-                 !text_is(view->template->json, target->gate.template);
+    bool shown = !target->aborted || view->state == STATE_ABORTED || !view->source ||
+                 !text_is(view->source->json, target->gate.template);
     if (shown && gate_recovered(view)) {
         say(run, false, "%s: back on %s: %s", target->label,
             view->stable && view->stable->template ? view->stable->template->images[0]
@@ -166,7 +167,7 @@ static void recover(struct wait_run *run, struct followed *target, const struct 
     rules.condition_count = 1;
     rules.check_budget = false;
     struct gate_verdict verdict = { 0 };
-    if (shown && view->state != STATE_ABORTED) {
+    if (shown && target->aborted && view->state != STATE_ABORTED) {
         struct gate gate = { .fault_since = target->gate.fault_since };
         verdict = gate_look(&gate, &rules, view);
         target->gate.fault_since = gate.fault_since;
@@ -224,6 +225,7 @@ static bool step_abort(struct wait_run *run, const struct event *event, millis n
     *effect = run->abort->step(run->abort, event, now);
     if (effect->type == EFFECT_ASK) {
         const struct plan *plan = effect->plan;
+        target->aborted = true;
         for (size_t i = 0; i < plan->change_count; i++)
             say(run, false, "%s: aborting: %s", target->label, plan->changes[i]);
         for (size_t i = 0; i < plan->warning_count; i++)

@@ -29,10 +29,16 @@ static enum write_outcome take_answer(struct writer *writer, const struct reply 
     writer->status = reply->status;
     if (reply_ok(reply) || (deleting && (reply->status == 404 || reply->status == 409)))
         return WRITE_DONE;
+    if (writer->write->fallback &&
+        (reply->status == 404 ||
+         (reply->status == 403 && writer->write->falls_back_if_forbidden))) {
+        writer->write = writer->write->fallback;
+        return pause_for(now, effect);
+    }
     reply_error(reply, &writer->error);
     if (reply->status == 429 && ++writer->tries < MOST_SENDS)
         return pause_for(now + MIN(MAX(reply->retry_after, SECOND), 10 * SECOND), effect);
-    if (reply_uncertain(reply)) {
+    if (reply_uncertain(reply) && !writer->write->drafts) {
         writer->lost = true;
         writer->tries = 0;
         return pause_for(now, effect);

@@ -47,7 +47,9 @@ def test_a_link_that_dies_silently(ns, rolltop, link):
 
 
 @pytest.mark.exclusive
-@pytest.mark.parametrize("fault, component", [("stopped", "apiserver"), ("frozen", "apiserver"), ("frozen", "etcd")])
+@pytest.mark.parametrize(
+    "fault, component", [("stopped", "apiserver"), ("frozen", "apiserver"), ("frozen", "etcd")]
+)
 def test_a_server_that_restarts_or_freezes(ns, lab, rolltop, fault, component):
     screen = open_screen(ns, rolltop)
     with getattr(lab, fault)(component):

@@ -29,7 +29,8 @@ def test_a_recording_replays_what_was_seen_and_holds_no_secret(ns, lab, rolltop,
     ns.kubectl("annotate", "deploy/web", applied)
     recorder = rolltop.spawn("record", path)
     recorder.wait_for("Recording")
-    ns.kubectl("set", "env", "deploy/web", f"MODE={secrets[1]}", "--record")
+    ns.kubectl("set", "env", "deploy/web", f"MODE={secrets[1]}")
+    ns.kubectl("annotate", "deploy/web", f"kubernetes.io/change-cause=set env MODE={secrets[1]}")
     ns.rolled_out()
     ns.set_image("web", "v2-crash")
     wait_until(lambda: "FATAL" in path.read_text(), "the log line in the recording")
@@ -104,7 +105,12 @@ def saved(ns):
 def test_a_saved_list_in_every_form(ns, rolltop, saved):
     def essence(stdin):
         (found,) = workloads(rolltop, "--from", "-", stdin=stdin)
-        return found["state"], found["stableRevision"], len(found["pods"]), len(found["replicaSets"])
+        return (
+            found["state"],
+            found["stableRevision"],
+            len(found["pods"]),
+            len(found["replicaSets"]),
+        )
 
     pretty = json.dumps(saved, indent=2)
     yaml = ns.kubectl("get", "deploy,rs,pods", "-o", "yaml")
@@ -114,7 +120,9 @@ def test_a_saved_list_in_every_form(ns, rolltop, saved):
         "\ufeff" + yaml.replace("\n", "\r\n"),
         pretty.encode("utf-16"),
         "\n".join(json.dumps(item) for item in reversed(saved["items"])),
-        "---\n".join(ns.kubectl("get", what, "-o", "yaml") for what in ("pods", "rs", "deploy/web")),
+        "---\n".join(
+            ns.kubectl("get", what, "-o", "yaml") for what in ("pods", "rs", "deploy/web")
+        ),
     ]
     assert [essence(form) for form in forms] == [("failing", 1, 5, 2)] * len(forms)
     assert "standard input:" in rolltop("status", "--from", "-", stdin=pretty[:900], code=2).err

@@ -105,12 +105,13 @@ def test_abort_after_two_bad_releases_deletes_only_the_broken_pod(ns, rolltop, r
     assert [name for name in before if before[name] != after[name]] == [broken]
 
 
-def test_abort_of_a_parallel_set_deletes_nothing(ns, rolltop):
+def test_abort_of_a_parallel_set_deletes_pods_that_use_up_max_unavailable(ns, rolltop):
     strategy = {"rollingUpdate": {"maxUnavailable": 2}}
     found = statefulset(ns, 4, podManagementPolicy="Parallel", updateStrategy=strategy)
     assert found["budget"] == {"maxPods": 4, "minAvailable": 2, "breached": False}
     release(ns, "sts/db", "v2-missing", "failing")
-    assert "Delete" not in rolltop("abort", "sts/db").out
+    wait_until(lambda: ns.workload("db")["causes"][0]["pods"] == 2, "two broken pods")
+    assert rolltop("abort", "sts/db").out.count("Delete the broken pod") == 2
     ns.wait_state("db", "healthy")
 
 
@@ -165,4 +166,5 @@ def test_a_surging_daemonset_is_failing_though_its_status_looks_well(ns):
 def test_a_bare_name_that_two_kinds_share_is_refused(ns, rolltop):
     statefulset(ns, 1, wait=False)
     ns.deployment("db", wait=False, replicas=0)
-    assert "deploy/db, sts/db" in rolltop("restart", "db", code=2).err
+    refusal = rolltop("restart", "db", code=2).err
+    assert "deploy/db" in refusal and "sts/db" in refusal

@@ -47,7 +47,9 @@ def test_wrong_usage(rolltop, line, words):
 def test_help_explains_every_command_that_it_lists(rolltop):
     overview = rolltop("help").out
     assert overview == rolltop("--help").out
-    names = [row.split()[0] for row in overview.split("Commands:\n")[1].split("\n\n")[0].split("\n")]
+    names = [
+        row.split()[0] for row in overview.split("Commands:\n")[1].split("\n\n")[0].split("\n")
+    ]
     assert {"status", "wait", "abort"} <= set(names)
     for name in names:
         assert rolltop(name, "-h").out.startswith(f"Usage: rolltop {name}")
@@ -57,7 +59,13 @@ def test_help_explains_every_command_that_it_lists(rolltop):
 def test_targets_and_flags_in_any_spelling(ns, rolltop):
     ns.deployment()
     ns.deployment("api", wait=False)
-    for target in ("web", "deploy/web", "Deployment web", "DEPLOYMENTS.apps/web", "deploy.v1.apps/web"):
+    for target in (
+        "web",
+        "deploy/web",
+        "Deployment web",
+        "DEPLOYMENTS.apps/web",
+        "deploy.v1.apps/web",
+    ):
         found = rolltop("-ojson", f"-n={ns}", "status", *target.split()).json["workloads"]
         assert [w["name"] for w in found] == ["web"], target
     assert [w["name"] for w in ns.status("-l", "app notin (web)")["workloads"]] == ["api"]

@@ -16,7 +16,7 @@ def test_it_passes_for_many_targets_with_a_line_for_each_change(ns, rolltop):
     assert "2 of 3 new pods available" in out
     assert "deploy/web: complete" in out and "deploy/api: complete" in out
     assert "\r" not in out and "\x1b" not in out
-    ns.kubectl("rollout", "status", "deploy/web", "--timeout=1ms", "--watch=false")
+    assert "successfully" in ns.kubectl("rollout", "status", "deploy/web", "--watch=false")
     assert ns.read()["status"]["updatedReplicas"] == ns.read()["status"]["replicas"] == 3
 
 
@@ -105,9 +105,8 @@ def test_check_budget_fails_with_the_counts(ns, rolltop):
     run = rolltop.spawn("wait", "web", "--check-budget")
     run.wait_for("0 of 4 new pods available, 3 old")
     ns.patch("deploy/web", {"spec": {"minReadySeconds": 15}})
-    for pod in ns.workload()["pods"]:
-        if pod["revision"] == 1:
-            ns.kubectl("delete", "pod", pod["name"], "--wait=false")
+    old = [pod["name"] for pod in ns.workload()["pods"] if pod["revision"] == 1]
+    ns.kubectl("delete", "pod", *old, "--wait=false", "--ignore-not-found")
     assert "(at least 3), 5 pods (at most 5)" in run.wait(1).err
 
 
