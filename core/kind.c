@@ -7,11 +7,16 @@
 #include "core/text.h"
 
 extern const struct kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo_rollout,
-    kind_deployment_config;
+    kind_deployment_config, kind_replication_controller;
 
 const struct kind *const kinds[] = {
-    &kind_deployment,   &kind_statefulset,       &kind_daemonset,
-    &kind_argo_rollout, &kind_deployment_config, NULL,
+    &kind_deployment,
+    &kind_statefulset,
+    &kind_daemonset,
+    &kind_argo_rollout,
+    &kind_deployment_config,
+    &kind_replication_controller,
+    NULL,
 };
 
 static bool spelt(const char *text, size_t len, const char *word, size_t word_len)

@@ -1,0 +1,121 @@
+/*
+ * A ReplicationController is its own only revision. In a rolling update the old one stands for
+ * both: it is revision 1, and the controller that names it as its source is revision 2.
+ */
+#include "core/ops/planner.h"
+#include "core/text.h"
+#include "core/update_marks.h"
+#include "core/view_parts.h"
+
+static const struct object *other_half(const struct rollout_view *view)
+{
+    const struct object *found = NULL;
+    for (const struct object *child = store_children(view->store, view->uid); child;
+         child = child->next_sibling)
+        if (child->resource == RES_REPLICATION_CONTROLLERS && child != view->object &&
+            (!found || child->created > found->created))
+            found = child;
+    return found;
+}
+
+static bool renaming(const struct rollout_view *view)
+{
+    return json_annotation(view->json, MARK_RENAME);
+}
+
+static void read_halves(struct rollout_view *view)
+{
+    static const struct history_keys keys = { 0 };
+    const struct object *other = other_half(view);
+    view_needs(view, RES_REPLICATION_CONTROLLERS);
+    view->history_known = true;
+    if (other)
+        view_add_revision(view, other, &keys)->number = 2;
+    view_add_revision(view, view->object, &keys)->number = 1;
+    bool reversing = other && text_is(mark_source_uid(view->json), other->uid);
+    view->current = &view->revisions[reversing];
+    view->template = view->current->template;
+}
+
+static void add_up_halves(struct rollout_view *view)
+{
+    const struct revision *next = &view->revisions[0], *current = view->current;
+    struct replicas *replicas = &view->replicas;
+    replicas->desired = mark_count(current->json, MARK_DESIRED, current->desired);
+    replicas->current += next->current;
+    replicas->ready += next->ready;
+    replicas->available += next->available;
+    view->min_ready = json_count(current->json, "spec.minReadySeconds", 0) * SECOND;
+    view->observed &= json_int(next->json, "status.observedGeneration", 0) >=
+                      json_int(next->json, "metadata.generation", 1);
+    view_add_fact(view, TONE_PLAIN, "Rolling update",
+                  view_printf(view, "%s %s, for as long as a rolling-update command drives it",
+                              current == next ? "to" : "back from", next->name));
+}
+
+static void summarize(struct rollout_view *view)
+{
+    struct replicas *replicas = &view->replicas;
+    view_read_status(view);
+    read_halves(view);
+    bool updating = view->revision_count > 1, counted = replicas->current != UNKNOWN;
+    if (updating && counted)
+        add_up_halves(view);
+    replicas->desired = mark_count(view->json, MARK_RENAME, replicas->desired);
+    replicas->updated = counted ? view->current->current : UNKNOWN;
+    view_read_pods(view);
+    view_diagnose(view);
+
+    struct verdict verdict = { .settled = !updating && !renaming(view) };
+    if (renaming(view) && !updating)
+        verdict.held = "Its pods have no controller until rolling-update finishes the rename";
+    view->complete = verdict.settled && view->observed && replicas->current == replicas->desired &&
+                     replicas->available >= replicas->desired;
+    view_judge(view, &verdict);
+    view_find_stable(view, NULL);
+    if (updating)
+        view_set_budget(view, 1, 0);
+}
+
+/* The halves share no label for certain, and an update may begin at any time. */
+static const char *no_selector(struct arena *arena, const struct object *workload,
+                               enum resource_id resource)
+{
+    (void)arena, (void)workload, (void)resource;
+    return NULL;
+}
+
+static bool scale(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    if (view->revision_count > 1 || renaming(view) ||
+        store_get(view->store, mark_source_uid(view->json)))
+        return planner_refuse(
+            planner,
+            "%s is in a rolling update, which sets its count; finish or reverse that first",
+            planner->label);
+    return plan_scale(planner);
+}
+
+#define STOP_IT "a rolling update stops with its command, and goes on when that is run again"
+#define REVERSE_IT "it keeps no history; rolling-update --rollback reverses a partial update"
+
+const struct kind kind_replication_controller = {
+    .name = "ReplicationController",
+    .short_name = "rc",
+    .history_title = "Controllers",
+    .resource = RES_REPLICATION_CONTROLLERS,
+    .history = RES_REPLICATION_CONTROLLERS,
+    .summarize = summarize,
+    .selector = no_selector,
+    .plan = { [ACTION_SCALE] = scale },
+    .lacks = {
+        [ACTION_PAUSE] = STOP_IT,
+        [ACTION_RESUME] = STOP_IT,
+        [ACTION_ABORT] = REVERSE_IT,
+        [ACTION_ROLLBACK] = REVERSE_IT,
+        [ACTION_RESTART] = "rolling-update with the same --image and an --image-pull-policy "
+                           "replaces its pods",
+        [ACTION_SET_IMAGE] = "a new template would replace no pod; use rolling-update --image",
+    },
+};
