@@ -4,6 +4,17 @@
 
 #include "core/text.h"
 
+const char *const update_marks[] = { MARK_NEXT,   MARK_SOURCE,  MARK_DESIRED, MARK_ORIGINAL,
+                                     MARK_RENAME, MARK_NEW_KEY, NULL };
+
+bool mark_any(const cJSON *controller)
+{
+    for (const char *const *mark = update_marks; *mark; mark++)
+        if (json_annotation(controller, *mark))
+            return true;
+    return false;
+}
+
 int mark_count(const cJSON *controller, const char *mark, int absent)
 {
     int64_t count;

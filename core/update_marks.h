@@ -11,6 +11,10 @@
 #define MARK_RENAME "rolltop/rename" /* also the label that keeps the selector from matching */
 #define MARK_NEW_KEY "rolltop/new-key"
 
+/* All of them; ends with NULL. */
+extern const char *const update_marks[];
+
+bool mark_any(const cJSON *controller);
 /* The count in an annotation; `absent` if there is none, or it is no count. */
 int mark_count(const cJSON *controller, const char *mark, int absent);
 /* The uid of the controller that this one takes its pods from, or NULL. */

@@ -45,6 +45,8 @@ bool command_load_target(struct invocation *call, const struct row **out);
  * --dry-run was given.
  */
 bool command_operate(struct invocation *call, struct operation *operation);
+/* The same on standard error, for a command whose output is meant for a program. */
+bool command_operate_aside(struct invocation *call, struct operation *operation);
 
 bool run_screen(struct invocation *call);
 bool run_demo(struct invocation *call);
@@ -53,6 +55,8 @@ bool run_history(struct invocation *call);
 bool run_diff(struct invocation *call);
 bool run_wait(struct invocation *call);
 bool run_action(struct invocation *call);
+bool run_rolling_update(struct invocation *call);
+bool run_evacuate(struct invocation *call);
 bool run_record(struct invocation *call);
 bool run_help(struct invocation *call);
 bool run_version(struct invocation *call);

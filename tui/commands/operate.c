@@ -1,5 +1,6 @@
 /* Runs an operation for a command: prints its plan and its progress. */
 #include <ev.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -89,4 +90,19 @@ bool command_operate(struct invocation *call, struct operation *operation)
     while (!operating.finished)
         ev_run(call->loop, EVRUN_ONCE);
     return !call->err.code;
+}
+
+bool command_operate_aside(struct invocation *call, struct operation *operation)
+{
+    fflush(stdout);
+    int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (saved >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    bool ok = command_operate(call, operation);
+    fflush(stdout);
+    if (saved >= 0) {
+        dup2(saved, STDOUT_FILENO);
+        close(saved);
+    }
+    return ok;
 }

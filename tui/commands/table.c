@@ -45,6 +45,19 @@ const struct command commands[] = {
     { "hold", .usage = "TARGET --for D [--revision N] [--dry-run]", .run = run_action, .action = ACTION_HOLD,
       .summary = "move the time at which Argo scales an old ReplicaSet down",
       .details = "D counts from now; 0 ends the delay." },
+    { "rolling-update", "rollingupdate", .run = run_rolling_update,
+      .usage = "OLD [NEW] (--image IMAGE [--container NAME] | -f FILE | --rollback) [--update-period 1m] "
+               "[--timeout 5m] [--deployment-label-key KEY] [--image-pull-policy POLICY] "
+               "[--validate] [--dry-run] [-o json|yaml|name]",
+      .summary = "replace a ReplicationController, one pod at a time",
+      .details = "Without NEW, --image keeps the old name. Run it again to resume after a stop.\n"
+                 "--timeout limits each wait, and --poll-interval (3s) the time between looks." },
+    { "evacuate", .run = run_evacuate,
+      .usage = "(NODE... | -l LABELS) [--pod-selector LABELS] [--cordon] [--force] [--grace-period N] "
+               "[--delete-emptydir-data] [--disable-eviction] [--timeout D] [--dry-run]",
+      .summary = "move the pods off nodes, within their disruption budgets",
+      .details = "Here -l selects nodes, and pods of every namespace move. A node must be\n"
+                 "unschedulable already, unless --cordon is given." },
     { "record", .usage = "FILE [--duration D]", .run = run_record,
       .summary = "record what happens, for --from",
       .details = "Runs until the duration is over, or until Ctrl-C." },
