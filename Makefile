@@ -2,6 +2,7 @@
 # make demo     open rolltop on a small shop in a local cluster
 # make test     run every test
 # make lint     check format, warnings and layering; `make format` mends the format
+# make bench    compare with k9s and kubectl; BENCH=peers, growth or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
 #
 # demo, test, lint and fuzz install the packages that they lack. Everything built goes in build/.
@@ -140,6 +141,14 @@ fuzz:
 	@$(DEPS) install fuzz
 	@$(AGAIN) fuzzers
 	@python3 tests/run.py --fuzz-seconds $(FUZZ_SECONDS) $(FUZZERS)
+
+## Benchmarks
+
+.PHONY: bench
+bench:
+	@$(DEPS) install bench
+	@$(AGAIN) all >&2
+	@PYTHONPATH=tests/lab python3 tests/bench/bench.py build/rolltop $(BENCH)
 
 ## Lint
 

@@ -23,8 +23,9 @@ static struct gate_verdict verdict(unsigned type, const char *words)
 static const char *describe(const struct rollout_view *view)
 {
     const struct cause *root = view_root_cause(view);
+    bool troubled = view->state <= STATE_DEGRADED || (root && root->code == CAUSE_ANALYSIS_FAILED);
     return view_printf(view, "%s: %s", state_name(view->state),
-                       root && view->state <= STATE_DEGRADED ? root->message : view->message);
+                       root && troubled ? root->message : view->message);
 }
 
 /* Some controllers abort by themselves, and keep the bad template: that is final. */

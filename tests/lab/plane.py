@@ -48,32 +48,36 @@ class Unavailable(LabError):
     """The lab's binaries cannot be had here. The message says how to get them."""
 
 
-def binaries() -> Path:
-    """Return the folder that holds the binaries, fetching them the first time."""
-    if all((TOOLS / "bin" / name).exists() for name in PROGRAMS):
-        return TOOLS / "bin"
+def fetch(prefix: Path, packages: list[str], programs: list[str]) -> Path:
+    """Return the folder that holds these programs, fetching them the first time."""
+    if all((prefix / "bin" / name).exists() for name in programs):
+        return prefix / "bin"
     found = [path for name in ("micromamba", "mamba", "conda") if (path := shutil.which(name))]
     if not found:
         raise Unavailable(
             "the lab's Kubernetes binaries come from conda-forge; install micromamba (mamba or "
             "conda will do) as the Mamba project's guide describes, put it on PATH and run again"
         )
-    print(f"Installing etcd and Kubernetes from conda-forge into {TOOLS}", file=sys.stderr)
+    print(f"Installing {' '.join(packages)} from conda-forge into {prefix}", file=sys.stderr)
     command = [
         found[0],
         "create",
         "-y",
         "-q",
         "-p",
-        str(TOOLS),
+        str(prefix),
         "--override-channels",
         "-c",
         "conda-forge",
-        *PACKAGES,
+        *packages,
     ]
     if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode != 0:
         raise Unavailable(f"the lab's binaries could not be fetched; try: {shlex.join(command)}")
-    return TOOLS / "bin"
+    return prefix / "bin"
+
+
+def binaries() -> Path:
+    return fetch(TOOLS, PACKAGES, PROGRAMS)
 
 
 def free_ports(count: int) -> list[int]:

@@ -1,0 +1,58 @@
+"""Run the benchmarks of docs/performance.md, and print their tables.
+
+    bench.py PROGRAM [peers] [growth] [soak]
+
+growth and soak multiply objects that peers saves from the lab, so run that once first.
+"""
+
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import growth
+import load
+import peers
+import plane
+from kube import Kube
+
+PARTS = ["peers", "growth", "soak"]
+
+
+def compare(rolltop: Path, seed: Path) -> None:
+    k9s = plane.fetch(plane.TOOLS.with_name("rolltop-k9s"), ["k9s=0.50"], ["k9s"]) / "k9s"
+    with tempfile.TemporaryDirectory(prefix="rolltop-lab-") as folder:
+        lab = Path(folder).resolve()
+        try:
+            plane.up(lab, static=True)
+            load.fill(Kube(lab), "prod", peers.DEPLOYMENTS, peers.PODS_EACH)
+            bench = peers.Bench(lab, rolltop, k9s)
+            bench.save_seed(seed)
+            bench.run()
+        finally:
+            plane.down(lab)
+
+
+def main() -> None:
+    parts = sys.argv[2:] or PARTS
+    if len(sys.argv) < 2 or not set(parts) <= set(PARTS):
+        sys.exit(__doc__)
+    rolltop = Path(sys.argv[1]).resolve()
+    seed = rolltop.with_name("bench-seed.json")
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'an unknown processor'}"
+    )
+    if "peers" in parts:
+        compare(rolltop, seed)
+    elif not seed.exists():
+        sys.exit("bench: run the part `peers` once first")
+    if "growth" in parts:
+        growth.grow(rolltop, seed)
+    if "soak" in parts:
+        growth.soak(rolltop, seed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,165 @@
+"""rolltop beside k9s, kubectl and curl, on a static lab of 3,000 pods. One runs at a time."""
+
+import itertools
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import load
+import plane
+from figures import header, number, row, spread
+from kube import Kube
+from pane import Pane
+
+DEPLOYMENTS, PODS_EACH = 300, 10
+ROUNDS, COMMAND_ROUNDS, CHANGES, WINDOW = 3, 7, 7, 15
+LISTS = ["apis/apps/v1/{}/deployments", "apis/apps/v1/{}/replicasets", "api/v1/{}/pods"]
+PATHS = ["/" + path.format("namespaces/prod") for path in LISTS]
+# Left to itself, k9s would look for a new version on the internet, and show a splash screen.
+K9S_SETTINGS = "k9s:\n  skipLatestRevCheck: true\n  ui:\n    splashless: true\n"
+
+Samples = dict[str, list[float]]
+
+
+@dataclass
+class Viewer:
+    command: list[str]
+    first: str  # on the first useful screen
+    loaded: str  # once everything is in
+
+
+class Bench:
+    def __init__(self, lab: Path, rolltop: Path, k9s: Path) -> None:
+        self.lab = lab
+        self.rolltop = str(rolltop)
+        self.kube = Kube(lab)
+        self.marks = itertools.count(7001)
+        home = lab / "home"
+        (home / ".config/k9s").mkdir(parents=True, exist_ok=True)
+        (home / ".config/k9s/config.yaml").write_text(K9S_SETTINGS)
+        self.env = {"HOME": str(home), "USER": "bench", "PATH": os.environ["PATH"]}
+        self.env["KUBECONFIG"] = str(lab / "admin.kubeconfig")
+        self.viewers = {
+            "rolltop": Viewer([self.rolltop, "-n", "prod"], "app-00000", f"{DEPLOYMENTS} healthy"),
+            "k9s": Viewer([str(k9s), "-n", "prod", "-c", "pods"], "app-00000", r"\[3,?000\]"),
+        }
+        self.samples: dict[str, Samples] = defaultdict(lambda: defaultdict(list))
+
+    def time_commands(self) -> None:
+        curl = ["curl", "-sf", "--parallel", "--cacert", str(self.lab / "ca.crt")]
+        curl += ["-H", f"Authorization: Bearer {self.kube.token}"]
+        for path in PATHS:
+            curl += [f"https://{self.kube.address}{path}?resourceVersion=0&pretty=false"]
+        kubectl = [str(plane.binaries() / "kubectl"), "-n", "prod"]
+        commands = {
+            "curl": curl,
+            "rolltop": [self.rolltop, "-n", "prod", "status", "-o", "json"],
+            "kubectl": [*kubectl, "get", "deploy,rs,pods", "-o", "json"],
+        }
+        report = json.loads(subprocess.check_output(commands["rolltop"], env=self.env))
+        assert sum(len(w["pods"]) for w in report["workloads"]) == DEPLOYMENTS * PODS_EACH
+        for _ in range(COMMAND_ROUNDS):
+            for name, command in commands.items():
+                time.sleep(0.5)  # the server is still collecting the garbage of the one before
+                start = time.monotonic()
+                subprocess.run(command, env=self.env, stdout=subprocess.DEVNULL, check=True)
+                self.samples[name]["status"].append(time.monotonic() - start)
+
+    def time_change(self, pane: Pane) -> float:
+        """From just before the write, to its restart count on the screen."""
+        query = "?labelSelector=app%3Dapp-00000&resourceVersion=0"
+        pod = self.kube.call("GET", PATHS[2] + query)["items"][0]
+        mark = next(self.marks)
+        time.sleep(random.uniform(0.3, 2.3))  # so as not to fall in step with a refresh
+        start = time.monotonic()
+        load.set_status(self.kube, PATHS[2], pod, load.pod_status(pod, mark), "kubelet")
+        return pane.wait_for(rf"\b{mark}\b") - start
+
+    @staticmethod
+    def time_keys(pane: Pane) -> list[float]:
+        """Opens the help and closes it."""
+        delays = []
+        for present in (True, False):
+            start = pane.press("?")
+            delays.append(pane.wait_for("PgUp", present) - start)
+            time.sleep(0.01)
+        return delays
+
+    def churn(self) -> subprocess.Popen[bytes]:
+        command = [sys.executable, load.__file__, str(self.lab), "--churn=100"]
+        return subprocess.Popen([*command, f"--seconds={WINDOW + 3}"], stdout=subprocess.DEVNULL)
+
+    @staticmethod
+    def cpu_share(pane: Pane) -> float:
+        time.sleep(2)
+        cpu, start = pane.cpu(), time.monotonic()
+        time.sleep(WINDOW)
+        return (pane.cpu() - cpu) / (time.monotonic() - start)
+
+    def watch(self, name: str) -> None:
+        viewer, samples = self.viewers[name], self.samples[name]
+        with closing(Pane(viewer.command, self.env)) as pane:
+            samples["first"].append(pane.wait_for(viewer.first) - pane.started)
+            pane.wait_for(viewer.loaded)
+            samples["idle"].append(self.cpu_share(pane))
+            samples["change"] += [self.time_change(pane) for _ in range(CHANGES)]
+            with self.churn():
+                samples["churn"].append(self.cpu_share(pane))
+            samples["memory"].append(pane.memory())
+
+    def press_keys(self) -> None:
+        viewer, delays = self.viewers["rolltop"], self.samples["rolltop"]["key"]
+        for last in [False] * (ROUNDS - 1) + [True]:
+            with closing(Pane(viewer.command, self.env)) as pane:
+                pane.wait_for("rolltop")
+                delays += self.time_keys(pane)
+                while not pane.shows(viewer.loaded):
+                    delays += self.time_keys(pane)
+                if last:
+                    with self.churn() as churn:
+                        while churn.poll() is None:
+                            delays += self.time_keys(pane)
+
+    def compare(self, what: str, key: str, peer: str, target: float, unit: str, scale: int) -> None:
+        ours = self.samples["rolltop"][key]
+        theirs = self.samples[peer]["change" if key == "key" else key]
+        ratio = (max if key == "key" else statistics.median)(ours) / statistics.median(theirs)
+
+        def words(value: float) -> str:
+            return f"{value:.3g} x" if value >= 1 else f"1/{number(1 / value)}"
+
+        cells = spread(ours, unit, scale), f"{peer} {spread(theirs, unit, scale)}"
+        row(what, *cells, words(ratio), words(target), "yes" if ratio <= target else "**no**")
+
+    def report(self) -> None:
+        header("at 3,000 pods", "rolltop", "against", "ratio", "target", "met")
+        self.compare("first useful screen", "first", "k9s", 1 / 10, "ms", 1000)
+        self.compare("`status -o json`", "status", "curl", 1.5, "ms", 1000)
+        self.compare("`status -o json`", "status", "kubectl", 1 / 12, "ms", 1000)
+        self.compare("peak memory", "memory", "k9s", 1 / 20, "MiB", 1)
+        self.compare("CPU at rest", "idle", "k9s", 1 / 200, "%", 100)
+        self.compare("CPU at 100 changes a second", "churn", "k9s", 1 / 10, "%", 100)
+        self.compare("a change, to the screen", "change", "k9s", 1 / 30, "ms", 1000)
+        self.compare("a key, worst, against that delay", "key", "k9s", 1 / 30, "ms", 1000)
+
+    def save_seed(self, path: Path) -> None:
+        """One workload's part of each list, as the server sends it, for the growth runs."""
+        query = "?labelSelector=app%3Dapp-00299"
+        seed = {p.rpartition("/")[2]: self.kube.call("GET", p + query)["items"] for p in PATHS}
+        path.write_text(json.dumps(seed))
+
+    def run(self) -> None:
+        self.time_commands()
+        for _ in range(ROUNDS):
+            for name in self.viewers:
+                self.watch(name)
+        self.press_keys()
+        self.report()
