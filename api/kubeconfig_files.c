@@ -171,7 +171,8 @@ static bool add_file(struct kubeconfig *config, const char *path, struct error *
 
 static bool add_if_present(struct kubeconfig *config, const char *path, struct error *err)
 {
-    return (access(path, F_OK) && errno == ENOENT) || add_file(config, path, err);
+    return (access(path, F_OK) && (errno == ENOENT || errno == ENOTDIR)) ||
+           add_file(config, path, err);
 }
 
 bool kubeconfig_load(struct kubeconfig *config, const char *path, struct error *err)

@@ -41,9 +41,7 @@ def main() -> None:
     rolltop = Path(sys.argv[1]).resolve()
     seed = rolltop.with_name("bench-seed.json")
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(
-        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'an unknown processor'}"
-    )
+    print(len(os.sched_getaffinity(0)), "cores of", model[1] if model else "an unknown processor")
     if "peers" in parts:
         compare(rolltop, seed)
     elif not seed.exists():

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 def spread(samples: Sequence[float], unit: str, scale: float = 1) -> str:
     """The median, then the least and the most."""
-    middle, low, high = (scale * f(samples) for f in (statistics.median, min, max))
+    middle, low, high = (
+        scale * x for x in (statistics.median(samples), min(samples), max(samples))
+    )
     return f"{number(middle)} {unit} ({number(low)} to {number(high)})"
 
 

@@ -131,7 +131,7 @@ class Bench:
     def compare(self, what: str, key: str, peer: str, target: float, unit: str, scale: int) -> None:
         ours = self.samples["rolltop"][key]
         theirs = self.samples[peer]["change" if key == "key" else key]
-        ratio = (max if key == "key" else statistics.median)(ours) / statistics.median(theirs)
+        ratio = (max(ours) if key == "key" else statistics.median(ours)) / statistics.median(theirs)
 
         def words(value: float) -> str:
             return f"{value:.3g} x" if value >= 1 else f"1/{number(1 / value)}"

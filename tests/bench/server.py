@@ -3,7 +3,7 @@
     server.py SEED COPIES
 
 It prints its port, then obeys a line at a time, answering each when it is done:
-`change N` and `replace N` send N pod events at 100 a second, and `expire` ends every watch with 410.
+`change N` and `replace N` send N pod events at 100 a second; `expire` ends every watch with 410.
 """
 
 import http.server
