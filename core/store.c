@@ -69,7 +69,7 @@ void store_free(struct store *store)
     map_free(&store->by_uid);
     free_links(&store->by_owner);
     free_links(&store->by_name);
-    map_free(&store->templates.by_json);
+    template_pool_free(&store->templates);
     arena_free(&store->masks);
     arena_free(&store->scratch);
     buf_free(&store->item);
@@ -104,11 +104,12 @@ static struct link *link_for(struct map *index, const char *key)
     return link;
 }
 
-/* NULL for the numerous resources, which are never looked up by name. */
+/* NULL for the numerous resources, which are seldom looked up by name. */
 static char *name_key(enum resource_id resource, const char *namespace, const char *name)
 {
     if (resource == RES_PODS || resource == RES_WARNINGS || resource == RES_EVENTS ||
-        resource == RES_LOG_TAILS)
+        resource == RES_LOG_TAILS || resource == RES_REPLICA_SETS ||
+        resource == RES_CONTROLLER_REVISIONS)
         return NULL;
     return xasprintf("%d/%s/%s", resource, text_or(namespace, ""), name);
 }
@@ -423,8 +424,12 @@ const struct object *store_find(const struct store *store, enum resource_id reso
 {
     char *key = name ? name_key(resource, namespace, name) : NULL;
     const struct link *link = key ? map_get(&store->by_name, key) : NULL;
+    const struct object *object = name && !key ? store_first(store, resource) : NULL;
+    while (object &&
+           !(text_is(object->name, name) && text_is(object->namespace, text_or(namespace, ""))))
+        object = object->next;
     free(key);
-    return link ? link->object : NULL;
+    return link ? link->object : object;
 }
 
 const struct object *store_parent(const struct store *store, const struct object *object)

@@ -78,7 +78,7 @@ bool store_pending(const struct store *store, enum resource_id resource);
 bool store_fresh(const struct store *store, enum resource_id resource);
 
 const struct object *store_get(const struct store *store, const char *uid);
-/* Not for pods or events. */
+/* For pods, events and revisions this is a search through all of them. */
 const struct object *store_find(const struct store *store, enum resource_id resource,
                                 const char *namespace, const char *name);
 const struct object *store_parent(const struct store *store, const struct object *object);

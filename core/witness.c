@@ -10,7 +10,7 @@ enum { MOST_SAMPLES = 256, MOST_NOTES = 100 };
 
 static uint64_t release_of(const struct rollout_view *view)
 {
-    return view->source ? map_hash(view->source->json) : 0;
+    return view->source ? map_hash(view->source->id) : 0;
 }
 
 static struct revision *revision_of(const struct healthy_spell *spell,

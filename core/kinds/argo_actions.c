@@ -1,4 +1,5 @@
 /* Actions on an Argo Rollout. Each leaves the fields that `kubectl argo rollouts` would. */
+
 #include <string.h>
 
 #include "core/kinds/argo.h"
@@ -212,8 +213,7 @@ bool argo_rollback(struct planner *planner)
     if (planner->view->paused)
         planner_warn(planner, "It is paused: the change rolls out when it is resumed.");
     struct patch patch = planner_guard(holder.object);
-    patch_set(&patch, holder.pointer,
-              json_parse(revision->template->json, strlen(revision->template->json)));
+    patch_set(&patch, holder.pointer, template_tree(revision->template));
     planner_write(planner, holder.path, &patch);
     return true;
 }

@@ -200,8 +200,7 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
         .now = run->began,
         .plan = { .title = run->title, .namespace = run->request.namespace },
     };
-    if (run->request.template &&
-        !(view->source && text_is(run->request.template, view->source->json)))
+    if (run->request.release && !(view->source && text_is(run->request.release, view->source->id)))
         return planner_refuse(planner, "%s has moved on to another release", run->label);
     if (!view->kind->plan[run->request.action](planner))
         return false;
@@ -306,7 +305,7 @@ static void copy_request(struct action_run *run, const struct action_request *re
     run->request.images = images;
     run->request.namespace = arena_strdup(arena, request->namespace);
     run->request.name = arena_strdup(arena, request->name);
-    run->request.template = arena_strdup(arena, request->template);
+    run->request.release = arena_strdup(arena, request->release);
     run->request.uid = run->operation.uid = arena_strdup(arena, request->uid);
     if (request->witness)
         run->witness = *request->witness;

@@ -22,8 +22,8 @@ struct action_request {
 
     /* Nobody will look at a second plan, so one that says something else is not made. */
     bool unattended;
-    const char *template; /* if set, a target whose template is no longer this is refused */
-    bool insist;          /* abort a release even though its rollout has ended */
+    const char *release; /* if set, a target whose template has another id is refused */
+    bool insist;         /* abort a release even though its rollout has ended */
 };
 
 /* Copies what it needs of the request. */

@@ -11,7 +11,7 @@
 
 void gate_free(struct gate *gate)
 {
-    free(gate->template);
+    free(gate->release);
     *gate = (struct gate){ 0 };
 }
 
@@ -41,7 +41,7 @@ static struct gate_verdict overtaken(const struct gate *gate, const struct rollo
     bool back = false;
     for (size_t i = 0; current && i < view->revision_count; i++)
         back |= view->revisions[i].template && view->revisions[i].created >= current->created &&
-                text_is(view->revisions[i].template->json, gate->template) &&
+                text_is(view->revisions[i].template->id, gate->release) &&
                 (view->revisions[i].created > current->created || current->steady);
     return verdict(GATE_OVERTAKEN,
                    view_printf(view, "%s by someone else; the template now has %s",
@@ -52,9 +52,9 @@ static struct gate_verdict overtaken(const struct gate *gate, const struct rollo
 static struct gate_verdict find_release(struct gate *gate, const struct gate_rules *rules,
                                         const struct rollout_view *view)
 {
-    if (gate->template && view->source && !text_is(gate->template, view->source->json))
+    if (gate->release && view->source && !text_is(gate->release, view->source->id))
         return overtaken(gate, view);
-    for (size_t i = 0; !gate->template && i < rules->condition_count; i++) {
+    for (size_t i = 0; !gate->release && i < rules->condition_count; i++) {
         const struct wait_condition *condition = &rules->conditions[i];
         if (!wait_condition_names_release(condition) || wait_condition_holds(condition, view))
             continue;
@@ -63,8 +63,8 @@ static struct gate_verdict find_release(struct gate *gate, const struct gate_rul
                                                        (long long)view->revision));
         return verdict(GATE_OPEN, view_printf(view, "waiting for %s", condition->text));
     }
-    if (!gate->template && view->source)
-        gate->template = xstrdup(view->source->json);
+    if (!gate->release && view->source)
+        gate->release = xstrdup(view->source->id);
     return verdict(GATE_OPEN, NULL);
 }
 

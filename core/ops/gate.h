@@ -13,7 +13,7 @@ struct gate_rules {
 
 /* Start from { 0 }. */
 struct gate {
-    char *template; /* the release that is followed, once it has begun */
+    char *release;  /* the id of the template that is followed, once it has begun */
     int64_t stable; /* the revision that served before it, if that was seen */
     millis fault_since, complete_since;
     bool saw_rollout; /* the release was under way, or had only just ended, at some look */

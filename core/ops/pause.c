@@ -27,8 +27,8 @@ bool plan_unpause(struct planner *planner, bool remove_field)
     if (view->history_known && !view->current && view->previous && view->previous->template &&
         view->template) {
         planner_warn(planner, "The template was edited during the pause; that edit rolls out now.");
-        planner->plan.before = view->previous->template->json;
-        planner->plan.after = view->template->json;
+        planner->plan.before = template_json(planner->arena, view->previous->template);
+        planner->plan.after = template_json(planner->arena, view->template);
     }
     struct patch patch = planner_guard(planner->target);
     if (remove_field)

@@ -1,5 +1,4 @@
 /* Going back to an earlier revision: rollback to a chosen one, and abort to the stable one. */
-#include <string.h>
 
 #include "core/abort_mark.h"
 #include "core/ops/planner.h"
@@ -176,18 +175,18 @@ void plan_describe_return(struct planner *planner, const struct revision *revisi
     planner_change(planner, "Return to %srevision %lld (%s)%s.", stable ? "the stable " : "",
                    (long long)revision->number, template->images[0],
                    planner->plan.guess ? ", a guess" : "");
-    planner->plan.before = view->template ? view->template->json : NULL;
-    planner->plan.after = view->template ? template->json : NULL;
+    planner->plan.before = view->template ? template_json(planner->arena, view->template) : NULL;
+    planner->plan.after = view->template ? template_json(planner->arena, template) : NULL;
 }
 
 void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
-    const char *template = revision->template->json;
+
     if (revision == view->current)
         return;
     plan_describe_return(planner, revision);
-    patch_set(patch, "/spec/template", json_parse(template, strlen(template)));
+    patch_set(patch, "/spec/template", template_tree(revision->template));
     patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
     if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
         mark_abort(planner, patch, revision);

@@ -115,7 +115,7 @@ static void begin_abort(struct wait_run *run, struct followed *target,
         .witness = view->witness,
         .revision = view->settled && !stable_now ? target->gate.stable : 0,
         .accept_guess = true,
-        .template = target->gate.template,
+        .release = target->gate.release,
         .insist = true,
     });
     target->stage = ABORTING;
@@ -153,7 +153,7 @@ static void recover(struct wait_run *run, struct followed *target, const struct 
 {
     /* The feeds may not show the abort yet. */
     bool shown = !target->aborted || view->state == STATE_ABORTED || !view->source ||
-                 !text_is(view->source->json, target->gate.template);
+                 !text_is(view->source->id, target->gate.release);
     if (shown && gate_recovered(view)) {
         say(run, false, "%s: back on %s: %s", target->label,
             view->stable && view->stable->template ? view->stable->template->images[0]

@@ -193,15 +193,41 @@ static void test_pruning_changes_nothing_that_is_decoded(void **state)
             assert_int_equal(whole->pod->ready_since, pruned->pod->ready_since);
             assert_int_equal(whole->pod->started, pruned->pod->started);
         } else {
-            assert_string_equal(whole->template->json, pruned->template->json);
+            assert_string_equal(template_json(&arena, whole->template),
+                                template_json(&arena, pruned->template));
         }
         assert_false(text_contains(pruned->json, "managedFields"));
         object_free(whole, &pool);
     }
-    map_free(&pool.by_json);
+    template_pool_free(&pool);
     arena_free(&arena);
     cJSON_Delete(items);
     store_free(store);
+}
+
+static void test_templates_that_share_their_text_come_back_whole(void **state)
+{
+    (void)state;
+    static const char *const images[] = { "web:11", "web:111", "web:1", "", "x", "web:11" };
+    const struct pod_template *kept[COUNT(images)];
+    const char *texts[COUNT(images)];
+    struct template_pool pool = { 0 };
+    struct arena arena = { 0 };
+    for (size_t i = 0; i < COUNT(images); i++) {
+        texts[i] =
+            arena_printf(&arena, "{\"spec\":{\"containers\":[{\"image\":\"%s\"}]}}", images[i]);
+        kept[i] = template_intern(&pool, json_read(&arena, texts[i]));
+    }
+    assert_ptr_equal(kept[0], kept[5]);
+    assert_ptr_equal(kept[1]->base, kept[0]);
+    template_release(&pool, kept[5]);
+    for (size_t i = 0; i < 5; i++) {
+        assert_string_equal(template_json(&arena, kept[i]), texts[i]);
+        template_release(&pool, kept[i]);
+    }
+    assert_int_equal(pool.by_id.count + pool.base_by_family.count, 0);
+    template_pool_free(&pool);
+    arena_free(&arena);
 }
 
 static bool collect(void *user, struct span frame, struct error *err)
@@ -261,6 +287,7 @@ int main(void)
         cmocka_unit_test(test_any_history_ends_equal_to_a_fresh_list),
         cmocka_unit_test(test_a_list_shows_only_when_whole),
         cmocka_unit_test(test_pruning_changes_nothing_that_is_decoded),
+        cmocka_unit_test(test_templates_that_share_their_text_come_back_whole),
         cmocka_unit_test(test_framing_in_chunks_of_every_size),
         cmocka_unit_test(test_what_is_no_list_is_not_an_empty_one),
     };

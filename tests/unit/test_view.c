@@ -135,7 +135,7 @@ static void test_an_abort_mark_of_format_1(void **state)
     scene->items = fixture_load("crashing");
     const struct revision *good = look(scene, MINUTE)->stable;
     cJSON *deployment = fixture_item(scene->items, "Deployment", 0);
-    json_set(deployment, "spec.template", fixture_json(good->template->json));
+    json_set(deployment, "spec.template", template_tree(good->template));
     for (int guess = 0; guess < 2; guess++) {
         json_set_member(json_get(deployment, "metadata.annotations"), "rolltop/abort",
                         cJSON_CreateString(arena_printf(

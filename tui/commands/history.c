@@ -101,7 +101,8 @@ bool run_diff(struct invocation *call)
         !find_side(view, numbers[1], view->current, &to, &call->err))
         return false;
     print_line("%s/%s: %s -> %s", view->kind->short_name, view->name, from.name, to.name);
-    if (!print_diff(from.template->json, to.template->json, "  "))
+    if (!print_diff(template_json(view->arena, from.template),
+                    template_json(view->arena, to.template), "  "))
         print_line("  The templates are the same.");
     return true;
 }

@@ -203,6 +203,7 @@ const char *report_change(const struct rollout_view *view, const struct revision
     const struct revision *below = revision + 1;
     if (below == view->revisions + view->revision_count || !below->template || !revision->template)
         return "";
-    struct diff diff = diff_templates(view->arena, below->template->json, revision->template->json);
+    struct diff diff = diff_templates(view->arena, template_json(view->arena, below->template),
+                                      template_json(view->arena, revision->template));
     return diff.count ? diff_summary(view->arena, &diff, "->") : "";
 }

@@ -95,7 +95,8 @@ static void print_why(const struct rollout_view *view)
     if ((view->settled && view->state != STATE_FAILING) || !baseline || !baseline->template ||
         !view->template || view->stable == view->current)
         return;
-    struct diff diff = diff_templates(view->arena, baseline->template->json, view->template->json);
+    struct diff diff = diff_templates(view->arena, template_json(view->arena, baseline->template),
+                                      template_json(view->arena, view->template));
     if (diff.count)
         print_line("  Changed since revision %lld: %s", (long long)baseline->number,
                    diff_summary(view->arena, &diff, "->"));

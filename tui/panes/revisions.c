@@ -21,7 +21,8 @@ static const char *change_text(struct frame *frame, const struct revision *older
 {
     if (!older->template || !newer->template)
         return NULL;
-    struct diff diff = diff_templates(frame->arena, older->template->json, newer->template->json);
+    struct diff diff = diff_templates(frame->arena, template_json(frame->arena, older->template),
+                                      template_json(frame->arena, newer->template));
     return diff_summary(frame->arena, &diff, "→");
 }
 

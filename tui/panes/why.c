@@ -101,7 +101,8 @@ static void add_change(struct prose *prose, const struct rollout_view *view)
     if (!baseline || !baseline->template || !view->template || baseline->template == view->template)
         return;
     struct arena *arena = prose->frame->arena;
-    struct diff diff = diff_templates(arena, baseline->template->json, view->template->json);
+    struct diff diff = diff_templates(arena, template_json(arena, baseline->template),
+                                      template_json(arena, view->template));
     prose_line(prose, PAINT_TEXT, "  ");
     prose_printf(prose, PAINT_MUTED,
                  "Changed since revision %s: ", look_number(prose->frame, baseline->number));

@@ -52,7 +52,8 @@ void changes_between(struct prose *prose, const struct pod_template *before,
                      const struct pod_template *after)
 {
     if (before && after) {
-        changes_add(prose, before->json, after->json);
+        changes_add(prose, template_json(prose->frame->arena, before),
+                    template_json(prose->frame->arena, after));
         return;
     }
     prose_line(prose, PAINT_TEXT, "");
