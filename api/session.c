@@ -253,6 +253,11 @@ const char *session_namespace(const struct session *session)
     return session->namespace;
 }
 
+bool session_narrowed(const struct session *session)
+{
+    return session->connection && session->scope.target_count == 1;
+}
+
 bool session_read_only(const struct session *session)
 {
     return session->read_only;

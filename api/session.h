@@ -80,6 +80,8 @@ bool session_contexts(const struct session *session, char ***names, size_t *coun
 
 const char *session_context(const struct session *session);   /* or the file's name */
 const char *session_namespace(const struct session *session); /* NULL for all */
+/* One workload was named, so that the store may lack the pods of any other. */
+bool session_narrowed(const struct session *session);
 bool session_read_only(const struct session *session);
 /* The server's time, or the recording's. */
 millis session_now(const struct session *session);

@@ -4,6 +4,8 @@
 
 #include "core/view.h"
 
+struct action_request;
+struct operation;
 struct planner;
 
 enum action {
@@ -37,6 +39,8 @@ struct kind {
     /* An empty slot means that the kind lacks the action; `lacks` may say why. */
     bool (*plan[ACTION_COUNT])(struct planner *planner);
     const char *lacks[ACTION_COUNT];
+    /* A long procedure that the screen starts in place of an action that the kind lacks. */
+    struct operation *(*procedure[ACTION_COUNT])(const struct action_request *request);
 };
 
 /* Ends with NULL. */

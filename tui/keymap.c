@@ -9,6 +9,7 @@
 #include "tui/panes/diff_view.h"
 #include "tui/panes/help.h"
 #include "tui/panes/logs.h"
+#include "tui/panes/nodes.h"
 #include "tui/panes/replay_bar.h"
 #include "tui/panes/timeline_view.h"
 #include "tui/task.h"
@@ -68,6 +69,7 @@ static const struct binding bindings[] = {
     { { 'd' }, MAIN, "d", "diff",      3, "diff two revisions",            diff_view_open,     0, KEYF_WORKLOAD },
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      logs_open,          0, KEYF_WORKLOAD },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      timeline_view_open, 0, KEYF_WORKLOAD },
+    { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, 0 },
     { { '/' }, MAIN, "/", "filter",    5, "filter the list",               dashboard_filter,   0, SAFE },
     { { 'n' }, MAIN, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, 0 },
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, 0 },
@@ -76,6 +78,10 @@ static const struct binding bindings[] = {
     { { 'p' },            SCOPE_LOGS, "p", "previous run", 1, "previous or current run", logs_previous,  0, 0 },
     { { 'n' },            SCOPE_LOGS, "n", "next pod",     2, "next pod",                logs_next_pod,  0, 0 },
     { { 'f' },            SCOPE_LOGS, "f", "follow",       2, "follow the end",          on_move, MOVE_LAST, SAFE },
+
+    { { 'c' }, SCOPE_NODES, "c", "cordon",   1, "cordon or uncordon the node",      nodes_cordon,   0,     KEYF_WRITES },
+    { { 'e' }, SCOPE_NODES, "e", "evacuate", 1, "cordon it, and move its pods off", nodes_evacuate, false, KEYF_WRITES },
+    { { 'E' }, SCOPE_NODES, "E", "force",    3, "also bare and emptyDir pods",      nodes_evacuate, true,  KEYF_WRITES },
 
     { { ' ' },         FULL, "Space", NULL, 0, "play or pause the recording", replay_bar_toggle, 0, KEYF_REPLAY },
     { { '+', '=' },    FULL, "+ -",   NULL, 0, "play faster, slower",         replay_bar_speed,  1, KEYF_REPLAY },
@@ -104,6 +110,7 @@ static const struct binding bindings[] = {
     { { 'G', INPUT_END },  ANY, NULL,        NULL, 0, NULL,                      on_move, MOVE_LAST,      SAFE },
 
     { { INPUT_TAB },      MAIN,            "Tab", "pane",    6, "next pane",               on_next,  1, SAFE },
+    { { INPUT_TAB },      SCOPE_NODES,     "Tab", "pane",    4, "next pane",               on_next,  1, SAFE },
     { { INPUT_TAB },      SCOPE_DIFF,      "Tab", "from/to", 1, "from, to or the changes", on_next,  1, SAFE },
     { { INPUT_TAB },      SCOPE_REVISIONS, "Tab", "changes", 2, NULL,                      on_next,  1, SAFE },
     { { INPUT_TAB },      SCOPE_FORM,      NULL,  NULL,      0, NULL,                      on_next,  1, SAFE },
@@ -155,7 +162,7 @@ bool keymap_available(const struct screen *screen, const struct binding *binding
         return error_set(why, ERR_FAILED, "No workload is selected");
     if (binding->flags & KEYF_TASK && !task_hidden(screen))
         return error_set(why, ERR_FAILED, "No operation is running");
-    return !(binding->flags & KEYF_ACTION) || !row ||
+    return !(binding->flags & KEYF_ACTION) || !row || row->kind->procedure[binding->argument] ||
            kind_supports(row->kind, (enum action)binding->argument, why);
 }
 
@@ -165,5 +172,7 @@ const char *keymap_hint(const struct screen *screen, const struct binding *bindi
         return NULL;
     if (binding->run == actions_pause && dashboard_paused(screen->dashboard))
         return "resume";
+    if (binding->run == nodes_cordon && nodes_cordoned(screen))
+        return "uncordon";
     return binding->hint;
 }

@@ -20,9 +20,10 @@ enum {
     SCOPE_RESULT = 1 << 12,
     SCOPE_QUIT = 1 << 13,
     SCOPE_CHOICES = 1 << 14, /* beside another scope */
+    SCOPE_NODES = 1 << 15,
 
     /* Full-screen views, but for the dashboard. */
-    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE,
+    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_NODES,
 };
 
 enum {

@@ -2,7 +2,10 @@
  * A ReplicationController is its own only revision. In a rolling update the old one stands for
  * both: it is revision 1, and the controller that names it as its source is revision 2.
  */
+#include <string.h>
+
 #include "core/ops/planner.h"
+#include "core/ops/rolling_update.h"
 #include "core/text.h"
 #include "core/update_marks.h"
 #include "core/view_parts.h"
@@ -49,7 +52,7 @@ static void add_up_halves(struct rollout_view *view)
     view->observed &= json_int(next->json, "status.observedGeneration", 0) >=
                       json_int(next->json, "metadata.generation", 1);
     view_add_fact(view, TONE_PLAIN, "Rolling update",
-                  view_printf(view, "%s %s, for as long as a rolling-update command drives it",
+                  view_printf(view, "%s %s, while rolltop or kubectl drives it; no controller does",
                               current == next ? "to" : "back from", next->name));
 }
 
@@ -97,6 +100,32 @@ static bool scale(struct planner *planner)
     return plan_scale(planner);
 }
 
+/* Someone is watching, so the pace is brisker than the command's; a way back has no pause at all.
+ */
+static struct operation *update(const struct action_request *action)
+{
+    struct arena arena = { 0 };
+    struct update_request request = {
+        .namespace = action->namespace,
+        .name = action->name,
+        .uid = action->uid,
+        .key = UPDATE_KEY,
+        .rollback = action->action == ACTION_ABORT,
+        .poll = SECOND,
+        .timeout = UPDATE_TIMEOUT,
+    };
+    if (!request.rollback) {
+        const char *pair = action->images[0];
+        size_t len = strcspn(pair, "=");
+        request.container = arena_strndup(&arena, pair, len);
+        request.image = pair + len + (pair[len] == '=');
+        request.period = 10 * SECOND;
+    }
+    struct operation *operation = update_new(&request);
+    arena_free(&arena);
+    return operation;
+}
+
 #define STOP_IT "a rolling update stops with its command, and goes on when that is run again"
 #define REVERSE_IT "it keeps no history; rolling-update --rollback reverses a partial update"
 
@@ -109,6 +138,7 @@ const struct kind kind_replication_controller = {
     .summarize = summarize,
     .selector = no_selector,
     .plan = { [ACTION_SCALE] = scale },
+    .procedure = { [ACTION_ABORT] = update, [ACTION_SET_IMAGE] = update },
     .lacks = {
         [ACTION_PAUSE] = STOP_IT,
         [ACTION_RESUME] = STOP_IT,

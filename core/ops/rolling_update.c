@@ -55,7 +55,7 @@ static struct effect begin_round(struct update_run *run)
 static struct effect end(struct update_run *run, struct error result)
 {
     run->result = result;
-    if (result.code && run->begun)
+    if (result.code && (run->begun || run->shifted))
         error_set(&run->result, result.code == ERR_USAGE ? ERR_FAILED : result.code,
                   "%s. Run it again to go on%s", result.message,
                   run->request.rollback ? "" : ", or with --rollback to go back");
@@ -328,6 +328,8 @@ static struct effect update_step(struct operation *self, const struct event *eve
 {
     struct update_run *run = (struct update_run *)self;
     run->round.now = now;
+    if (run->result.code)
+        return end(run, run->result);
     if (!run->survivor)
         run->progress_at = now;
     if (event->type != EVENT_REPLY) {
@@ -369,5 +371,6 @@ struct operation *update_new(const struct update_request *request)
     run->operation = (struct operation){ update_step, update_free, copy->uid, true };
     run->store = store_new();
     run->poll = FIRST_POLL;
+    update_check(copy, copy->manifest, &run->result);
     return &run->operation;
 }

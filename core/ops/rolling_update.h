@@ -33,7 +33,7 @@ bool update_check(const struct update_request *request, bool has_file, struct er
 /* Sets request->manifest, in the arena, from a file's bytes. Failure is ERR_USAGE. */
 bool update_read_manifest(struct arena *arena, const char *label, const struct buf *bytes,
                           struct update_request *request, struct error *err);
-/* Copies the request, which has passed update_check. */
+/* Copies the request. */
 struct operation *update_new(const struct update_request *request);
 
 #endif

@@ -243,6 +243,9 @@ static struct turn shift(struct round *round, const struct half *from, const str
         return scale(round, from, from->wanted - 1);
     if (to->wanted > desired)
         return scale(round, to, desired);
+    /* Old pods that were unwell before the update must not keep it from being undone. */
+    if (round->request->rollback && !from->wanted && to->wanted == desired)
+        return (struct turn){ .type = TURN_FINISHED };
     if (!to->observed || to->pods > to->wanted)
         return wait_for_controller(round, to);
     if (to->available < to->wanted || (faulty && to->wanted))

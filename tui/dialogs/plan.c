@@ -8,7 +8,7 @@
 
 /* A second plan appears where the first stood, so a doubled `y` would confirm it unread. */
 #define READING_TIME ((millis)400)
-enum { PROGRESS_ROWS = 14 };
+enum { PROGRESS_ROWS = 14, FEW_CHANGES = 6 };
 
 struct plan_dialog {
     struct layer layer;
@@ -29,7 +29,15 @@ static void add_item(struct prose *prose, enum paint mark, const char *glyph, en
     prose_add(prose, paint, text);
 }
 
-/* Warnings come before the diff, which may be long enough to push them out of sight. */
+static void add_warnings(struct prose *prose, const struct plan *plan)
+{
+    if (plan->warning_count)
+        prose_gap(prose);
+    for (size_t i = 0; i < plan->warning_count; i++)
+        add_item(prose, PAINT_WARNING, "! ", PAINT_WARNING, plan->warnings[i]);
+}
+
+/* Warnings come before anything that may be long enough to push them out of sight. */
 static void add_plan(struct prose *prose, const struct screen *screen, const struct plan *plan)
 {
     dialog_add_place(prose, screen, plan->namespace);
@@ -38,13 +46,13 @@ static void add_plan(struct prose *prose, const struct screen *screen, const str
         add_item(prose, PAINT_ERROR, "! ", PAINT_ERROR,
                  "The target changed meanwhile, so nothing was written. This is a new plan.");
     }
+    if (plan->change_count > FEW_CHANGES)
+        add_warnings(prose, plan);
     prose_gap(prose);
     for (size_t i = 0; i < plan->change_count; i++)
         add_item(prose, PAINT_FOCUS, "› ", PAINT_STRONG, plan->changes[i]);
-    if (plan->warning_count)
-        prose_gap(prose);
-    for (size_t i = 0; i < plan->warning_count; i++)
-        add_item(prose, PAINT_WARNING, "! ", PAINT_WARNING, plan->warnings[i]);
+    if (plan->change_count <= FEW_CHANGES)
+        add_warnings(prose, plan);
     if (plan->before && plan->after) {
         prose_gap(prose);
         changes_add(prose, plan->before, plan->after);

@@ -46,5 +46,8 @@ void subject_plan(struct screen *screen, const struct subject *subject,
     request.witness = board_witness(session_board(screen->session), subject->uid);
     /* The dialog labels a guess as one, which a command has no chance to do. */
     request.accept_guess = true;
-    plan_open(screen, action_new(&request), subject_title(screen, subject, request.action));
+    struct operation *operation = subject->kind->procedure[request.action]
+                                      ? subject->kind->procedure[request.action](&request)
+                                      : action_new(&request);
+    plan_open(screen, operation, subject_title(screen, subject, request.action));
 }

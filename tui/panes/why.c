@@ -113,7 +113,8 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
 {
     bool troubled = view->state == STATE_FAILING || view->state == STATE_FAILED;
     const struct revision *stable = view->stable;
-    if (troubled && stable && stable != view->current && view->kind->plan[ACTION_ABORT])
+    if (troubled && stable && stable != view->current &&
+        (view->kind->plan[ACTION_ABORT] || view->kind->procedure[ACTION_ABORT]))
         return frame_printf(frame, "a aborts to revision %s", look_number(frame, stable->number));
     if (troubled && view->previous && view->kind->plan[ACTION_ROLLBACK])
         return "no known stable revision; u picks one";
