@@ -80,6 +80,12 @@ def binaries() -> Path:
     return fetch(TOOLS, PACKAGES, PROGRAMS)
 
 
+def old_kubectl() -> Path:
+    """Return kubectl 1.17, the last that had rolling-update."""
+    prefix = TOOLS.with_name(TOOLS.name + "-kubectl-1.17")
+    return fetch(prefix, ["kubernetes-client=1.17.5"], ["kubectl"]) / "kubectl"
+
+
 def free_ports(count: int) -> list[int]:
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
     ports = [s.getsockname()[1] for s in sockets]

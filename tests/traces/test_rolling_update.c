@@ -1,0 +1,544 @@
+/* rolling-update against a model of the API server and the replication controller. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/ops/rolling_update.h"
+#include "core/selector.h"
+#include "core/text.h"
+#include "core/update_marks.h"
+#include "tests/support/fixture.h"
+
+#define START ((millis)1767362400000)
+#define NEVER INT32_MAX
+
+enum { COUNT_OF_PODS = 3, MOST_STEPS = 20000 };
+
+struct cluster {
+    cJSON *controllers, *pods;
+    struct arena arena;
+    millis now;
+    bool lagging; /* the controller acts only while the operation sleeps */
+    int made, born, requests;
+    int least_available, most_pods;
+    int fail_at,
+        fail_with; /* that request gets this status; with 0 it is carried out, unanswered */
+    void (*before_write)(struct cluster *cluster, const struct request *request);
+    struct buf scales; /* "+1@0 -2@60": each count, and the second at which it was set */
+    struct error result;
+};
+
+static const char *uid_of(const cJSON *object)
+{
+    return json_string(object, "metadata.uid");
+}
+
+static const char *owner_of(const cJSON *pod)
+{
+    return json_string(json_first(json_get(pod, "metadata.ownerReferences")), "uid");
+}
+
+static void set_owner(struct cluster *cluster, cJSON *pod, const cJSON *owner)
+{
+    fixture_set(
+        pod, "metadata.ownerReferences",
+        owner ? arena_printf(&cluster->arena, "[{'uid':'%s','controller':true}]", uid_of(owner))
+              : "[]");
+}
+
+static void admit(struct cluster *cluster, cJSON *list, cJSON *object)
+{
+    json_set(object, "metadata.uid",
+             cJSON_CreateString(arena_printf(&cluster->arena, "u%d", ++cluster->made)));
+    json_set(object, "metadata.creationTimestamp",
+             cJSON_CreateString(chrono_time(cluster->now).text));
+    json_set(object, "metadata.namespace", cJSON_CreateString("shop"));
+    json_set(object, "metadata.generation", cJSON_CreateNumber(1));
+    cJSON_AddItemToArray(list, object);
+}
+
+static cJSON *add_pod(struct cluster *cluster, const cJSON *owner)
+{
+    const char *name = json_string(owner, "metadata.name");
+    cJSON *pod = cJSON_Duplicate(json_get(owner, "spec.template"), true);
+    json_set(pod, "metadata.generateName",
+             cJSON_CreateString(arena_printf(&cluster->arena, "%s-", name)));
+    json_set(pod, "metadata.name",
+             cJSON_CreateString(arena_printf(&cluster->arena, "%s-%d", name, ++cluster->born)));
+    set_owner(cluster, pod, owner);
+    admit(cluster, cluster->pods, pod);
+    return pod;
+}
+
+static const char *image_of(const cJSON *pod)
+{
+    return json_string(json_first(json_get(pod, "spec.containers")), "image");
+}
+
+static void sync_controller(struct cluster *cluster, cJSON *controller)
+{
+    struct error err;
+    const struct selector *selector =
+        selector_parse(&cluster->arena,
+                       selector_text(&cluster->arena, json_get(controller, "spec.selector")), &err);
+    int wanted = json_count(controller, "spec.replicas", 1), count = 0;
+    for (cJSON *pod = cluster->pods->child, *next; pod; pod = next) {
+        next = pod->next;
+        bool matches = selector_matches(selector, json_get(pod, "metadata.labels"));
+        if (owner_of(pod) ? text_is(owner_of(pod), uid_of(controller)) : matches)
+            set_owner(cluster, pod, matches ? controller : NULL);
+        if (text_is(owner_of(pod), uid_of(controller)) && ++count > wanted)
+            cJSON_Delete(cJSON_DetachItemViaPointer(cluster->pods, pod));
+    }
+    for (; count < wanted; count++)
+        add_pod(cluster, controller);
+    json_set(controller, "status.replicas", cJSON_CreateNumber(wanted));
+    json_set(controller, "status.observedGeneration",
+             cJSON_Duplicate(json_get(controller, "metadata.generation"), true));
+}
+
+/* A pod is ready a second after it was made, unless its image is `bad`. */
+static void settle(struct cluster *cluster)
+{
+    int available = 0;
+    JSON_EACH (controller, cluster->controllers)
+        sync_controller(cluster, controller);
+    JSON_EACH (pod, cluster->pods) {
+        millis ready = json_time(pod, "metadata.creationTimestamp") + SECOND;
+        if (ready > cluster->now || text_is(image_of(pod), "bad"))
+            continue;
+        available++;
+        if (!json_get(pod, "status"))
+            fixture_set(pod, "status",
+                        arena_printf(&cluster->arena,
+                                     "{'phase':'Running','conditions':[{'type':'Ready',"
+                                     "'status':'True','lastTransitionTime':'%s'}]}",
+                                     chrono_time(ready).text));
+    }
+    cluster->least_available = MIN(cluster->least_available, available);
+    cluster->most_pods = MAX(cluster->most_pods, cJSON_GetArraySize(cluster->pods));
+}
+
+static bool apply_operation(cJSON *object, const cJSON *operation)
+{
+    char key[128] = "";
+    size_t len = 0;
+    for (const char *at = json_string(operation, "path") + 1; *at; at++) {
+        if (*at == '/') {
+            object = json_member(object, key);
+            len = 0;
+        } else if (*at == '~') {
+            key[len++] = '/';
+            at++;
+        } else {
+            key[len++] = *at;
+        }
+        key[len] = '\0';
+    }
+    const cJSON *value = json_get(operation, "value");
+    if (text_is(json_string(operation, "op"), "test"))
+        return json_equal(json_member(object, key), value);
+    assert_non_null(object);
+    if (value)
+        json_set_member(object, key, cJSON_Duplicate(value, true));
+    else
+        cJSON_Delete(json_detach(object, key));
+    return true;
+}
+
+static int patch_object(struct cluster *cluster, cJSON *list, cJSON *object, const cJSON *patch)
+{
+    cJSON *copy = cJSON_Duplicate(object, true);
+    JSON_EACH (operation, patch) {
+        if (!apply_operation(copy, operation)) {
+            cJSON_Delete(copy);
+            return 422;
+        }
+    }
+    int before = json_count(object, "spec.replicas", 0),
+        after = json_count(copy, "spec.replicas", 0);
+    if (before != after)
+        buf_printf(&cluster->scales, "%c%d@%d ", after > before ? '+' : '-', after,
+                   (int)((cluster->now - START) / SECOND));
+    if (!json_equal(json_get(object, "spec"), json_get(copy, "spec")))
+        json_set(copy, "metadata.generation",
+                 cJSON_CreateNumber(json_count(object, "metadata.generation", 0) + 1));
+    cJSON_ReplaceItemViaPointer(list, object, copy);
+    return 200;
+}
+
+static cJSON *find(const cJSON *list, const char *name)
+{
+    JSON_EACH (object, list)
+        if (text_is(json_string(object, "metadata.name"), name))
+            return object;
+    return NULL;
+}
+
+static int serve_write(struct cluster *cluster, const struct request *request)
+{
+    cJSON *list = strstr(request->path, "/pods") ? cluster->pods : cluster->controllers;
+    const cJSON *body = json_read(&cluster->arena, request->body);
+    if (text_is(request->method, "POST")) {
+        if (find(list, json_string(body, "metadata.name")))
+            return 409;
+        admit(cluster, list, cJSON_Duplicate(body, true));
+        return 201;
+    }
+    cJSON *object = find(list, strrchr(request->path, '/') + 1);
+    if (!object)
+        return 404;
+    if (text_is(request->method, "PATCH"))
+        return patch_object(cluster, list, object, body);
+    assert_string_equal(json_string(body, "preconditions.uid"), uid_of(object));
+    JSON_EACH (pod, cluster->pods) {
+        if (text_is(owner_of(pod), uid_of(object))) {
+            assert_string_equal(json_string(body, "propagationPolicy"), "Orphan");
+            set_owner(cluster, pod, NULL);
+        }
+    }
+    cJSON_Delete(cJSON_DetachItemViaPointer(list, object));
+    return 200;
+}
+
+static struct reply serve(struct cluster *cluster, const struct request *request)
+{
+    struct reply reply = { .status = 200, .body = "{}" };
+    bool failing = ++cluster->requests == cluster->fail_at;
+    if (text_is(request->method, "GET")) {
+        const cJSON *list = strstr(request->path, "/pods") ? cluster->pods : cluster->controllers;
+        reply.body = arena_printf(
+            &cluster->arena, "{\"items\":%s}",
+            strstr(request->path, "/events") ? "[]" : json_print_in(&cluster->arena, list));
+    } else if (!failing || !cluster->fail_with) {
+        if (cluster->before_write)
+            cluster->before_write(cluster, request);
+        reply.status = serve_write(cluster, request);
+    }
+    if (failing)
+        reply = (struct reply){ .status = cluster->fail_with, .body = "{}" };
+    reply.len = strlen(reply.body);
+    return reply;
+}
+
+/* False if it was stopped, after that many requests. */
+static bool run(struct cluster *cluster, struct update_request request, int most_requests)
+{
+    request.namespace = "shop";
+    request.name = "web";
+    request.key = UPDATE_KEY;
+    request.poll = UPDATE_POLL;
+    request.timeout = request.timeout ? request.timeout : UPDATE_TIMEOUT;
+    struct operation *operation = update_new(&request);
+    struct effect effect = { .type = EFFECT_SAY };
+    struct reply reply = { 0 };
+    cluster->requests = 0;
+    for (int steps = 0; effect.type != EFFECT_DONE && cluster->requests < most_requests; steps++) {
+        assert_true(steps < MOST_STEPS);
+        struct event event = { effect.type == EFFECT_REQUEST ? EVENT_REPLY : EVENT_GO, &reply };
+        effect = operation->step(operation, &event, cluster->now);
+        arena_reset(&cluster->arena);
+        if (effect.type == EFFECT_REQUEST)
+            reply = serve(cluster, &effect.request);
+        if (effect.type == EFFECT_SLEEP)
+            cluster->now = MAX(cluster->now, effect.until);
+        if (effect.type == EFFECT_SLEEP ||
+            (effect.type == EFFECT_REQUEST && effect.request.body && !cluster->lagging))
+            settle(cluster);
+    }
+    if (effect.type == EFFECT_DONE)
+        cluster->result = *effect.result;
+    operation->free(operation);
+    return effect.type == EFFECT_DONE;
+}
+
+static struct cluster cluster_new(bool lagging)
+{
+    struct cluster cluster = { cJSON_CreateArray(), cJSON_CreateArray(), .now = START - MINUTE,
+                               .lagging = lagging };
+    admit(&cluster, cluster.controllers,
+          fixture_json(
+              "{'metadata':{'name':'web'},'spec':{'replicas':3,'selector':{'app':'web','v':'1'},"
+              "'template':{'metadata':{'labels':{'app':'web','v':'1'}},"
+              "'spec':{'containers':[{'name':'app','image':'v1'}]}}}}"));
+    settle(&cluster);
+    cluster.now = START;
+    cluster.least_available = COUNT_OF_PODS;
+    settle(&cluster);
+    return cluster;
+}
+
+static void cluster_free(struct cluster *cluster)
+{
+    cJSON_Delete(cluster->controllers);
+    cJSON_Delete(cluster->pods);
+    arena_free(&cluster->arena);
+    buf_free(&cluster->scales);
+}
+
+static void assert_alone(struct cluster *cluster, const char *name, const char *image, int count)
+{
+    settle(cluster);
+    const cJSON *only = find(cluster->controllers, name);
+    assert_non_null(only);
+    assert_int_equal(cJSON_GetArraySize(cluster->controllers), 1);
+    assert_null(json_first(json_get(only, "metadata.annotations")));
+    assert_null(json_member(json_get(only, "spec.selector"), MARK_RENAME));
+    assert_int_equal(cJSON_GetArraySize(cluster->pods), count);
+    JSON_EACH (pod, cluster->pods) {
+        assert_string_equal(image_of(pod), image);
+        assert_true(text_is(owner_of(pod), uid_of(only)));
+    }
+    assert_int_equal(cluster->least_available, MIN(count, COUNT_OF_PODS));
+}
+
+static const char *manifest(struct arena *arena, const char *more)
+{
+    cJSON *tree = fixture_json(arena_printf(
+        arena,
+        "{'metadata':{'name':'next'},'spec':{%s'template':{'metadata':{'labels':{'app':'web',"
+        "'v':'2'}},'spec':{'containers':[{'name':'app','image':'v2'}]}}}}",
+        more));
+    const char *text = json_print_in(arena, tree);
+    cJSON_Delete(tree);
+    return text;
+}
+
+static void stopped_after_any_request_it_ends_the_same(void **state)
+{
+    (void)state;
+    struct arena arena = { 0 };
+    const struct update_request requests[] = {
+        { .image = "v2" },
+        { .image = "v2", .new_name = "next" },
+        { .manifest = manifest(&arena, ""), .new_name = "next" },
+    };
+    for (size_t i = 0; i < 2 * COUNT(requests); i++) {
+        int stop = 0;
+        for (bool ended = false; !ended;) {
+            struct cluster cluster = cluster_new(i % 2);
+            ended = run(&cluster, requests[i / 2], ++stop);
+            assert_true(run(&cluster, requests[i / 2], NEVER));
+            if (cluster.result.code)
+                fail_msg("case %zu, stopped at %d: %s", i, stop, cluster.result.message);
+            assert_alone(&cluster, text_or(requests[i / 2].new_name, "web"), "v2", COUNT_OF_PODS);
+            assert_int_equal(cluster.most_pods, COUNT_OF_PODS + 1);
+            assert_int_equal(cluster.born, 2 * COUNT_OF_PODS);
+            cluster_free(&cluster);
+        }
+        assert_true(stop > 30);
+    }
+    arena_free(&arena);
+}
+
+static void it_can_be_reversed_from_any_request_until_the_rename(void **state)
+{
+    (void)state;
+    int reversed = 0, too_late = 0;
+    for (int stop = 1; !too_late; stop++) {
+        struct cluster cluster = cluster_new(stop % 2);
+        assert_false(run(&cluster, (struct update_request){ .image = "v2" }, stop));
+        run(&cluster, (struct update_request){ .rollback = true }, NEVER);
+        reversed += !cluster.result.code;
+        too_late += text_contains(cluster.result.message, "replaced already");
+        if (!too_late)
+            assert_alone(&cluster, "web", "v1", COUNT_OF_PODS);
+        cluster_free(&cluster);
+    }
+    assert_true(reversed > 30);
+}
+
+static void a_reversal_can_be_stopped_and_finished_or_turned_round(void **state)
+{
+    (void)state;
+    bool ended = false;
+    for (int stop = 2; !ended; stop++) {
+        struct cluster cluster = cluster_new(false);
+        bool back = stop % 2;
+        assert_false(run(&cluster, (struct update_request){ .image = "v2" }, 60));
+        assert_in_range(json_count(find(cluster.controllers, "web"), "spec.replicas", 0), 1, 2);
+        ended = run(&cluster, (struct update_request){ .rollback = true }, stop / 2);
+        run(&cluster, (struct update_request){ .rollback = back, .image = back ? NULL : "v2" },
+            NEVER);
+        assert_alone(&cluster, "web", back ? "v1" : "v2", COUNT_OF_PODS);
+        cluster_free(&cluster);
+    }
+}
+
+static void a_lost_reply_or_a_server_error_at_any_request_is_survived(void **state)
+{
+    (void)state;
+    bool reached = true;
+    for (int at = 2; reached; at++) {
+        struct cluster cluster = cluster_new(false);
+        cluster.fail_at = at / 2;
+        cluster.fail_with = at % 2 ? 503 : 0;
+        run(&cluster, (struct update_request){ .image = "v2" }, NEVER);
+        assert_string_equal(cluster.result.message, "rc/web is updated, with 3 pods");
+        assert_alone(&cluster, "web", "v2", COUNT_OF_PODS);
+        reached = cluster.requests >= cluster.fail_at;
+        cluster_free(&cluster);
+    }
+}
+
+static void each_pod_waits_for_min_ready_and_then_the_period(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    fixture_set(cluster.controllers->child, "spec.minReadySeconds", "30");
+    /* The timeout is for each wait, not for the whole. */
+    run(&cluster,
+        (struct update_request){
+            .image = "v2", .new_name = "next", .period = MINUTE, .timeout = 40 * SECOND },
+        NEVER);
+    assert_string_equal(buf_text(&cluster.scales), "+1@0 -2@91 +2@91 -1@182 +3@182 -0@274 ");
+    assert_alone(&cluster, "next", "v2", COUNT_OF_PODS);
+    cluster_free(&cluster);
+}
+
+static void a_file_may_change_the_count(void **state)
+{
+    (void)state;
+    struct arena arena = { 0 };
+    for (int count = 0; count <= 5; count++) {
+        struct cluster cluster = cluster_new(true);
+        const char *text = manifest(&arena, arena_printf(&arena, "'replicas':%d,", count));
+        run(&cluster, (struct update_request){ .manifest = text, .new_name = "next" }, NEVER);
+        assert_alone(&cluster, "next", "v2", count);
+        cluster_free(&cluster);
+    }
+    arena_free(&arena);
+}
+
+static void a_pod_that_is_never_ready_times_out_and_costs_no_old_pod(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    run(&cluster,
+        (struct update_request){ .image = "bad", .new_name = "next", .timeout = 20 * SECOND },
+        NEVER);
+    assert_int_equal(cluster.result.code, ERR_TIMEOUT);
+    assert_true(text_contains(cluster.result.message, "20s waiting for pod 1 of rc/next"));
+    assert_int_equal(cluster.now - START, 20 * SECOND);
+    run(&cluster, (struct update_request){ .rollback = true, .period = MINUTE }, NEVER);
+    assert_string_equal(buf_text(&cluster.scales), "+1@0 -0@20 ");
+    assert_alone(&cluster, "web", "v1", COUNT_OF_PODS);
+    cluster_free(&cluster);
+}
+
+static void a_broken_release_can_be_replaced_and_returned_to(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    cJSON *old = cluster.controllers->child;
+    fixture_set(old, "spec.template.spec.containers", "[{'name':'app','image':'bad'}]");
+    while (cluster.pods->child)
+        cJSON_DeleteItemFromArray(cluster.pods, 0);
+    settle(&cluster);
+    run(&cluster, (struct update_request){ .image = "bad", .pull_policy = "Always" }, NEVER);
+    assert_int_equal(cluster.result.code, ERR_TIMEOUT);
+    run(&cluster, (struct update_request){ .rollback = true }, NEVER);
+    assert_string_equal(cluster.result.message, "rc/web is back as it was, with 3 pods");
+    run(&cluster, (struct update_request){ .image = "v2" }, NEVER);
+    assert_string_equal(cluster.result.message, "rc/web is updated, with 3 pods");
+    assert_int_equal(cluster.most_pods, COUNT_OF_PODS + 1);
+    cluster_free(&cluster);
+}
+
+static void marks_that_kubectl_left_behind_are_not_believed(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    fixture_set(cluster.controllers->child, "metadata.annotations",
+                "{'" MARK_NEXT "':'web-gone','" MARK_ORIGINAL "':'9'}");
+    run(&cluster, (struct update_request){ .image = "bad" }, NEVER);
+    run(&cluster, (struct update_request){ .rollback = true }, NEVER);
+    assert_alone(&cluster, "web", "v1", COUNT_OF_PODS);
+    cluster_free(&cluster);
+}
+
+static void the_marks_of_a_rename_read_as_first_written(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    cJSON *old = cluster.controllers->child;
+    JSON_EACH (pod, cluster.pods)
+        set_owner(&cluster, pod, NULL);
+    fixture_set(old, "metadata.annotations", "{'rolltop/rename':'3'}");
+    fixture_set(old, "spec.replicas", "0");
+    fixture_set(old, "spec.selector.rolltop/rename", "'pending'");
+    fixture_set(old, "spec.template.metadata.labels.rolltop/rename", "'pending'");
+    run(&cluster, (struct update_request){ .image = "v1" }, NEVER);
+    assert_alone(&cluster, "web", "v1", COUNT_OF_PODS);
+    assert_int_equal(cluster.born, COUNT_OF_PODS);
+    cluster_free(&cluster);
+}
+
+/* Just before the selector changes: a pod from the old template, a bare pod, and someone else's. */
+static void slip_pods_in(struct cluster *cluster, const struct request *request)
+{
+    if (!strstr(request->body, "/spec/selector/deployment"))
+        return;
+    cJSON *pods[3];
+    for (size_t i = 0; i < COUNT(pods); i++) {
+        pods[i] = add_pod(cluster, cluster->controllers->child);
+        fixture_set(pods[i], "metadata.labels", "{'app':'web','v':'1'}");
+    }
+    fixture_set(pods[1], "metadata", "{'name':'bare','uid':'b','labels':{'app':'web','v':'1'}}");
+    fixture_set(pods[2], "metadata.name", "'theirs'");
+    fixture_set(pods[2], "metadata.ownerReferences", "[{'uid':'other','controller':true}]");
+}
+
+static void only_its_own_orphans_are_removed(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    cluster.before_write = slip_pods_in;
+    run(&cluster, (struct update_request){ .image = "v2" }, NEVER);
+    static const char *const spared[] = { "bare", "theirs" };
+    for (size_t i = 0; i < COUNT(spared); i++) {
+        cJSON *pod = find(cluster.pods, spared[i]);
+        assert_non_null(pod);
+        cJSON_Delete(cJSON_DetachItemViaPointer(cluster.pods, pod));
+    }
+    assert_alone(&cluster, "web", "v2", COUNT_OF_PODS);
+    cluster_free(&cluster);
+}
+
+static void edit_every_other_time(struct cluster *cluster, const struct request *request)
+{
+    (void)request;
+    if (cluster->made++ % 2)
+        JSON_EACH (controller, cluster->controllers)
+            json_set(controller, "metadata.generation",
+                     cJSON_CreateNumber(json_count(controller, "metadata.generation", 0) + 1));
+}
+
+static void conflicts_are_retried(void **state)
+{
+    (void)state;
+    struct cluster cluster = cluster_new(false);
+    cluster.before_write = edit_every_other_time;
+    run(&cluster, (struct update_request){ .image = "v2" }, NEVER);
+    assert_int_equal(cluster.result.code, ERR_NONE);
+    assert_alone(&cluster, "web", "v2", COUNT_OF_PODS);
+    cluster_free(&cluster);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(stopped_after_any_request_it_ends_the_same),
+        cmocka_unit_test(it_can_be_reversed_from_any_request_until_the_rename),
+        cmocka_unit_test(a_reversal_can_be_stopped_and_finished_or_turned_round),
+        cmocka_unit_test(a_lost_reply_or_a_server_error_at_any_request_is_survived),
+        cmocka_unit_test(each_pod_waits_for_min_ready_and_then_the_period),
+        cmocka_unit_test(a_file_may_change_the_count),
+        cmocka_unit_test(a_pod_that_is_never_ready_times_out_and_costs_no_old_pod),
+        cmocka_unit_test(a_broken_release_can_be_replaced_and_returned_to),
+        cmocka_unit_test(marks_that_kubectl_left_behind_are_not_believed),
+        cmocka_unit_test(the_marks_of_a_rename_read_as_first_written),
+        cmocka_unit_test(only_its_own_orphans_are_removed),
+        cmocka_unit_test(conflicts_are_retried),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
