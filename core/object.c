@@ -82,9 +82,8 @@ static void write_rest(struct buf *out, cJSON *item)
 /* Copies the draft, its pod and all their strings into one allocation. */
 static struct object *pack(struct object *draft, struct pod *pod)
 {
-    const char **strings[] = { &draft->uid,       &draft->name, &draft->namespace,
-                               &draft->owner_uid, &draft->json, &pod->status,
-                               &pod->node,        &pod->hash,   &pod->containers };
+    const char **strings[] = { &draft->uid,  &draft->name, &draft->namespace, &draft->json,
+                               &pod->status, &pod->node,   &pod->hash,        &pod->containers };
     size_t fixed = sizeof *draft + (draft->resource == RES_PODS ? sizeof *pod : 0), size = fixed;
     for (size_t i = 0; i < COUNT(strings); i++)
         size += *strings[i] ? strlen(*strings[i]) + 1 : 0;

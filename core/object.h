@@ -20,7 +20,7 @@ struct pod {
     bool helper;   /* a deployer or hook pod: owned, but no replica */
 };
 
-/* One allocation, strings included. */
+/* One allocation, strings included; only siblings share their owner_uid. */
 struct object {
     const char *uid, *name;
     const char *namespace; /* "" if it has none */
@@ -42,7 +42,7 @@ struct object {
     struct object *next, *previous, *next_sibling, *previous_sibling;
 };
 
-/* Takes apart `item`, an arena tree. NULL if it has no name. */
+/* Takes apart `item`, an arena tree, from which owner_uid is borrowed. NULL if it has no name. */
 struct object *object_decode(enum resource_id resource, cJSON *item, struct template_pool *pool);
 void object_free(struct object *object, struct template_pool *pool);
 

@@ -21,6 +21,7 @@ struct shelf {
 /* An entry of the index by owner, or by name. */
 struct link {
     struct object *object;
+    unsigned users; /* by owner: the objects, listed or staged, whose owner_uid is this key */
     char key[];
 };
 
@@ -40,12 +41,20 @@ struct store *store_new(void)
     return xcalloc(1, sizeof(struct store));
 }
 
+static void drop(struct store *store, struct object *object)
+{
+    struct link *family = object->owner_uid ? map_get(&store->by_owner, object->owner_uid) : NULL;
+    if (family && !--family->users)
+        free(map_remove(&store->by_owner, family->key));
+    object_free(object, &store->templates);
+}
+
 static void free_chain(struct store *store, struct object **first)
 {
     while (*first) {
         struct object *object = *first;
         *first = object->next;
-        object_free(object, &store->templates);
+        drop(store, object);
     }
 }
 
@@ -145,10 +154,8 @@ static void leave_family(struct store *store, const struct object *object)
         object->next_sibling->previous_sibling = object->previous_sibling;
     if (object->previous_sibling)
         object->previous_sibling->next_sibling = object->next_sibling;
-    else if (object->next_sibling)
-        link_for(&store->by_owner, object->owner_uid)->object = object->next_sibling;
     else
-        free(map_remove(&store->by_owner, object->owner_uid));
+        link_for(&store->by_owner, object->owner_uid)->object = object->next_sibling;
 }
 
 static void detach(struct store *store, struct object *object)
@@ -168,7 +175,7 @@ static void detach(struct store *store, struct object *object)
     if (named && named->object == object)
         free(map_remove(&store->by_name, key));
     free(key);
-    object_free(object, &store->templates);
+    drop(store, object);
 }
 
 static void tap_deletion(struct store *store, const struct object *object)
@@ -239,10 +246,16 @@ static struct object *decode(struct store *store, enum resource_id resource, str
 {
     cJSON *item = json_parse_in(&store->scratch, store->item.data, store->item.len);
     struct object *object = object_decode(resource, item, &store->templates);
-    if (object)
-        object->version = map_hash(store->item.data);
-    else
+    if (!object) {
         malformed(resource, err);
+        return NULL;
+    }
+    object->version = map_hash(store->item.data);
+    if (object->owner_uid) {
+        struct link *family = link_for(&store->by_owner, object->owner_uid);
+        family->users++;
+        object->owner_uid = family->key;
+    }
     return object;
 }
 
@@ -271,7 +284,7 @@ bool store_delete(struct store *store, enum resource_id resource, const char *te
     struct object *old = map_get(&store->by_uid, last->uid);
     if (old)
         discard(store, old);
-    object_free(last, &store->templates);
+    drop(store, last);
     return true;
 }
 
