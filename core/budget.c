@@ -42,7 +42,7 @@ static millis unexcused_since(const struct rollout_view *view)
     }
     if (!view_old_pods(view) && !view_faulty(view))
         return 0;
-    return witness_scaling(view->witness, view) ? view->now : newest + SECOND;
+    return view->now < witness_scaling_until(view->witness, view) ? view->now : newest + SECOND;
 }
 
 void view_set_budget(struct rollout_view *view, int surge, int unavailable)

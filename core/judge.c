@@ -36,7 +36,9 @@ static enum state state_at_rest(struct rollout_view *view)
         return STATE_HEALTHY;
     bool catching_up = view->complete ? view_before(view, view->since + FEED_LAG)
                                       : view->replicas.available >= view->replicas.desired;
-    return catching_up || witness_scaling(view->witness, view) ? STATE_PROGRESSING : STATE_DEGRADED;
+    return catching_up || view_before(view, witness_scaling_until(view->witness, view))
+               ? STATE_PROGRESSING
+               : STATE_DEGRADED;
 }
 
 static enum state decide(struct rollout_view *view, const struct verdict *verdict, bool aborting)

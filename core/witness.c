@@ -50,12 +50,12 @@ bool witness_proved(const struct witness *witness, const struct revision *revisi
            long_enough(&witness->spells[0], now);
 }
 
-bool witness_scaling(const struct witness *witness, const struct rollout_view *view)
+millis witness_scaling_until(const struct witness *witness, const struct rollout_view *view)
 {
     if (!witness || !witness->first_look)
-        return false;
-    return witness->desired != view->replicas.desired ||
-           (witness->scaled_at && view->now < witness->scaled_at + SCALING_LASTS);
+        return 0;
+    millis at = witness->desired != view->replicas.desired ? view->now : witness->scaled_at;
+    return at ? at + SCALING_LASTS : 0;
 }
 
 millis witness_left_budget(const struct witness *witness, const struct rollout_view *view)

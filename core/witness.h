@@ -39,8 +39,8 @@ void witness_free(struct witness *witness);
 struct revision *witness_last_good(const struct witness *witness, const struct rollout_view *view);
 /* It was healthy for long enough that a crash now is not the release's fault. */
 bool witness_proved(const struct witness *witness, const struct revision *revision, millis now);
-/* The replica count changed, and the pods have not caught up yet. */
-bool witness_scaling(const struct witness *witness, const struct rollout_view *view);
+/* Until when missing pods can be put down to a change of the replica count; or 0. */
+millis witness_scaling_until(const struct witness *witness, const struct rollout_view *view);
 /* For a view outside its budget: since when, if it was seen inside at this size; else 0. */
 millis witness_left_budget(const struct witness *witness, const struct rollout_view *view);
 /* When the present template was seen to arrive, or 0. */

@@ -191,7 +191,8 @@ static enum state state_of(struct rollout_view *view, struct phase phase)
     if (view->complete)
         return view->pods_known ? STATE_HEALTHY : STATE_UNKNOWN;
     bool moving = !view->observed || text_is(phase.message, "rollout is restarting") ||
-                  witness_scaling(view->witness, view) || view_old_pods(view);
+                  view_before(view, witness_scaling_until(view->witness, view)) ||
+                  view_old_pods(view);
     return view->settled && !moving && view->replicas.available < view->replicas.desired
                ? STATE_DEGRADED
                : STATE_PROGRESSING;

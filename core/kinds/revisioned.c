@@ -18,27 +18,32 @@ bool revisioned_on_delete(const struct rollout_view *view)
     return text_is(json_string(view->json, "spec.updateStrategy.type"), "OnDelete");
 }
 
+/* A rollout makes each pod soon after the one before became available. */
+#define LONGEST_TURN (5 * MINUTE)
+
 /* With no old pod left, only the pods tell a rollout that is ending from one that ended long ago.
  */
-static bool ended_earlier(const struct rollout_view *view)
+static bool ended_earlier(struct rollout_view *view)
 {
     const struct revision *current = view->current;
-    if (!current || view_old_pods(view))
+    if (!current || !view->observed || view_old_pods(view))
         return false;
     if (view_faulty(view))
         return current->steady || current->crashing;
+    millis last_progress = 0;
     for (size_t i = 0; i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];
-        if (!pod->available && (!pod->replica || (!pod->object->pod->restarts &&
-                                                  view->now - pod->object->created < 10 * MINUTE)))
+        if (pod->revision != current)
             return false;
+        if (pod->available || pod->available_at)
+            last_progress = MAX(last_progress, pod->object->pod->ready_since + view->min_ready);
     }
-    return view->observed && view->pod_count && (size_t)current->available < view->pod_count;
+    return last_progress && !view_before(view, last_progress + LONGEST_TURN);
 }
 
 struct verdict revisioned_verdict(struct rollout_view *view)
 {
-    struct verdict verdict = { .settled = ended_earlier(view) };
+    struct verdict verdict = { .settled = !view->complete && ended_earlier(view) };
     for (size_t i = 0; view->complete && i < view->pod_count; i++)
         view->since = MAX(view->since, view->pods[i].object->pod->ready_since);
     if (!revisioned_on_delete(view))

@@ -1,5 +1,7 @@
 """StatefulSets and DaemonSets, under the real controllers."""
 
+import json
+
 import pytest
 
 from harness import wait_until
@@ -133,6 +135,22 @@ def test_a_first_revision_that_never_worked_is_not_stable(ns, rolltop):
     statefulset(ns, 1, tag="v1-missing", wait=False)
     assert ns.wait_state("db", "failing")["stableRevision"] is None
     assert release(ns, "sts/db", "v2-missing", "progressing")["stableRevision"] is None
+
+
+def test_a_pod_that_goes_missing_long_after_a_rollout_is_no_rollout(ns, rolltop):
+    create(ns, "daemonsets")
+    saved = ns.get("ds,controllerrevisions,pods")
+    saved["items"].pop()
+    saved["items"][0]["status"]["numberAvailable"] = 2
+
+    def state(*at):
+        (found,) = rolltop("status", "-ojson", "--from=-", *at, stdin=json.dumps(saved)).json[
+            "workloads"
+        ]
+        return found["state"], found["stableRevision"]
+
+    assert state() == ("progressing", None)
+    assert state("--at=1h") == ("degraded", 1)
 
 
 def test_a_statefulset_whose_pods_are_refused(ns):

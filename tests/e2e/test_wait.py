@@ -133,6 +133,12 @@ def test_abort_on_failure_says_when_it_guesses(ns, rolltop):
     assert (ns.image(), ns.workload()["state"]) == ("shop/web:v1", "healthy")
 
 
+def test_the_timeout_covers_a_list_that_never_comes(ns, rolltop, gateway):
+    ns.deployment(wait=False)
+    gateway.hold("/pods")
+    assert "before the cluster had answered" in rolltop("wait", "web", "--timeout=1s", code=3).err
+
+
 def test_it_does_not_pass_over_a_dead_link(ns, rolltop, link):
     ns.deployment(replicas=1)
     run = rolltop.spawn("wait", "web", "--settle=4s")

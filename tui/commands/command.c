@@ -3,6 +3,7 @@
 
 #include <ev.h>
 
+#include "api/backoff.h"
 #include "tui/commands/output.h"
 
 bool command_open(struct invocation *call)
@@ -10,17 +11,29 @@ bool command_open(struct invocation *call)
     return session_open(call->loop, &call->options->session, &call->session, &call->err);
 }
 
-void command_settle(struct invocation *call)
+static void on_limit(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    while (!session_settled(call->session))
+    (void)loop, (void)timer, (void)events;
+}
+
+bool command_settle(struct invocation *call, millis limit)
+{
+    ev_timer timer = { 0 };
+    ev_init(&timer, on_limit);
+    if (limit)
+        timer_after(call->loop, &timer, limit);
+    while (!session_settled(call->session) && (!limit || ev_is_active(&timer)))
         ev_run(call->loop, EVRUN_ONCE);
+    ev_timer_stop(call->loop, &timer);
+    return session_settled(call->session);
 }
 
 bool command_load(struct invocation *call)
 {
     if (!command_open(call))
         return false;
-    command_settle(call);
+    if (!command_settle(call, call->load_limit))
+        return error_set(&call->err, ERR_TIMEOUT, "timed out before the cluster had answered");
     if (!session_usable(call->session, &call->err))
         return false;
     struct health health = session_health(call->session);

@@ -10,6 +10,7 @@ struct invocation {
     struct options *options;
     struct ev_loop *loop;
     struct session *session; /* once opened; main closes it */
+    millis load_limit;       /* for command_load; 0 is none */
     struct error err;        /* its code is the exit code; main prints any message */
 };
 
@@ -33,8 +34,8 @@ const char *command_near(const char *word);
 bool command_takes(const struct command *command, enum flag_id flag);
 
 bool command_open(struct invocation *call);
-/* Runs the loop until the session has all that it asked for. */
-void command_settle(struct invocation *call);
+/* Runs the loop until the session has all that it asked for. False if `limit`, unless 0, passes. */
+bool command_settle(struct invocation *call, millis limit);
 /* Opens, settles, checks that the workloads could be listed, and warns of anything that could not.
  */
 bool command_load(struct invocation *call);

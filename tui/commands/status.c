@@ -22,7 +22,7 @@ static void fetch_evidence(struct invocation *call, struct arena *arena)
         }
         if (session_settled(call->session))
             return;
-        command_settle(call);
+        command_settle(call, 0);
     }
 }
 

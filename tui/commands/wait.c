@@ -76,6 +76,8 @@ bool run_wait(struct invocation *call)
     if (options->session.from)
         return error_set(&call->err, ERR_USAGE, "wait needs a cluster, not --from");
     options->session.consistent = true;
+    /* Even the shortest time-out gets one look. */
+    call->load_limit = request.timeout ? MAX(request.timeout, 15 * SECOND) : 0;
     if (!command_load(call) || !resolve_targets(call, &request))
         return false;
     /* Better now than when a release has failed and the pipeline counts on the abort. */
