@@ -52,7 +52,7 @@ static void add_up_halves(struct rollout_view *view)
     view->observed &= json_int(next->json, "status.observedGeneration", 0) >=
                       json_int(next->json, "metadata.generation", 1);
     view_add_fact(view, TONE_PLAIN, "Rolling update",
-                  view_printf(view, "%s %s, while rolltop or kubectl drives it; no controller does",
+                  view_printf(view, "%s %s. It moves only while rolling-update runs",
                               current == next ? "to" : "back from", next->name));
 }
 
@@ -144,8 +144,7 @@ const struct kind kind_replication_controller = {
         [ACTION_RESUME] = STOP_IT,
         [ACTION_ABORT] = REVERSE_IT,
         [ACTION_ROLLBACK] = REVERSE_IT,
-        [ACTION_RESTART] = "rolling-update with the same --image and an --image-pull-policy "
-                           "replaces its pods",
+        [ACTION_RESTART] = "use rolling-update with the same --image and --image-pull-policy",
         [ACTION_SET_IMAGE] = "a new template would replace no pod; use rolling-update --image",
     },
 };

@@ -264,29 +264,6 @@ static struct effect get_pods(struct evacuate_run *run)
         arena_printf(&run->scratch, "spec.nodeName=%s", run->state.sites[run->site].name)));
 }
 
-static struct effect evict(struct evacuate_run *run, const struct evacuee *pod)
-{
-    const struct evacuation_request *request = &run->state.request;
-    struct arena *arena = &run->scratch;
-    const char *path = resource_path(arena, RES_PODS, pod->namespace, pod->name);
-    cJSON *eviction = cJSON_CreateObject();
-    json_set(eviction, "apiVersion", cJSON_CreateString("policy/v1"));
-    json_set(eviction, "kind", cJSON_CreateString("Eviction"));
-    json_set(eviction, "metadata.name", cJSON_CreateString(pod->name));
-    json_set(eviction, "metadata.namespace", cJSON_CreateString(pod->namespace));
-    json_set(eviction, "deleteOptions.preconditions.uid", cJSON_CreateString(pod->uid));
-    if (request->grace_seconds >= 0)
-        json_set(eviction, "deleteOptions.gracePeriodSeconds",
-                 cJSON_CreateNumber((double)request->grace_seconds));
-    struct request write = { "POST", arena_printf(arena, "%s/eviction", path), NULL,
-                             json_print_in(arena, eviction) };
-    if (request->disable_eviction)
-        write = (struct request){ "DELETE", path, NULL,
-                                  json_print_in(arena, json_get(eviction, "deleteOptions")) };
-    cJSON_Delete(eviction);
-    return (struct effect){ EFFECT_REQUEST, .request = write };
-}
-
 /* Moves on to a node that is still in play. False if there is none. */
 static bool find_site(struct evacuate_run *run)
 {
@@ -394,7 +371,9 @@ static bool next_eviction(struct evacuate_run *run, struct effect *effect)
     for (; run->pod < run->state.pod_count; run->pod++) {
         const struct evacuee *pod = &run->state.pods[run->pod];
         if (pod->site == run->site && pod->fate == FATE_DUE && pod->retry_at <= run->now) {
-            *effect = evict(run, pod);
+            *effect =
+                (struct effect){ EFFECT_REQUEST, .request = evacuation_removal(
+                                                     &run->scratch, &run->state.request, pod) };
             return true;
         }
     }

@@ -10,12 +10,12 @@ static bool moves(const struct evacuee *pod)
     return pod->fate == FATE_DUE && !pod->finished;
 }
 
-static bool moves_uid(const struct evacuation *evacuation, const char *uid)
+static const struct evacuee *find_moving(const struct evacuation *evacuation, const char *uid)
 {
     for (size_t i = 0; i < evacuation->pod_count; i++)
         if (text_is(evacuation->pods[i].uid, uid))
-            return moves(&evacuation->pods[i]);
-    return false;
+            return moves(&evacuation->pods[i]) ? &evacuation->pods[i] : NULL;
+    return NULL;
 }
 
 /* Pods of a replica set return as they were. The others return as the workload now wants them. */
@@ -36,13 +36,14 @@ static bool returns_as_current(const struct rollout_view *view, const struct vie
 
 static void warn_of_workload(struct evacuation *evacuation, const struct rollout_view *view)
 {
-    int available = 0, lost = 0, spoilt = 0;
+    int available = 0, lost = 0, budgeted = 0, spoilt = 0;
     bool failing = view_faulty(view) && !(view->settled && view->current && view->current->steady);
     for (size_t i = 0; i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];
-        bool leaves = pod->available && moves_uid(evacuation, pod->object->uid);
+        const struct evacuee *leaves =
+            pod->available ? find_moving(evacuation, pod->object->uid) : NULL;
         available += pod->available;
-        lost += leaves;
+        lost += leaves && (leaves->allowance < 0 || budgeted++ < leaves->allowance);
         spoilt += leaves && failing && !pod->fault && returns_as_current(view, pod);
     }
     const char *label =
@@ -130,9 +131,12 @@ static void warn_of_budget(struct impact *impact, struct evacuation *evacuation,
         spec ? selector_parse(arena, text_or(selector_text(arena, spec), ""), &ignored) : NULL;
     int covered = 0, allowed = json_count(budget, "status.disruptionsAllowed", 0);
     for (size_t i = 0; selector && i < evacuation->pod_count; i++) {
-        const struct evacuee *pod = &evacuation->pods[i];
-        covered += moves(pod) && text_is(pod->namespace, impact->namespace) &&
-                   selector_matches(selector, json_read(arena, pod->labels));
+        struct evacuee *pod = &evacuation->pods[i];
+        if (!moves(pod) || !text_is(pod->namespace, impact->namespace) ||
+            !selector_matches(selector, json_read(arena, pod->labels)))
+            continue;
+        covered++;
+        pod->allowance = evacuation->request.disable_eviction ? -1 : allowed;
     }
     if (covered > allowed)
         EVACUATION_WARN(evacuation,

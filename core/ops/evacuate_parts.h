@@ -30,6 +30,7 @@ struct evacuee {
     const char *why; /* of its fate, or what holds it up; or NULL */
     millis retry_at;
     int errors;
+    int allowance; /* how many pods its disruption budget lets go now, or -1 if none holds it */
     bool finished, finalized, seen;
 };
 
@@ -54,6 +55,9 @@ struct evacuation {
 /* Adds a pod with its fate. The pointer is good until the next one is added. */
 struct evacuee *evacuation_add_pod(struct evacuation *evacuation, size_t site, const cJSON *pod);
 void evacuation_plan(struct evacuation *evacuation);
+/* The eviction, or deletion, of that very pod. */
+struct request evacuation_removal(struct arena *arena, const struct evacuation_request *request,
+                                  const struct evacuee *pod);
 
 /* evacuate_impact.c: what the moves would do to the workloads, a namespace at a time. */
 struct impact {

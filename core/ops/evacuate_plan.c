@@ -1,4 +1,4 @@
-/* The fate of each pod on a node, and the plan that lists them. */
+/* The fate of each pod on a node, the plan that lists them, and the request that removes one. */
 #include "core/ops/evacuate_parts.h"
 #include "core/pod_status.h"
 #include "core/text.h"
@@ -60,6 +60,7 @@ struct evacuee *evacuation_add_pod(struct evacuation *evacuation, size_t site, c
     out->label = arena_printf(arena, "%s/%s", out->namespace, out->name);
     out->labels = labels ? json_print_in(arena, labels) : NULL;
     out->site = site;
+    out->allowance = -1;
     out->finished = pod_finished(pod);
     out->fate = decide(&evacuation->request, pod, &out->why);
     return out;
@@ -89,7 +90,9 @@ static void plan_site(struct evacuation *evacuation, size_t index)
         return;
     }
     if (!site->cordoned)
-        EVACUATION_CHANGE(evacuation, "%s: cordon it.", site->name);
+        EVACUATION_CHANGE(evacuation,
+                          "%s: cordon it. A pod that comes before that is treated like the rest.",
+                          site->name);
     for (size_t i = 0; i < evacuation->pod_count; i++) {
         if (evacuation->pods[i].site == index) {
             plan_pod(evacuation, &evacuation->pods[i]);
@@ -115,4 +118,26 @@ void evacuation_plan(struct evacuation *evacuation)
     if (!evacuation->request.grace_seconds)
         EVACUATION_WARN(evacuation, "With no grace period, a pod's replacement may start while "
                                     "its containers still run.");
+}
+
+struct request evacuation_removal(struct arena *arena, const struct evacuation_request *request,
+                                  const struct evacuee *pod)
+{
+    const char *path = resource_path(arena, RES_PODS, pod->namespace, pod->name);
+    cJSON *eviction = cJSON_CreateObject();
+    json_set(eviction, "apiVersion", cJSON_CreateString("policy/v1"));
+    json_set(eviction, "kind", cJSON_CreateString("Eviction"));
+    json_set(eviction, "metadata.name", cJSON_CreateString(pod->name));
+    json_set(eviction, "metadata.namespace", cJSON_CreateString(pod->namespace));
+    json_set(eviction, "deleteOptions.preconditions.uid", cJSON_CreateString(pod->uid));
+    if (request->grace_seconds >= 0)
+        json_set(eviction, "deleteOptions.gracePeriodSeconds",
+                 cJSON_CreateNumber((double)request->grace_seconds));
+    struct request write = { "POST", arena_printf(arena, "%s/eviction", path), NULL,
+                             json_print_in(arena, eviction) };
+    if (request->disable_eviction)
+        write = (struct request){ "DELETE", path, NULL,
+                                  json_print_in(arena, json_get(eviction, "deleteOptions")) };
+    cJSON_Delete(eviction);
+    return write;
 }

@@ -250,7 +250,9 @@ static struct effect take_controllers(struct update_run *run)
     if (!run->request.uid)
         run->operation.uid = run->request.uid =
             arena_strdup(&run->arena, json_string(round->old, "metadata.uid"));
-    const cJSON *survivor = run->closing ? finished_controller(run) : NULL;
+    /* Another run of the same update may have got there first. */
+    bool overtaken = run->shifted && !paired && !round->outcome.code;
+    const cJSON *survivor = run->closing || overtaken ? finished_controller(run) : NULL;
     if (survivor)
         return conclude(run, survivor);
     if (!paired) {

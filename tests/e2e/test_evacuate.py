@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import wait_until
+from harness.manual import documented_rules
 
 QUICK = "--poll-interval=200ms"
 
@@ -84,6 +85,7 @@ def test_pods_move_within_their_budget(ns, rolltop, yard):
     refused = rolltop("evacuate", yard.a, code=1)
     assert "--cordon" in refused.err and not yard.cordoned(yard.a)
     out = rolltop("evacuate", "-l", f"yard={ns},side=a", "--cordon", QUICK).out
+    assert f"deploy/web in {ns} would fall to 1 available" in out
     assert "must wait: The disruption budget keep-web" in out
     assert "done, 3 pods gone" in out
     assert [name[:5] for name in yard.pods(yard.a)] == ["agent"]
@@ -132,6 +134,28 @@ def test_a_dry_run_tells_the_cost_and_writes_nothing(ns, rolltop, gateway, yard)
     for args in ([], [yard.a, "-l", "a=b"], ["-l", ""], [yard.a, "--pod-selector=("], ["a/b"]):
         rolltop("evacuate", *args, code=2)
     assert not gateway.requests("^(?!GET)")
+
+
+def test_the_documented_rights_are_enough(ns, rolltop, yard):
+    ns.deployment(replicas=1, pod=yard.spec)
+    group = "rbac.authorization.k8s.io"
+    root = f"/apis/{group}/v1"
+    rules = documented_rules("evacuate.md")
+    binding = {
+        "roleRef": {"apiGroup": group, "kind": "ClusterRole", "name": ns.name},
+        "subjects": [{"apiGroup": group, "kind": "User", "name": ns.name}],
+    }
+    try:
+        ns.post(f"{root}/clusterroles", {"metadata": {"name": ns.name}, "rules": rules})
+        ns.post(f"{root}/clusterrolebindings", {"metadata": {"name": ns.name}, **binding})
+        wait_until(
+            lambda: "yes" in ns.kubectl("auth", "can-i", "list", "pods", f"--as={ns}", check=False)
+        )
+        out = rolltop("evacuate", yard.a, "--cordon", f"--as={ns}", QUICK).out
+    finally:
+        for resource in ("clusterrolebindings", "clusterroles"):
+            ns.lab.call("DELETE", f"{root}/{resource}/{ns}")
+    assert "not fully known" in out and "done, 1 pod gone" in out
 
 
 def test_the_nodes_view_cordons_evacuates_and_replays(ns, rolltop, yard, tmp_path):

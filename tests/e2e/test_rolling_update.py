@@ -10,6 +10,7 @@ import pytest
 
 import plane
 from harness import wait_until
+from harness.manual import documented_rules
 
 MARK = "kubectl.kubernetes.io/"
 QUICK = ("--update-period=0", "--poll-interval=200ms")
@@ -78,6 +79,7 @@ def test_an_image_keeps_the_name_and_leaves_other_owners_pods(ns, rolltop):
     metadata = {"labels": {"app": "web"}, "ownerReferences": [owner | {"controller": True}]}
     spec = {"containers": [{"name": "app", "image": "x:1"}]}
     ns.post(ns.path("pods"), {"metadata": {"name": "theirs", **metadata}, "spec": spec})
+    rolltop.env["KUBECONFIG"] = ns.bind("nobody", documented_rules("rolling-update.md"))
     result = rolltop("rollingupdate", "web", "--image=shop/web:v2", *QUICK, "-o", "json")
     assert_alone(ns, "web", "v2", others=["theirs"])
     pods = items(ns, "pods")
@@ -104,7 +106,7 @@ def test_killed_after_every_write_it_ends_the_same(ns, rolltop, gateway):
         wait_until(lambda run=run, lost=lost: not run.running or "Trying again" in run.out)
         ended = not lost.hits
         run.child.kill()
-        run.wait(None)
+        run.wait(0 if ended else None)
         held.times = lost.times = 0
     assert runs > 12
     wait_until(lambda: controllers(ns)["web"]["status"].get("availableReplicas") == 2)

@@ -70,7 +70,7 @@ static struct outcome play(struct evacuation_request request, const struct excha
         if (!text_starts(line, exchange.request))
             fail_msg("request %zu is %s, not %s", at, line, exchange.request);
         if (text_starts(line, "POST"))
-            assert_non_null(strstr(effect.request.body, "\"preconditions\":{\"uid\":\"u"));
+            assert_true(text_contains(effect.request.body, "\"preconditions\":{\"uid\":\"u"));
         cJSON *body = fixture_json(exchange.body);
         reply = (struct reply){ .status = exchange.status, .body = json_print_in(&arena, body) };
         reply.len = strlen(reply.body);

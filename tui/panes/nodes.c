@@ -158,10 +158,12 @@ static void add_workload(struct table *table, struct frame *frame, const struct 
         return;
     }
     const struct pod *facts = newest->object->pod;
+    const char *status = newest->available ? "available" : facts->status;
+    if (newest->available_at)
+        status = frame_printf(frame, "available in %s", frame_until(frame, newest->available_at));
     table_text(table, look_of_pod(look_classify_pod(newest)).paint,
-               frame_printf(
-                   frame, "%s on %s, %s old", newest->available ? "available" : facts->status,
-                   text_or(facts->node, "no node yet"), frame_age(frame, newest->object->created)));
+               frame_printf(frame, "%s on %s, %s old", status, text_or(facts->node, "no node yet"),
+                            frame_age(frame, newest->object->created)));
 }
 
 static void draw_workloads(struct nodes_view *self, const struct pane *pane)
@@ -255,11 +257,12 @@ static void draw_box(struct nodes_view *self, int box, struct frame *frame,
     const char *missing = absence(frame, session, box == NODES ? RES_NODES : RES_PODS);
     if (missing)
         box_caption(&border, PAINT_WARNING, missing);
-    else if (box == PODS && session_narrowed(session))
-        box_caption(&border, PAINT_WARNING, "only those of the named workload");
-    else if (box == PODS && session_namespace(session))
+    else if (box != WORKLOADS && session_narrowed(session))
+        box_caption(&border, PAINT_WARNING, "pods of the named workload only");
+    else if (box != WORKLOADS && session_namespace(session))
         box_caption(&border, PAINT_MUTED,
-                    frame_printf(frame, "in %s only", session_namespace(session)));
+                    frame_printf(frame, box == NODES ? "counting pods in %s only" : "in %s only",
+                                 session_namespace(session)));
     if (box == NODES)
         draw_nodes(&pane, list, names, session_store(session));
     else if (box == PODS && node->pod_count)

@@ -1,0 +1,281 @@
+/* A model of the API server and the replication controller, for a rolling update to run against. */
+#ifndef TESTS_TRACES_CONTROLLER_MODEL_H
+#define TESTS_TRACES_CONTROLLER_MODEL_H
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/ops/rolling_update.h"
+#include "core/selector.h"
+#include "core/text.h"
+#include "core/update_marks.h"
+#include "tests/support/fixture.h"
+
+#define START ((millis)1767362400000)
+#define NEVER INT32_MAX
+
+enum { COUNT_OF_PODS = 3, MOST_STEPS = 20000 };
+
+struct cluster {
+    cJSON *controllers, *pods;
+    struct arena arena;
+    millis now;
+    bool lagging; /* the controller acts only while the operation sleeps */
+    int made, born, requests;
+    int least_available, most_pods;
+    int fail_at,
+        fail_with; /* that request gets this status; with 0 it is carried out, unanswered */
+    void (*before_write)(struct cluster *cluster, const struct request *request);
+    struct buf scales; /* "+1@0 -2@60": each count, and the second at which it was set */
+    struct error result;
+};
+
+static const char *uid_of(const cJSON *object)
+{
+    return json_string(object, "metadata.uid");
+}
+
+static const char *owner_of(const cJSON *pod)
+{
+    return json_string(json_first(json_get(pod, "metadata.ownerReferences")), "uid");
+}
+
+static void set_owner(struct cluster *cluster, cJSON *pod, const cJSON *owner)
+{
+    fixture_set(
+        pod, "metadata.ownerReferences",
+        owner ? arena_printf(&cluster->arena, "[{'uid':'%s','controller':true}]", uid_of(owner))
+              : "[]");
+}
+
+static void admit(struct cluster *cluster, cJSON *list, cJSON *object)
+{
+    json_set(object, "metadata.uid",
+             cJSON_CreateString(arena_printf(&cluster->arena, "u%d", ++cluster->made)));
+    json_set(object, "metadata.creationTimestamp",
+             cJSON_CreateString(chrono_time(cluster->now).text));
+    json_set(object, "metadata.namespace", cJSON_CreateString("shop"));
+    json_set(object, "metadata.generation", cJSON_CreateNumber(1));
+    cJSON_AddItemToArray(list, object);
+}
+
+static cJSON *add_pod(struct cluster *cluster, const cJSON *owner)
+{
+    const char *name = json_string(owner, "metadata.name");
+    cJSON *pod = cJSON_Duplicate(json_get(owner, "spec.template"), true);
+    json_set(pod, "metadata.generateName",
+             cJSON_CreateString(arena_printf(&cluster->arena, "%s-", name)));
+    json_set(pod, "metadata.name",
+             cJSON_CreateString(arena_printf(&cluster->arena, "%s-%d", name, ++cluster->born)));
+    set_owner(cluster, pod, owner);
+    admit(cluster, cluster->pods, pod);
+    return pod;
+}
+
+static const char *image_of(const cJSON *pod)
+{
+    return json_string(json_first(json_get(pod, "spec.containers")), "image");
+}
+
+static void sync_controller(struct cluster *cluster, cJSON *controller)
+{
+    struct error err;
+    const struct selector *selector =
+        selector_parse(&cluster->arena,
+                       selector_text(&cluster->arena, json_get(controller, "spec.selector")), &err);
+    int wanted = json_count(controller, "spec.replicas", 1), count = 0;
+    for (cJSON *pod = cluster->pods->child, *next; pod; pod = next) {
+        next = pod->next;
+        bool matches = selector_matches(selector, json_get(pod, "metadata.labels"));
+        if (owner_of(pod) ? text_is(owner_of(pod), uid_of(controller)) : matches)
+            set_owner(cluster, pod, matches ? controller : NULL);
+        if (text_is(owner_of(pod), uid_of(controller)) && ++count > wanted)
+            cJSON_Delete(cJSON_DetachItemViaPointer(cluster->pods, pod));
+    }
+    for (; count < wanted; count++)
+        add_pod(cluster, controller);
+    json_set(controller, "status.replicas", cJSON_CreateNumber(wanted));
+    json_set(controller, "status.observedGeneration",
+             cJSON_Duplicate(json_get(controller, "metadata.generation"), true));
+}
+
+/* A pod is ready a second after it was made, unless its image is `bad`. */
+static void settle(struct cluster *cluster)
+{
+    int available = 0;
+    JSON_EACH (controller, cluster->controllers)
+        sync_controller(cluster, controller);
+    JSON_EACH (pod, cluster->pods) {
+        millis ready = json_time(pod, "metadata.creationTimestamp") + SECOND;
+        if (ready > cluster->now || text_is(image_of(pod), "bad"))
+            continue;
+        available++;
+        if (!json_get(pod, "status"))
+            fixture_set(pod, "status",
+                        arena_printf(&cluster->arena,
+                                     "{'phase':'Running','conditions':[{'type':'Ready',"
+                                     "'status':'True','lastTransitionTime':'%s'}]}",
+                                     chrono_time(ready).text));
+    }
+    cluster->least_available = MIN(cluster->least_available, available);
+    cluster->most_pods = MAX(cluster->most_pods, cJSON_GetArraySize(cluster->pods));
+}
+
+static bool apply_operation(cJSON *object, const cJSON *operation)
+{
+    char key[128] = "";
+    size_t len = 0;
+    for (const char *at = json_string(operation, "path") + 1; *at; at++) {
+        if (*at == '/') {
+            object = json_member(object, key);
+            len = 0;
+        } else if (*at == '~') {
+            key[len++] = '/';
+            at++;
+        } else {
+            key[len++] = *at;
+        }
+        key[len] = '\0';
+    }
+    const cJSON *value = json_get(operation, "value");
+    if (text_is(json_string(operation, "op"), "test"))
+        return json_equal(json_member(object, key), value);
+    assert_non_null(object);
+    if (value)
+        json_set_member(object, key, cJSON_Duplicate(value, true));
+    else
+        cJSON_Delete(json_detach(object, key));
+    return true;
+}
+
+static int patch_object(struct cluster *cluster, cJSON *list, cJSON *object, const cJSON *patch)
+{
+    cJSON *copy = cJSON_Duplicate(object, true);
+    JSON_EACH (operation, patch) {
+        if (!apply_operation(copy, operation)) {
+            cJSON_Delete(copy);
+            return 422;
+        }
+    }
+    int before = json_count(object, "spec.replicas", 0),
+        after = json_count(copy, "spec.replicas", 0);
+    if (before != after)
+        buf_printf(&cluster->scales, "%c%d@%d ", after > before ? '+' : '-', after,
+                   (int)((cluster->now - START) / SECOND));
+    if (!json_equal(json_get(object, "spec"), json_get(copy, "spec")))
+        json_set(copy, "metadata.generation",
+                 cJSON_CreateNumber(json_count(object, "metadata.generation", 0) + 1));
+    cJSON_ReplaceItemViaPointer(list, object, copy);
+    return 200;
+}
+
+static cJSON *find(const cJSON *list, const char *name)
+{
+    JSON_EACH (object, list)
+        if (text_is(json_string(object, "metadata.name"), name))
+            return object;
+    return NULL;
+}
+
+static int serve_write(struct cluster *cluster, const struct request *request)
+{
+    cJSON *list = strstr(request->path, "/pods") ? cluster->pods : cluster->controllers;
+    const cJSON *body = json_read(&cluster->arena, request->body);
+    if (text_is(request->method, "POST")) {
+        if (find(list, json_string(body, "metadata.name")))
+            return 409;
+        admit(cluster, list, cJSON_Duplicate(body, true));
+        return 201;
+    }
+    cJSON *object = find(list, strrchr(request->path, '/') + 1);
+    if (!object)
+        return 404;
+    if (text_is(request->method, "PATCH"))
+        return patch_object(cluster, list, object, body);
+    assert_string_equal(json_string(body, "preconditions.uid"), uid_of(object));
+    JSON_EACH (pod, cluster->pods) {
+        if (text_is(owner_of(pod), uid_of(object))) {
+            assert_string_equal(json_string(body, "propagationPolicy"), "Orphan");
+            set_owner(cluster, pod, NULL);
+        }
+    }
+    cJSON_Delete(cJSON_DetachItemViaPointer(list, object));
+    return 200;
+}
+
+static struct reply serve(struct cluster *cluster, const struct request *request)
+{
+    struct reply reply = { .status = 200, .body = "{}" };
+    bool failing = ++cluster->requests == cluster->fail_at;
+    if (text_is(request->method, "GET")) {
+        const cJSON *list = strstr(request->path, "/pods") ? cluster->pods : cluster->controllers;
+        reply.body = arena_printf(
+            &cluster->arena, "{\"items\":%s}",
+            strstr(request->path, "/events") ? "[]" : json_print_in(&cluster->arena, list));
+    } else if (!failing || !cluster->fail_with) {
+        if (cluster->before_write)
+            cluster->before_write(cluster, request);
+        reply.status = serve_write(cluster, request);
+    }
+    if (failing)
+        reply = (struct reply){ .status = cluster->fail_with, .body = "{}" };
+    reply.len = strlen(reply.body);
+    return reply;
+}
+
+/* False if it was stopped, after that many requests. */
+static bool run(struct cluster *cluster, struct update_request request, int most_requests)
+{
+    request.namespace = "shop";
+    request.name = "web";
+    request.key = UPDATE_KEY;
+    request.poll = UPDATE_POLL;
+    request.timeout = request.timeout ? request.timeout : UPDATE_TIMEOUT;
+    struct operation *operation = update_new(&request);
+    struct effect effect = { .type = EFFECT_SAY };
+    struct reply reply = { 0 };
+    cluster->requests = 0;
+    for (int steps = 0; effect.type != EFFECT_DONE && cluster->requests < most_requests; steps++) {
+        assert_true(steps < MOST_STEPS);
+        struct event event = { effect.type == EFFECT_REQUEST ? EVENT_REPLY : EVENT_GO, &reply };
+        effect = operation->step(operation, &event, cluster->now);
+        arena_reset(&cluster->arena);
+        if (effect.type == EFFECT_REQUEST)
+            reply = serve(cluster, &effect.request);
+        if (effect.type == EFFECT_SLEEP)
+            cluster->now = MAX(cluster->now, effect.until);
+        if (effect.type == EFFECT_SLEEP ||
+            (effect.type == EFFECT_REQUEST && effect.request.body && !cluster->lagging))
+            settle(cluster);
+    }
+    if (effect.type == EFFECT_DONE)
+        cluster->result = *effect.result;
+    operation->free(operation);
+    return effect.type == EFFECT_DONE;
+}
+
+static struct cluster cluster_new(bool lagging)
+{
+    struct cluster cluster = { cJSON_CreateArray(), cJSON_CreateArray(), .now = START - MINUTE,
+                               .lagging = lagging };
+    admit(&cluster, cluster.controllers,
+          fixture_json(
+              "{'metadata':{'name':'web'},'spec':{'replicas':3,'selector':{'app':'web','v':'1'},"
+              "'template':{'metadata':{'labels':{'app':'web','v':'1'}},"
+              "'spec':{'containers':[{'name':'app','image':'v1'}]}}}}"));
+    settle(&cluster);
+    cluster.now = START;
+    cluster.least_available = COUNT_OF_PODS;
+    settle(&cluster);
+    return cluster;
+}
+
+static void cluster_free(struct cluster *cluster)
+{
+    cJSON_Delete(cluster->controllers);
+    cJSON_Delete(cluster->pods);
+    arena_free(&cluster->arena);
+    buf_free(&cluster->scales);
+}
+
+#endif
