@@ -176,6 +176,12 @@ const char *session_namespace(const struct session *session)
     return text_or(session->namespace, NULL);
 }
 
+bool session_narrowed(const struct session *session)
+{
+    (void)session;
+    return false;
+}
+
 bool session_read_only(const struct session *session)
 {
     return session->read_only;
