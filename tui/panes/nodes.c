@@ -217,7 +217,7 @@ static const char *absence(struct frame *frame, const struct session *session,
 {
     const struct store *store = session_store(session);
     const char *name = resources[resource].name;
-    if (store_loaded(store, resource))
+    if (store_loaded(store, resource) && store_sync(store, resource) != SYNC_FORBIDDEN)
         return NULL;
     if (session_replay(session))
         return frame_printf(frame, "%s are not in the file", name);
