@@ -148,7 +148,7 @@ static struct revision *find_stable(const struct rollout_view *view, struct revi
         return view->replicas.desired ? current : witness_last_good(view->witness, view);
     if (current && view->settled && current->steady && !view_old_pods(view))
         return current;
-    if (abort_mark_current(&mark, view))
+    if (current && abort_mark_current(&mark, view))
         return mark.guess || (current->crashing && !current->steady) ? NULL : current;
     struct revision *found = lowest_serving(view, &mark);
     if (returned(view, found))

@@ -26,7 +26,7 @@ struct action_run {
 
     enum phase phase;
     const char *reading; /* the path of the GET that is out */
-    int read_tries, plans;
+    int read_tries, plans, races;
     struct survey survey;
     struct planner planner;
     millis began, planned_at, observe_until;
@@ -129,7 +129,7 @@ static struct effect step_write(struct action_run *run, const struct event *even
     if (outcome == WRITE_PENDING)
         return effect;
     bool drafts = run->writer.write->drafts;
-    if (outcome == WRITE_DONE && drafts && !take_draft(run, event->reply))
+    if (outcome == WRITE_DONE && drafts && event->reply && !take_draft(run, event->reply))
         outcome = WRITE_CONFLICT;
     if (outcome == WRITE_DONE) {
         run->any_lost |= run->writer.lost;
@@ -139,7 +139,7 @@ static struct effect step_write(struct action_run *run, const struct event *even
     }
     /* A 409 is a race by definition, so the same plan may well pass the next time. */
     bool raced = run->writer.status == 409;
-    if (outcome != WRITE_CONFLICT || run->stored || (raced && ++run->plans > MOST_PLANS))
+    if (outcome != WRITE_CONFLICT || run->stored || (raced && ++run->races >= MOST_PLANS))
         return fail_write(run, &run->writer.error);
     run->conflict = raced ? (struct error){ 0 } : run->writer.error;
     run->next_write = 0;
