@@ -12,12 +12,20 @@ static bool is_vital(enum resource_id id)
            id == RES_POD_TEMPLATES || id == RES_NODES;
 }
 
+/* A recording asks for nodes on the off chance, and the nodes view says for itself what it lacks.
+ */
+static bool is_spare(const struct session *session, enum resource_id id)
+{
+    return id == RES_NAMESPACES || (id == RES_NODES && !store_loaded(session->store, id) &&
+                                    !(board_wants(session->board) & RES_BIT(id)));
+}
+
 static const char *list_forbidden(struct session *session)
 {
     struct buf names = { 0 };
     for (enum resource_id id = 0; id < RES_COUNT; id++) {
         bool twin = id == RES_EVENTS && store_sync(session->store, RES_WARNINGS) == SYNC_FORBIDDEN;
-        if (store_sync(session->store, id) == SYNC_FORBIDDEN && !twin && id != RES_NAMESPACES &&
+        if (store_sync(session->store, id) == SYNC_FORBIDDEN && !twin && !is_spare(session, id) &&
             resources[id].plural) {
             buf_separate(&names, ", ");
             buf_puts(&names, resources[id].plural);
@@ -54,7 +62,7 @@ static void read_feeds(struct session *session, struct health *health)
     bool loaded = false, stale = false, polling = false;
     for (enum resource_id id = 0; id < RES_COUNT; id++) {
         enum sync sync = store_sync(store, id);
-        if (!is_vital(id))
+        if (!is_vital(id) || is_spare(session, id))
             continue;
         loaded |= store_loaded(store, id);
         polling |= sync == SYNC_POLLING;

@@ -9,6 +9,7 @@
 #include "core/document.h"
 #include "core/embedded.h"
 #include "core/encoding.h"
+#include "core/paste.h"
 #include "core/recording.h"
 #include "core/snapshot.h"
 #include "core/text.h"
@@ -19,14 +20,21 @@
 struct replay {
     struct session *session;
     const char *name;
-    struct buf text, converted; /* the second if it was UTF-16 */
-    cJSON *documents;           /* of a saved list; else it is a recording */
+    struct buf text, converted, unwrapped; /* the last two only where they differ */
+    cJSON *documents;                      /* of a saved list; else it is a recording */
     struct recording recording;
     size_t next; /* the first entry that has not been applied */
     struct replay_position position;
     ev_timer frame;
     ev_tstamp last_frame;
 };
+
+/* For the header, where a path would crowd out the counts. */
+static const char *short_name(const struct replay *replay)
+{
+    const char *slash = strrchr(replay->name, '/');
+    return slash ? slash + 1 : replay->name;
+}
 
 static void refresh(struct replay *replay, millis moment)
 {
@@ -186,7 +194,7 @@ static bool open_recording(struct replay *replay, struct span text, struct error
         session->namespace = xstrdup(recording->namespace);
     if (recording->context && !session->config.demo) {
         free(session->context);
-        session->context = xasprintf("%s (%s)", recording->context, replay->name);
+        session->context = xasprintf("%s (%s)", recording->context, short_name(replay));
     }
     millis moment = session->config.play ? position->start : position->end;
     if (session->config.at && !choose_moment(replay, session->config.at, &moment, err))
@@ -197,12 +205,11 @@ static bool open_recording(struct replay *replay, struct span text, struct error
     return true;
 }
 
-static bool open_snapshot(struct replay *replay, struct error *err)
+static bool open_snapshot(struct replay *replay, struct span text, struct error *err)
 {
     struct session *session = replay->session;
     struct replay_position *position = &replay->position;
-    if (!document_parse(replay->name, buf_text(&replay->text), replay->text.len, &replay->documents,
-                        err))
+    if (!document_parse(replay->name, text.at, text.len, &replay->documents, err))
         return false;
     buf_free(&replay->text);
     session_clear(session);
@@ -236,14 +243,17 @@ bool replay_open(struct session *session, struct error *err)
     replay->position.speed = 1;
     ev_init(&replay->frame, on_frame);
     replay->frame.data = replay;
-    session->context = xstrdup(replay->name);
+    session->context = xstrdup(short_name(replay));
     if (!read_text(replay, err))
         return false;
     struct span text = { buf_text(&replay->text), replay->text.len };
-    encoding_to_utf8(&text.at, &text.len, &replay->converted);
+    struct span raw = text;
+    bool decoded = encoding_to_utf8(&text.at, &text.len, &replay->converted);
+    text = paste_unwrap(text, &replay->unwrapped);
     if (recording_recognise(text))
         return open_recording(replay, text, err);
-    return open_snapshot(replay, err);
+    /* The parser says where broken UTF-16 breaks. */
+    return open_snapshot(replay, decoded ? text : raw, err);
 }
 
 void replay_close(struct replay *replay)
@@ -255,5 +265,6 @@ void replay_close(struct replay *replay)
     cJSON_Delete(replay->documents);
     buf_free(&replay->text);
     buf_free(&replay->converted);
+    buf_free(&replay->unwrapped);
     free(replay);
 }

@@ -118,7 +118,7 @@ static bool open_cluster(struct session *session, struct error *err)
     session_clear(session);
     if (!config->record)
         return true;
-    session->wanted |= RES_BIT(RES_EVENTS) | RES_BIT(RES_WARNINGS);
+    session->wanted |= RES_BIT(RES_EVENTS) | RES_BIT(RES_WARNINGS) | RES_BIT(RES_NODES);
     session->recorder = recorder_open(session, config->record, err);
     return session->recorder;
 }

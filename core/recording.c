@@ -74,15 +74,6 @@ void recording_put_tick(struct buf *out, millis at)
     buf_puts(out, "}\n");
 }
 
-static struct span next_line(struct span *rest)
-{
-    const char *newline = memchr(rest->at, '\n', rest->len);
-    struct span line = { rest->at, newline ? (size_t)(newline - rest->at) + 1 : rest->len };
-    rest->at += line.len;
-    rest->len -= line.len;
-    return line;
-}
-
 static bool is_blank(struct span text)
 {
     /* After a crash, a file system may leave zeros where the last block would have been. */
@@ -95,7 +86,7 @@ static struct span first_line(struct span *rest, size_t *number)
 {
     struct span line;
     do {
-        line = next_line(rest);
+        line = scan_line(rest);
         ++*number;
     } while (rest->len && is_blank(line));
     return line;
@@ -124,6 +115,15 @@ static bool parse_header(struct recording *out, const char *name, struct span li
     return true;
 }
 
+static bool is_known(const char *entry)
+{
+    static const char *const known[] = { "put", "delete", "loaded", "sync", "action", "tick" };
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (text_is(entry, known[i]))
+            return true;
+    return false;
+}
+
 /* Returns what is wrong with the line, or NULL. */
 static const char *add_entry(struct recording *out, struct span line, struct arena *scratch)
 {
@@ -138,6 +138,7 @@ static const char *add_entry(struct recording *out, struct span line, struct are
     if ((text_is(entry, "put") || text_is(entry, "delete")) &&
         (!json_string(json, "object.metadata.name") || !json_string(json, "resource")))
         return "this entry lacks its \"resource\" or its \"object\"";
+    out->unknown += !is_known(entry);
     /* The clock can step back when it is set by the server's. */
     out->end = out->count ? MAX(out->end, at) : at;
     out->start = out->count ? out->start : at;
@@ -156,7 +157,7 @@ bool recording_parse(struct recording *out, const char *name, struct span text, 
     struct arena scratch = { 0 };
     const char *fault = NULL;
     while (text.len && !fault) {
-        struct span line = next_line(&text);
+        struct span line = scan_line(&text);
         number++;
         fault = is_blank(line) ? NULL : add_entry(out, line, &scratch);
     }
@@ -168,6 +169,11 @@ bool recording_parse(struct recording *out, const char *name, struct span text, 
                                    "%s is cut short in line %zu; it is shown up to its last whole "
                                    "entry, at %s",
                                    name, number, chrono_time(out->end).text);
+    else if (out->unknown)
+        out->notice = arena_printf(
+            &out->arena,
+            "%s: passed over %zu line%s with an \"entry\" that this rolltop does not know", name,
+            out->unknown, text_plural((int64_t)out->unknown));
     return true;
 }
 

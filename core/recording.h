@@ -29,6 +29,7 @@ struct recording {
     const char *context, *namespace; /* the namespace is NULL for all */
     struct recorded *entries;
     size_t count;
+    size_t unknown; /* entries of a sort that this version does not know */
     millis start, end;
     const char *notice; /* that it was cut short, or NULL */
 };

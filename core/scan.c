@@ -257,3 +257,12 @@ bool scan_prune(struct buf *out, struct span value, const struct mask *mask)
     out->data[out->len] = '\0';
     return whole;
 }
+
+struct span scan_line(struct span *rest)
+{
+    const char *newline = memchr(rest->at, '\n', rest->len);
+    struct span line = { rest->at, newline ? (size_t)(newline - rest->at) + 1 : rest->len };
+    rest->at += line.len;
+    rest->len -= line.len;
+    return line;
+}

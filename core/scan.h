@@ -28,6 +28,9 @@ bool scan_is(struct span value, const char *text);
 /* A string value's bytes, with escapes left as they are; `at` is NULL for any other value. */
 struct span scan_unquote(struct span value);
 
+/* Takes the first line off `rest`, with its line end. */
+struct span scan_line(struct span *rest);
+
 /* Which fields to keep: "a,b{c,d}" keeps a whole, and c and d of b, or of each element of b. */
 struct mask;
 const struct mask *scan_mask(struct arena *arena, const char *fields);

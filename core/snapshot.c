@@ -1,6 +1,7 @@
 #include "core/snapshot.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "core/text.h"
 
@@ -29,6 +30,16 @@ static void note_times(struct loader *loader, const cJSON *node)
     }
 }
 
+/* Other kinds are passed over, so a damaged "Deployment" would vanish without a word. */
+static bool is_misspelt(const char *kind)
+{
+    for (enum resource_id id = 0; id < RES_COUNT; id++)
+        if (resources[id].kind && !text_is(resources[id].kind, kind) &&
+            !strcasecmp(resources[id].kind, kind))
+            return true;
+    return kind[strspn(kind, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-")];
+}
+
 static bool load_object(struct loader *loader, const cJSON *object, const char *kind,
                         const char *api_version)
 {
@@ -37,6 +48,9 @@ static bool load_object(struct loader *loader, const cJSON *object, const char *
         return error_set(loader->err, ERR_USAGE,
                          "item %zu is not a Kubernetes object: it has no %s", loader->objects,
                          kind ? "metadata.name" : "kind");
+    if (is_misspelt(kind))
+        return error_set(loader->err, ERR_USAGE, "item %zu has the kind \"%s\", which is misspelt",
+                         loader->objects, kind);
     enum resource_id resource = resource_of(api_version, kind, json_string(object, "type"));
     if (resource == RES_COUNT)
         return true;

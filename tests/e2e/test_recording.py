@@ -61,6 +61,18 @@ def test_polling_records_only_what_changed(ns, rolltop, gateway, tmp_path):
     assert (puts.count("deployments"), puts.count("pods")) == (1, 2)
 
 
+def test_nodes_are_recorded_where_they_may_be_read(ns, rolltop, tmp_path):
+    ns.deployment()
+    rolltop("record", "all", "--duration=1s")
+    assert '"name":"node-1"' in (tmp_path / "all").read_text()
+    viewer = {"KUBECONFIG": ns.bind("viewer")}
+    assert rolltop("record", "some", "--duration=1s", env=viewer).err == ""
+    assert '"name":"node-1"' not in (tmp_path / "some").read_text()
+    assert rolltop("status", "--from", "some").err == ""
+    shown = rolltop.screen("--record", "more", env=viewer).wait_for("web", "Healthy", "live")
+    assert "nodes" not in "".join(shown.splitlines()[:3])
+
+
 def test_a_full_disk_leaves_a_file_that_opens(ns, rolltop, tmp_path):
     ns.deployment()
     command = ["sh", "-c", 'ulimit -f 4; exec "$0" record full', rolltop.path]
@@ -89,6 +101,11 @@ def test_damaged_and_newer_recordings(rolltop):
     assert (cut.out, whole.err) == (whole.out, "")
     assert f"cut short in line {len(lines)}" in cut.err
     assert ":4: this line is not JSON" in run("".join([*lines[:3], "{oops\n", *lines[3:]]), 2).err
+    assert run("".join(["Here:\n```\n", *lines[:-1], "```\n"]), 0) == whole
+    broken = ["```\n", *lines[:3], "{oops\n", *lines[3:], "```"]
+    assert ":5: this line is not JSON" in run("".join(broken), 2).err
+    later = run("".join(lines[:-1]) + '{"at":1,"entry":"later"}\n', 0)
+    assert later.out == whole.out and "passed over 1 line" in later.err
     assert "format 2" in run("".join(lines).replace('"version":1', '"version":2', 1), 2).err
     assert "outside the recording" in run("".join(lines), 2, "--at=3h").err
     assert "is no time" in run("".join(lines), 2, "--at=noon").err
@@ -119,6 +136,16 @@ def test_a_saved_list_in_every_form(ns, rolltop, saved):
         yaml,
         "\ufeff" + yaml.replace("\n", "\r\n"),
         pretty.encode("utf-16"),
+        f"// saved at noon\n{pretty}",
+        f"It is stuck: see\n```json\n$ kubectl get -o json\n{pretty}\n```\nThanks!",
+        "".join(
+            f"$ kubectl get {what} -o yaml\n" + ns.kubectl("get", what, "-o", "yaml")
+            for what in ("deploy", "rs", "pods")
+        ),
+        "and\n".join(
+            f"```yaml\n{ns.kubectl('get', what, '-o', 'yaml')}```\n"
+            for what in ("deploy", "rs,pods")
+        ),
         "\n".join(json.dumps(item) for item in reversed(saved["items"])),
         "---\n".join(
             ns.kubectl("get", what, "-o", "yaml") for what in ("pods", "rs", "deploy/web")
@@ -143,6 +170,8 @@ def test_what_a_saved_list_lacks_is_unknown(ns, rolltop):
         ("", "is empty"),
         ("NAME READY\nweb 1/1\n", "not a Kubernetes object"),
         ('{"kind":"Deployment"}', "metadata.name"),
+        ("kind: deployment\nmetadata: {name: web}", 'kind "deployment"'),
+        ("kind: Deployment.\nmetadata: {name: web}", 'kind "Deployment."'),
     ],
 )
 def test_a_file_that_holds_no_objects(rolltop, text, words):

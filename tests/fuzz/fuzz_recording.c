@@ -1,4 +1,5 @@
 /* Any file is refused by name, or plays from its start to its end. */
+#include "core/paste.h"
 #include "core/recording.h"
 #include "core/text.h"
 #include "tests/fuzz/fuzz.h"
@@ -20,15 +21,16 @@ static void play(const struct recording *recording)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct span text = { (const char *)data, size };
+    struct buf storage = { 0 };
+    struct span text = paste_unwrap((struct span){ (const char *)data, size }, &storage);
     struct recording recording = { 0 };
     struct error err;
-    if (!recording_recognise(text))
-        return 0;
-    if (recording_parse(&recording, "input", text, &err))
+    bool recognised = recording_recognise(text);
+    if (recognised && recording_parse(&recording, "input", text, &err))
         play(&recording);
-    else
+    else if (recognised)
         REQUIRE(text_contains(err.message, "input"));
     recording_free(&recording);
+    buf_free(&storage);
     return 0;
 }
