@@ -4,6 +4,7 @@
 
 #include "api/backoff.h"
 #include "api/session_parts.h"
+#include "core/stored_reply.h"
 #include "core/text.h"
 
 struct job {
@@ -14,7 +15,7 @@ struct job {
     struct http_call *call;
     ev_timer timer;
     struct buf account; /* what was confirmed, for the timeline */
-    bool watching, asking, wrote;
+    bool watching, asking, wrote, previewed;
     bool in_handler, cancelled;
 };
 
@@ -97,15 +98,34 @@ static void carry_out(struct job *job, const struct effect *effect)
     }
 }
 
+/* With a file, an operation gets as far as its plan, all at one moment, and no further. */
+static struct effect preview(struct job *job, const struct event *event)
+{
+    static const struct error refusal = { ERR_FAILED, JOB_NEEDS_CLUSTER };
+    struct effect refused = { EFFECT_DONE, .result = &refusal };
+    struct operation *operation = job->operation;
+    if (!operation->previews || job->previewed)
+        return refused;
+    job->previewed = true;
+    millis now = session_now(job->session);
+    struct effect effect = operation->step(operation, event, now);
+    while (effect.type == EFFECT_REQUEST && text_is(effect.request.method, "GET")) {
+        struct arena arena = { 0 };
+        struct reply reply =
+            stored_reply(&arena, job->session->store, effect.request.path, operation->uid);
+        effect = operation->step(operation, &(struct event){ EVENT_REPLY, &reply }, now);
+        arena_free(&arena);
+    }
+    return effect.type == EFFECT_ASK || effect.type == EFFECT_DONE ? effect : refused;
+}
+
 static void advance(struct job *job, const struct event *event)
 {
-    if (!job->session->connection) {
-        finish(job,
-               &(struct error){ ERR_FAILED, "a file is read-only: there is no cluster to change" });
-        return;
-    }
     job->watching = false;
-    struct effect effect = job->operation->step(job->operation, event, session_now(job->session));
+    struct effect effect =
+        job->session->connection
+            ? job->operation->step(job->operation, event, session_now(job->session))
+            : preview(job, event);
     if (effect.type == EFFECT_DONE) {
         finish(job, effect.result);
         return;

@@ -4,6 +4,8 @@
 
 #include "core/operation.h"
 
+#define JOB_NEEDS_CLUSTER "a file is read-only: there is no cluster to change"
+
 struct job;
 struct session;
 

@@ -74,6 +74,7 @@ struct operation {
     void (*free)(struct operation *self);
     const char *uid; /* the workload that it acts on, once known; or NULL */
     bool lengthy;    /* it shows progress, and quitting in the middle deserves a question */
+    bool previews;   /* its plan needs no more than a store keeps, so a file will do for that */
 };
 
 #endif

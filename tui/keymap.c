@@ -70,7 +70,7 @@ static const struct binding bindings[] = {
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      logs_open,          0, KEYF_WORKLOAD },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      timeline_view_open, 0, KEYF_WORKLOAD },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, 0 },
-    { { '/' }, MAIN, "/", "filter",    5, "filter the list",               dashboard_filter,   0, SAFE },
+    { { '/' }, MAIN, "/", "filter",    2, "filter the list",               dashboard_filter,   0, SAFE },
     { { 'n' }, MAIN, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, 0 },
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, 0 },
 
@@ -156,7 +156,8 @@ const struct binding *keymap_find(const struct screen *screen, int key)
 bool keymap_available(const struct screen *screen, const struct binding *binding, struct error *why)
 {
     const struct row *row = screen_selection(screen);
-    if (binding->flags & KEYF_WRITES && session_read_only(screen->session))
+    bool preview = binding->flags & KEYF_ACTION && session_replay(screen->session);
+    if (binding->flags & KEYF_WRITES && session_read_only(screen->session) && !preview)
         return error_set(why, ERR_FAILED, "This session is read-only: nothing can be changed");
     if (binding->flags & KEYF_WORKLOAD && !row)
         return error_set(why, ERR_FAILED, "No workload is selected");

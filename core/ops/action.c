@@ -320,7 +320,8 @@ struct operation *action_new(const struct action_request *request)
         "Restart", "Set the image of", "Retry", "Promote",   "Hold",
     };
     struct action_run *run = xcalloc(1, sizeof *run);
-    run->operation = (struct operation){ .step = action_step, .free = action_free };
+    run->operation =
+        (struct operation){ .step = action_step, .free = action_free, .previews = true };
     copy_request(run, request);
     run->label = arena_printf(&run->arena, "%s/%s", request->kind->short_name, request->name);
     run->title = arena_printf(&run->arena, "%s %s", titles[request->action], run->label);

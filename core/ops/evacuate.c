@@ -478,7 +478,7 @@ struct operation *evacuation_new(const struct evacuation_request *request)
 {
     struct evacuate_run *run = xcalloc(1, sizeof *run);
     struct evacuation *state = &run->state;
-    run->operation = (struct operation){ evacuate_step, evacuate_free, NULL, true };
+    run->operation = (struct operation){ evacuate_step, evacuate_free, .lengthy = true };
     state->request = *request;
     state->request.nodes = NULL;
     state->request.node_selector = arena_strdup(&state->arena, request->node_selector);

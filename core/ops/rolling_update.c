@@ -370,7 +370,7 @@ struct operation *update_new(const struct update_request *request)
     *copy = *request;
     for (size_t i = 0; i < COUNT(texts); i++)
         *texts[i] = arena_strdup(&run->arena, *texts[i]);
-    run->operation = (struct operation){ update_step, update_free, copy->uid, true };
+    run->operation = (struct operation){ update_step, update_free, copy->uid, .lengthy = true };
     run->store = store_new();
     run->poll = FIRST_POLL;
     update_check(copy, copy->manifest, &run->result);

@@ -47,7 +47,8 @@ static bool find_target(struct invocation *call, struct action_request *request)
 {
     struct session_config *config = &call->options->session;
     const struct row *row;
-    config->manual = config->targets->kind && !config->all_namespaces && !config->selector;
+    config->manual =
+        config->targets->kind && !config->all_namespaces && !config->selector && !config->from;
     if (!(config->manual ? command_open(call) : command_load_target(call, &row)))
         return false;
     request->kind = config->manual ? config->targets->kind : row->kind;

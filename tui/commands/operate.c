@@ -61,7 +61,11 @@ static void on_ask(void *user, struct job *job, const struct plan *plan)
     clear_bar(operating);
     print_plan(operating->call->session, plan);
     if (operating->call->options->values[FLAG_DRY_RUN].number) {
-        print_line("Dry run: nothing was changed.");
+        if (session_replay(operating->call->session))
+            print_line("Replay: planned from the file as of %s. Nothing can be changed.",
+                       chrono_time(session_now(operating->call->session)).text);
+        else
+            print_line("Dry run: nothing was changed.");
         operating->finished = true;
         job_cancel(job);
     } else {
@@ -83,6 +87,12 @@ static void on_done(void *user, const struct error *result)
 
 bool command_operate(struct invocation *call, struct operation *operation)
 {
+    if (session_replay(call->session) && !call->options->values[FLAG_DRY_RUN].number) {
+        error_set(&call->err, ERR_FAILED, JOB_NEEDS_CLUSTER "%s",
+                  operation->previews ? "; --dry-run shows the plan" : "");
+        operation->free(operation);
+        return false;
+    }
     struct operating operating = { call, .terminal = isatty(STDOUT_FILENO) &&
                                                      !text_is(getenv("TERM"), "dumb") };
     job_start(call->session, operation,

@@ -1,5 +1,6 @@
 #include "tui/dialogs/plan.h"
 
+#include "api/replay.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/keymap.h"
 #include "tui/task.h"
@@ -41,6 +42,11 @@ static void add_warnings(struct prose *prose, const struct plan *plan)
 static void add_plan(struct prose *prose, const struct screen *screen, const struct plan *plan)
 {
     dialog_add_place(prose, screen, plan->namespace);
+    if (session_replay(screen->session)) {
+        prose_line(prose, PAINT_WARNING, "Replay: ");
+        prose_printf(prose, PAINT_WARNING, "the plan as of %s. It cannot be confirmed.",
+                     chrono_clock(session_now(screen->session)).text);
+    }
     if (plan->replanned) {
         prose_gap(prose);
         add_item(prose, PAINT_ERROR, "! ", PAINT_ERROR,
@@ -113,7 +119,8 @@ static unsigned scope_of(const struct task *task)
                                        [TASK_ENDED] = SCOPE_RESULT };
     bool unread = task->state == TASK_ASKING && task->plan->replanned &&
                   task->screen->now < task->plan_shown + READING_TIME;
-    return unread ? SCOPE_WAITING : scopes[task->state];
+    bool preview = task->state == TASK_ASKING && session_replay(task->screen->session);
+    return unread || preview ? SCOPE_WAITING : scopes[task->state];
 }
 
 /* The keys follow the picture, not the task: `y` exists only once a plan has been drawn. */
@@ -174,6 +181,8 @@ static void show(struct task *task)
 
 void plan_open(struct screen *screen, struct operation *operation, const char *title)
 {
+    if (session_replay(screen->session))
+        replay_play(session_replay(screen->session), false);
     show(task_start(screen, operation, title));
 }
 

@@ -66,7 +66,9 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     };
     struct frame *frame = pane->frame;
     if (id == PANE_WHY) {
-        why_draw(pane, why, !session_read_only(dashboard->layer.screen->session));
+        why_draw(pane, why,
+                 !session_read_only(dashboard->layer.screen->session) ||
+                     session_replay(dashboard->layer.screen->session));
         return;
     }
     if (id == PANE_CHART)
