@@ -15,6 +15,43 @@ static void add_entry(struct timeline *timeline, struct arena *arena, struct tim
     *slot = entry;
 }
 
+#define COMBINED "(combined from similar events): "
+#define BURST (15 * SECOND)
+
+/* "Created" or "Deleted" for "Created pod: web-1" and "delete Pod db-0 in ..."; else NULL. */
+static const char *churn_verb(const struct cluster_event *event)
+{
+    const char *noun = strchr(event->message, ' ');
+    if (!text_starts(noun, " pod: ") && !text_starts(noun, " Pod "))
+        return NULL;
+    if (text_is(event->reason, "SuccessfulCreate"))
+        return "Created";
+    return text_is(event->reason, "SuccessfulDelete") ? "Deleted" : NULL;
+}
+
+/* A burst of these differs only in the pod's name. One entry stands for it, at its latest time. */
+static void add_churn(struct timeline *timeline, struct arena *arena, const char *owner,
+                      const struct cluster_event *event)
+{
+    struct timeline_entry merged = {
+        event->at, event->reason, arena_printf(arena, "%s a pod of %s", churn_verb(event), owner),
+        event->count, TONE_PLAIN
+    };
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->entry_count; i++) {
+        struct timeline_entry entry = timeline->entries[i];
+        if (entry.at > event->at - BURST && entry.at < event->at + BURST &&
+            text_is(entry.text, merged.text)) {
+            merged.count = MIN(merged.count + entry.count, INT32_MAX / 4);
+            merged.at = MAX(merged.at, entry.at);
+        } else {
+            timeline->entries[kept++] = entry;
+        }
+    }
+    timeline->entry_count = kept;
+    add_entry(timeline, arena, merged);
+}
+
 /* Pods of one revision all say the same, but for their own names: one entry stands for them. */
 static void add_events(struct timeline *timeline, const struct rollout_view *view, const char *uid,
                        bool merge, size_t *budget)
@@ -25,6 +62,17 @@ static void add_events(struct timeline *timeline, const struct rollout_view *vie
             continue;
         --*budget;
         struct cluster_event event = event_read(view->arena, child);
+        bool combined = text_starts(event.message, COMBINED);
+        event.message += combined ? strlen(COMBINED) : 0;
+        if (churn_verb(&event)) {
+            add_churn(timeline, view->arena, store_get(view->store, uid)->name, &event);
+            continue;
+        }
+        if (combined && event.count > 1) { /* its count is of different messages */
+            event.message =
+                arena_printf(view->arena, "%s, and %d like it", event.message, event.count - 1);
+            event.count = 1;
+        }
         struct timeline_entry *like = NULL;
         for (size_t i = 0; merge && i < timeline->entry_count; i++) {
             struct timeline_entry *entry = &timeline->entries[i];

@@ -81,7 +81,7 @@ void layout_dashboard(struct rect body, const int wanted[PANE_COUNT], struct rec
     /* Most explanations fit the least height, so the panes below seldom shift with the selection.
      */
     int least = clamp(height / 10, 2, 4);
-    int why = clamp(wanted[PANE_WHY], least, MAX(body.h / 4, body.h - 11));
+    int why = clamp(wanted[PANE_WHY], least, MAX(body.h / 4, body.h - 9));
     if (body.h - why - 3 < 2) {
         boxes[PANE_WHY] = body;
         return;

@@ -225,7 +225,7 @@ static void test_what_only_some_kinds_have_is_shown(void **state)
     stage->amend = make_canary;
     press(stage, "G");
     expect_beside(stage, "Step 2 of 5", "weight 20 › [pause 30s] › analysis");
-    expect(stage, "set 20, actual 25");
+    expect(stage, "set 20%, actual 25%");
     expect(stage, "Pause: 12s left");
     expect(stage, "Analysis: error-rate failed");
     assert_in_range(stage->lasts, 1, SECOND);

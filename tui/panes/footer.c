@@ -55,7 +55,8 @@ void footer_hints(const struct layer *layer, struct frame *frame, struct pen *pe
 void footer_draw(const struct layer *layer, struct frame *frame, struct rect row)
 {
     canvas_clear(frame->canvas, row, PAINT_FOOTER);
-    struct pen pen = pen_at(frame->canvas, rect_inset(row, 1, 0), 0);
+    struct pen pen = pen_at(frame->canvas, row, 0);
+    pen_skip(&pen, 1);
     if (layer->editor) {
         pen_text(&pen, PAINT_KEY, "/ ");
         editor_draw(layer->editor, frame, pen_take(&pen, MIN(pen_room(&pen) * 3 / 5, 60)),

@@ -16,7 +16,7 @@ void availability_draw(const struct pane *pane, const struct timeline *timeline)
 static const struct column columns[] = {
     { .title = "UTC" },
     { "AGO", .rank = 2, .flags = COLUMN_RIGHT },
-    { "SOURCE", .least = 10, .rank = 1 },
+    { "SOURCE", .least = 17, .rank = 1 },
     { "WHAT", .least = 56 },
 };
 

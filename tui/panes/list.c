@@ -164,7 +164,7 @@ static const struct column columns[] = {
     { "NEW", .rank = 6, .flags = COLUMN_RIGHT | COLUMN_CLOSE },
     { "AVAIL", .rank = 2, .flags = COLUMN_RIGHT },
     { "REV", .rank = 4 },
-    { "IMAGE", .least = 11, .rank = 5, .flags = COLUMN_TAIL },
+    { "IMAGE", .least = 13, .rank = 5, .flags = COLUMN_TAIL },
     { "FOR", .rank = 7, .flags = COLUMN_RIGHT },
 };
 
@@ -209,7 +209,7 @@ static void draw_empty(const struct list *list, struct session *session, struct 
         prose_gap(&prose);
         prose_line(&prose, PAINT_MUTED, "Trying again. c switches context, q quits.");
     } else if (health.empty) {
-        prose_add(&prose, PAINT_STRONG, health.empty);
+        prose_add(&prose, PAINT_STRONG, look_sentence(frame, health.empty));
         prose_gap(&prose);
         if (health.link != LINK_FILE)
             prose_line(&prose, PAINT_MUTED, "n switches namespace, c switches context.");

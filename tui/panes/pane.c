@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "tui/widgets/box.h"
+#include "tui/widgets/look.h"
 
 struct table *pane_table(const struct pane *pane, const struct column *columns, size_t column_count,
                          const char *const *uids, size_t count)
@@ -25,7 +26,7 @@ void pane_prose(const struct pane *pane, const struct prose *prose)
 
 void pane_say(const struct pane *pane, enum paint paint, const char *text)
 {
-    prose_say(pane->frame, box_inside(pane->box), paint, text);
+    prose_say(pane->frame, box_inside(pane->box), paint, look_sentence(pane->frame, text));
 }
 
 void pane_no_history(const struct pane *pane)

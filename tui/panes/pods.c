@@ -11,8 +11,11 @@ static void draw_budget(const struct pane *pane, struct pen *border)
     struct frame *frame = pane->frame;
     const struct budget *budget = &pane->view->budget;
     if (!budget->applies) {
-        const char *available = frame_count(frame, pane->view->replicas.available);
-        box_caption(border, PAINT_MUTED, frame_printf(frame, "%s available", available));
+        /* Not the controller's count, which for blue-green leaves out the pods of one side. */
+        int available = 0;
+        for (size_t i = 0; i < pane->view->pod_count; i++)
+            available += pane->view->pods[i].available;
+        box_caption(border, PAINT_MUTED, frame_printf(frame, "%d available", available));
         return;
     }
     const char *flag = budget->breached ? "! " : "";

@@ -42,7 +42,7 @@ static struct bar pod_dots(const struct rollout_view *view, const struct revisio
 static const struct column columns[] = {
     { "NAME", .least = 12, .rank = 3, .flags = COLUMN_TAIL },
     { "REV", .flags = COLUMN_RIGHT },
-    { "ROLE", .least = 6 },
+    { "ROLE", .least = 13 },
     { "PHASE", .rank = 2 },
     { "AVAIL", .flags = COLUMN_RIGHT },
     { "PODS", .least = 5, .most = 30, .rank = 1 },

@@ -22,6 +22,15 @@ static void add_cause(struct prose *prose, const struct cause *cause)
     prose_add(prose, PAINT_STRONG, cause->message + lead);
 }
 
+/* A fact that begins with the state's message says it better, and takes its place. */
+static const struct fact *leading_fact(const struct rollout_view *view)
+{
+    for (size_t i = 0; view->state == STATE_PAUSED && *view->message && i < view->fact_count; i++)
+        if (text_starts(view->facts[i].value, view->message))
+            return &view->facts[i];
+    return NULL;
+}
+
 static void add_state(struct prose *prose, const struct rollout_view *view)
 {
     bool stale = prose->frame->stale || view->stale;
@@ -32,7 +41,8 @@ static void add_state(struct prose *prose, const struct rollout_view *view)
     prose_line(prose, look.paint, frame_printf(prose->frame, "%s ", look.glyph));
     if (stale)
         prose_add(prose, PAINT_WARNING, "Out of date. When last seen: ");
-    prose_add(prose, PAINT_TEXT, view->message);
+    const struct fact *lead = leading_fact(view);
+    prose_add(prose, PAINT_TEXT, lead ? lead->value : view->message);
 }
 
 static void add_breach(struct prose *prose, const struct budget *budget)
@@ -79,20 +89,28 @@ static void add_fact(struct prose *prose, int *count, const char *label, const c
     prose_add(prose, paint, value);
 }
 
+static const char *weight_text(struct frame *frame, const struct canary *canary)
+{
+    const char *unit =
+        canary->max_weight == 100 ? "%" : frame_printf(frame, " of %d", canary->max_weight);
+    if (canary->actual_weight == canary->set_weight)
+        return frame_printf(frame, "%d%s", canary->set_weight, unit);
+    return frame_printf(frame, "set %d%s, actual %s%s", canary->set_weight, unit,
+                        frame_count(frame, canary->actual_weight),
+                        canary->actual_weight == UNKNOWN ? "" : unit);
+}
+
 static void add_facts(struct prose *prose, const struct rollout_view *view)
 {
     struct frame *frame = prose->frame;
     const struct canary *canary = &view->canary;
     int count = 0;
-    if (canary->applies && canary->set_weight != UNKNOWN) {
-        add_fact(prose, &count, "Weight",
-                 frame_printf(frame, "set %d, actual %s, of %d", canary->set_weight,
-                              frame_count(frame, canary->actual_weight), canary->max_weight),
-                 PAINT_TEXT);
-    }
+    if (canary->applies && canary->set_weight != UNKNOWN)
+        add_fact(prose, &count, "Weight", weight_text(frame, canary), PAINT_TEXT);
     for (const struct fact *fact = view->facts; fact && fact < view->facts + view->fact_count;
          fact++)
-        add_fact(prose, &count, fact->label, fact->value, look_of_tone(fact->tone));
+        if (fact != leading_fact(view))
+            add_fact(prose, &count, fact->label, fact->value, look_of_tone(fact->tone));
 }
 
 static void add_change(struct prose *prose, const struct rollout_view *view)

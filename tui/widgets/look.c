@@ -67,6 +67,8 @@ enum paint look_of_roles(unsigned roles)
 const char *look_roles(struct frame *frame, unsigned roles)
 {
     struct buf words = { 0 };
+    if (roles & (ROLE_CANARY | ROLE_PREVIEW)) /* those are new by their nature */
+        roles &= ~(unsigned)ROLE_NEW;
     for (unsigned role = 1; role <= ROLE_LAST; role <<= 1) {
         if (roles & role) {
             buf_separate(&words, ",");
@@ -74,6 +76,14 @@ const char *look_roles(struct frame *frame, unsigned roles)
         }
     }
     return arena_adopt(frame->arena, &words);
+}
+
+const char *look_sentence(struct frame *frame, const char *message)
+{
+    size_t letters = strspn(message, "abcdefghijklmnopqrstuvwxyz");
+    if (!letters || message[letters] != ' ')
+        return message;
+    return frame_printf(frame, "%c%s", *message - 'a' + 'A', message + 1);
 }
 
 const char *look_number(struct frame *frame, int64_t number)

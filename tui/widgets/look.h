@@ -21,8 +21,11 @@ struct look look_of_pod(enum pod_look sort);
 enum paint look_of_tone(enum tone tone);
 enum paint look_of_roles(unsigned roles);
 
-/* "new, canary" */
+/* "stable,active" */
 const char *look_roles(struct frame *frame, unsigned roles);
+
+/* Messages are written to follow "rolltop: ". One that opens with a name keeps its case. */
+const char *look_sentence(struct frame *frame, const char *message);
 
 /* A revision's number; "-" for none. */
 const char *look_number(struct frame *frame, int64_t number);
