@@ -60,12 +60,13 @@ class Shop:
             Service("checkout", 6, major=2, flavour="-crash", rest=45),
         ]
 
-    def write(self, method: str, path: str, body: Json) -> None:
+    def write(self, method: str, path: str, body: Json) -> Json:
         reply = self.kube.call(method, path, body)
         if reply.get("kind") == "Status":
             raise plane.LabError(reply["message"])
+        return reply
 
-    def create(self, service: Service) -> None:
+    def create(self, service: Service, pod: Json | None = None) -> None:
         labels = {"app": service.name}
         self.write(
             "POST",
@@ -77,7 +78,7 @@ class Shop:
                     "selector": {"matchLabels": labels},
                     "template": {
                         "metadata": {"labels": labels},
-                        "spec": {"containers": [service.container("")]},
+                        "spec": {"containers": [service.container("")], **(pod or {})},
                     },
                 },
             },

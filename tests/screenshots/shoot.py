@@ -1,0 +1,126 @@
+#!/usr/bin/python3
+"""Draw screenshots/ from the real program, in a real terminal, replaying the demo recording.
+
+    make screenshots
+
+The moments follow the cues of tests/lab/story.py. A picture whose screen does not show what it
+should is an error.
+"""
+
+import argparse
+import sys
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PIL import Image
+from render import DARK, LIGHT, render
+
+from harness.terminal import Terminal
+from harness.waiting import wait_until
+
+ROOT = Path(__file__).resolve().parents[2]
+RECORDING = ROOT / "tui/demo/shop.rolltop"
+
+
+@dataclass(frozen=True)
+class Shot:
+    second: int
+    target: str
+    shows: str = ""
+    keys: str = ""
+    theme: str = "default"
+    size: tuple[int, int] = (120, 34)
+
+
+STUCK = Shot(27, "deploy/checkout", "FATAL DATABASE_URL")
+ABORT = replace(STUCK, second=46, keys="a", shows="Return to the stable revision")
+SMALL = replace(STUCK, size=(80, 24))
+SHOTS = {
+    "stuck": STUCK,
+    "abort": ABORT,
+    "canary": Shot(40, "ro/payments", "Step 4 of 6"),
+    "evacuation": Shot(65, "deploy/checkout", "Pods on worker-b", keys="Nj", size=(100, 28)),
+    "timeline": Shot(56, "deploy/checkout", "Created a pod", keys="t"),
+    **{
+        f"theme-{path.stem}": replace(SMALL, theme=path.stem)
+        for path in sorted((ROOT / "themes").glob("*.theme"))
+    },
+}
+# Each frame, and for how many milliseconds it stands.
+FILM = [
+    *((Shot(second, STUCK.target), 400) for second in range(1, 12)),
+    (replace(STUCK, second=16), 2500),
+    *((Shot(second, STUCK.target), 400) for second in range(20, 46, 4)),
+    (ABORT, 3000),
+    *((Shot(second, STUCK.target), 500) for second in range(48, 53)),
+    (Shot(55, STUCK.target), 2000),
+]
+
+
+def still(terminal: Terminal) -> str:
+    """Wait until the screen is no longer being drawn."""
+    seen = [""]
+
+    def same() -> bool:
+        seen.append(terminal.tmux("capture-pane", "-e", "-p", "-N"))
+        return seen[-1] == seen[-2]
+
+    wait_until(same, "a still screen")
+    return seen[-1]
+
+
+def capture(rolltop: Path, shot: Shot) -> str:
+    flags = [f"--from={RECORDING.name}", f"--at={shot.second}s", f"--theme={shot.theme}"]
+    with tempfile.TemporaryDirectory() as home:
+        env = {"TERM": "tmux-256color", "LANG": "C.UTF-8", "TZ": "UTC", "HOME": home}
+        with closing(Terminal([str(rolltop), *flags], env, shot.size, RECORDING.parent)) as screen:
+            rows = screen.wait_for("Why", "quit").splitlines()
+            screen.click(4, next(i for i, row in enumerate(rows) if f"{shot.target} " in row))
+            wait_until(lambda: shot.target in screen.line("Why"), f"{shot.target} to be selected")
+            for key in shot.keys:
+                before = screen.capture()
+                screen.keys(key)
+                screen.wait_gone(before)
+            screen.wait_for(shot.shows)
+            return still(screen)
+
+
+def picture(rolltop: Path, shot: Shot, size: int) -> Image.Image:
+    return render(capture(rolltop, shot), LIGHT if shot.theme == "light" else DARK, size)
+
+
+def film(rolltop: Path, path: Path) -> None:
+    frames = [picture(rolltop, replace(shot, size=(110, 30)), 15) for shot, _ in FILM]
+    # With one palette, a frame is stored as its difference from the one before.
+    width, height = frames[0].size
+    sheet = Image.new("RGB", (width, height * len(frames)))
+    for number, frame in enumerate(frames):
+        sheet.paste(frame, (0, number * height))
+    palette = sheet.quantize(64, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    durations = [duration for _, duration in FILM]
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Draw the screenshots.")
+    parser.add_argument("rolltop", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", default=[*SHOTS, "demo"], help="by default, all")
+    arguments = parser.parse_args()
+    rolltop = arguments.rolltop.resolve()
+    arguments.folder.mkdir(exist_ok=True)
+    for name in arguments.names:
+        path = arguments.folder / (f"{name}.gif" if name == "demo" else f"{name}.png")
+        if name == "demo":
+            film(rolltop, path)
+        else:
+            image = picture(rolltop, SHOTS[name], 20)
+            image.save(path, optimize=True)
+        print(path, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
