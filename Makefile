@@ -1,11 +1,22 @@
 # make          build build/rolltop
 # make demo     open rolltop on a small shop in a local cluster
+# make install  install under PREFIX (/usr/local) in DESTDIR; `make uninstall` takes it out again
+# make deb      build a Debian package
 # make test     run every test
 # make lint     check format, warnings and layering; `make format` mends the format
 # make bench    compare with k9s and kubectl; BENCH=peers, growth or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
+# make screenshots  redraw screenshots/ from the demo recording; `make recording` makes that anew
 #
-# demo, test, lint and fuzz install the packages that they lack. Everything built goes in build/.
+# All but make and make install fetch the packages that they lack. Everything built goes in build/.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+BASH_DIR ?= $(DATADIR)/bash-completion/completions
+ZSH_DIR ?= $(DATADIR)/zsh/site-functions
+FISH_DIR ?= $(DATADIR)/fish/vendor_completions.d
 
 CFLAGS ?= -O2 -g
 HARDEN ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
@@ -24,14 +35,15 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 
 find = $(sort $(shell find $(wildcard $1) -name '$2'))
 SOURCES := $(call find,core api tui,*.c)
-GENERATED := build/gen/themes.c build/gen/demos.c
+GENERATED := build/gen/themes.c build/gen/demos.c build/gen/completions.c
 LIBRARY := $(filter-out tui/main.c,$(SOURCES)) $(GENERATED)
 SUPPORT := $(wildcard tests/support/*.c)
 TESTS := $(patsubst %.c,build/%,$(wildcard $(foreach d,unit traces screens,tests/$d/test_*.c)))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_C := $(SOURCES) $(call find,tests,*.c)
 ALL_H := $(call find,core api tui tests,*.h)
-SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci tests --exclude='*.py' --exclude='*.pyc')
+SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci tests --exclude='*.py' --exclude='*.pyc') \
+	tui/completions/bash.in
 PYTHON = $(call find,tests,*.py) tests/lab/lab
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
@@ -40,6 +52,7 @@ DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/deps
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: all libraries demo test test-programs fuzz fuzzers lint format clean FORCE
+.PHONY: install uninstall deb screenshots recording
 .PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-shell lint-python
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -57,11 +70,11 @@ clean:
 # rebuild what they should.
 note = @mkdir -p $(@D); echo '$(subst ','\'',$1)' | cmp -s - $@ || echo '$(subst ','\'',$1)' >$@
 build/notes/flags: FORCE | libraries
-	$(call note,$(CC) $(BASE) $(HARDEN) $(CFLAGS) $(LDFLAGS))
+	$(call note,$(CC) $(BASE) $(HARDEN) $(CFLAGS) $(HARDEN_LINK) $(LDFLAGS) $(LDLIBS))
 build/notes/sources: FORCE
 	$(call note,$(SOURCES) $(SUPPORT))
 build/notes/embedded: FORCE
-	$(call note,$(THEMES) $(DEMOS))
+	$(call note,$(THEMES) $(DEMOS) $(COMPLETIONS))
 
 define compile
 @mkdir -p $(@D)
@@ -80,12 +93,14 @@ endef
 
 THEMES := $(sort $(wildcard themes/*.theme))
 DEMOS := $(sort $(wildcard tui/demo/*.rolltop))
+COMPLETIONS := $(sort $(wildcard tui/completions/*.in))
 
 build/gen/themes.c: $(THEMES)
 build/gen/demos.c: $(DEMOS)
+build/gen/completions.c: $(COMPLETIONS)
 $(GENERATED): build/gen/%.c: .ci/embed build/notes/embedded
 	@mkdir -p $(@D)
-	@.ci/embed embedded_$* $(filter %.theme %.rolltop,$^) >$@
+	@.ci/embed embedded_$* $(filter %.theme %.rolltop %.in,$^) >$@
 
 build/obj/%.o: %.c build/notes/flags
 	$(call compile,$(CC) $(BASE) $(HARDEN) $(CFLAGS))
@@ -98,6 +113,45 @@ demo:
 	@$(DEPS) install demo
 	@$(AGAIN) all >&2
 	@python3 tests/lab/demo.py build/rolltop
+
+recording:
+	@$(DEPS) install demo
+	@$(AGAIN) all
+	python3 tests/lab/story.py build/rolltop tui/demo/shop.rolltop
+
+screenshots:
+	@$(DEPS) install screenshots
+	@$(AGAIN) all
+	@PYTHONPATH=tests/e2e:tests/lab tests/screenshots/shoot.py build/rolltop screenshots
+
+## Installing
+
+# put MODE SOURCE FOLDER NAME
+put = mkdir -p "$(DESTDIR)$3" && install -m $1 $2 "$(DESTDIR)$3/$4"
+
+install: all
+	umask 022; $(call put,755,build/rolltop,$(BINDIR),rolltop)
+	ln -sf rolltop "$(DESTDIR)$(BINDIR)/kubectl-rolltop"
+	ln -sf rolltop "$(DESTDIR)$(BINDIR)/kubectl_complete-rolltop"
+	umask 022; $(call put,644,docs/rolltop.1,$(MANDIR)/man1,rolltop.1)
+	umask 022; $(call put,644,tui/completions/bash.in,$(BASH_DIR),rolltop)
+	umask 022; $(call put,644,tui/completions/zsh.in,$(ZSH_DIR),_rolltop)
+	umask 022; $(call put,644,tui/completions/fish.in,$(FISH_DIR),rolltop.fish)
+	umask 022; $(call put,644,docs/k9s-plugin.yaml,$(DATADIR)/rolltop,k9s-plugin.yaml)
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/rolltop" "$(DESTDIR)$(BINDIR)/kubectl-rolltop" \
+		"$(DESTDIR)$(BINDIR)/kubectl_complete-rolltop" "$(DESTDIR)$(MANDIR)/man1/rolltop.1" \
+		"$(DESTDIR)$(BASH_DIR)/rolltop" "$(DESTDIR)$(ZSH_DIR)/_rolltop" \
+		"$(DESTDIR)$(FISH_DIR)/rolltop.fish" "$(DESTDIR)$(DATADIR)/rolltop/k9s-plugin.yaml"
+	rmdir "$(DESTDIR)$(DATADIR)/rolltop" 2>/dev/null || true
+
+deb:
+	@$(DEPS) install deb
+	@rm -rf build/deb
+	@$(AGAIN) -s install DESTDIR=build/deb/debian/rolltop PREFIX=/usr \
+		ZSH_DIR=/usr/share/zsh/vendor-completions
+	@.ci/deb build/deb
 
 ## Tests
 

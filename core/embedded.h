@@ -13,5 +13,6 @@ struct embedded {
 /* Each is sorted by name, may be empty, and ends with an entry whose name is NULL. */
 extern const struct embedded embedded_themes[];
 extern const struct embedded embedded_demos[];
+extern const struct embedded embedded_completions[];
 
 #endif

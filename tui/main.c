@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "tui/commands/command.h"
+#include "tui/commands/complete.h"
 #include "tui/commands/output.h"
 #include "tui/theme.h"
 
@@ -27,6 +28,11 @@ int main(int argc, char **argv)
     /* A closed pipe or a file size limit must come as an error, not end an action halfway. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (argc > 1 && text_is(argv[1], "__complete"))
+        return complete_main(argc - 1, argv + 1);
+    /* kubectl runs a program of this name to complete its plugin's words. */
+    if (text_ends(argv[0], "kubectl_complete-rolltop"))
+        return complete_main(argc, argv);
     if (options_parse(&options, argc, argv, &call.err) && check_theme(&options, &call.err)) {
         /* Not the default loop, which would reap every child, credential plugins included. */
         call.loop = ev_loop_new(EVFLAG_NOENV);

@@ -59,6 +59,7 @@ bool run_action(struct invocation *call);
 bool run_rolling_update(struct invocation *call);
 bool run_evacuate(struct invocation *call);
 bool run_record(struct invocation *call);
+bool run_completion(struct invocation *call);
 bool run_help(struct invocation *call);
 bool run_version(struct invocation *call);
 
