@@ -12,9 +12,10 @@ import sys
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageChops
 from render import DARK, LIGHT, render
 
 from harness.terminal import Terminal
@@ -22,6 +23,7 @@ from harness.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 RECORDING = ROOT / "tui/demo/shop.rolltop"
+UNCHANGED = 63  # the animation's transparent colour, after its real ones
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Shot:
     second: int
     target: str
     shows: str = ""
-    keys: str = ""
+    keys: str = ""  # by tmux's names, with spaces between
     theme: str = "default"
     size: tuple[int, int] = (120, 34)
 
@@ -41,7 +43,7 @@ SHOTS = {
     "stuck": STUCK,
     "abort": ABORT,
     "canary": Shot(40, "ro/payments", "Step 4 of 6"),
-    "evacuation": Shot(65, "deploy/checkout", "Pods on worker-b", keys="Nj", size=(100, 28)),
+    "evacuation": Shot(57, STUCK.target, "Cordoned", keys="N j Right Right", size=(100, 26)),
     "timeline": Shot(56, "deploy/checkout", "Created a pod", keys="t"),
     **{
         f"theme-{path.stem}": replace(SMALL, theme=path.stem)
@@ -79,7 +81,7 @@ def capture(rolltop: Path, shot: Shot) -> str:
             rows = screen.wait_for("Why", "quit").splitlines()
             screen.click(4, next(i for i, row in enumerate(rows) if f"{shot.target} " in row))
             wait_until(lambda: shot.target in screen.line("Why"), f"{shot.target} to be selected")
-            for key in shot.keys:
+            for key in shot.keys.split():
                 before = screen.capture()
                 screen.keys(key)
                 screen.wait_gone(before)
@@ -91,17 +93,33 @@ def picture(rolltop: Path, shot: Shot, size: int) -> Image.Image:
     return render(capture(rolltop, shot), LIGHT if shot.theme == "light" else DARK, size)
 
 
+def changes(before: Image.Image, after: Image.Image) -> Image.Image:
+    """What stays is left transparent, which a GIF stores in next to nothing."""
+    indices = (Image.frombytes("L", frame.size, frame.tobytes()) for frame in (before, after))
+    same = ImageChops.difference(*indices).point(lambda gap: 0 if gap else 255)
+    result = after.copy()
+    result.paste(UNCHANGED, mask=same)
+    return result
+
+
 def film(rolltop: Path, path: Path) -> None:
     frames = [picture(rolltop, replace(shot, size=(110, 30)), 15) for shot, _ in FILM]
-    # With one palette, a frame is stored as its difference from the one before.
     width, height = frames[0].size
     sheet = Image.new("RGB", (width, height * len(frames)))
     for number, frame in enumerate(frames):
         sheet.paste(frame, (0, number * height))
-    palette = sheet.quantize(64, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    durations = [duration for _, duration in FILM]
-    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+    sheet = sheet.quantize(UNCHANGED, Image.Quantize.FASTOCTREE)
+    sheet.putpalette((sheet.getpalette() or [])[: 3 * UNCHANGED] + [255, 0, 255])
+    frames = [sheet.crop((0, top, width, top + height)) for top in range(0, sheet.height, height)]
+    frames[0].save(
+        path,
+        save_all=True,
+        append_images=[changes(*pair) for pair in pairwise(frames)],
+        duration=[duration for _, duration in FILM],
+        loop=0,
+        transparency=UNCHANGED,
+        disposal=1,
+    )
 
 
 def main() -> None:

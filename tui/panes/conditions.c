@@ -28,6 +28,21 @@ static void draw_in_full(const struct pane *pane)
     pane_prose(pane, &prose);
 }
 
+/* There may be room for one only. */
+static const struct condition *trouble_first(struct arena *arena, const struct rollout_view *view)
+{
+    struct condition *sorted = arena_array(arena, view->condition_count, sizeof *sorted);
+    size_t count = 0;
+    for (int calm = 0; calm < 2; calm++) {
+        for (size_t i = 0; i < view->condition_count; i++) {
+            enum tone tone = view->conditions[i].tone;
+            if ((tone == TONE_PLAIN || tone == TONE_GOOD) == calm)
+                sorted[count++] = view->conditions[i];
+        }
+    }
+    return sorted;
+}
+
 void conditions_draw(const struct pane *pane)
 {
     const struct rollout_view *view = pane->view;
@@ -41,11 +56,12 @@ void conditions_draw(const struct pane *pane)
         return;
     }
     const char **types = arena_array(pane->frame->arena, view->condition_count, sizeof *types);
+    const struct condition *conditions = trouble_first(pane->frame->arena, view);
     for (size_t i = 0; i < view->condition_count; i++)
-        types[i] = view->conditions[i].type;
+        types[i] = conditions[i].type;
     struct table *table = pane_table(pane, columns, COUNT(columns), types, view->condition_count);
     for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++) {
-        const struct condition *condition = &view->conditions[i];
+        const struct condition *condition = &conditions[i];
         table_text(table, PAINT_TEXT, condition->type);
         table_text(table, look_of_tone(condition->tone), condition->status);
         table_text(table, PAINT_TEXT, condition->reason);

@@ -43,9 +43,9 @@ static const struct column columns[] = {
     { "NAME", .least = 12, .rank = 3, .flags = COLUMN_TAIL },
     { "REV", .flags = COLUMN_RIGHT },
     { "ROLE", .least = 13 },
-    { "PHASE", .rank = 2 },
+    { "PHASE", .rank = 1 },
     { "AVAIL", .flags = COLUMN_RIGHT },
-    { "PODS", .least = 5, .most = 30, .rank = 1 },
+    { "PODS", .least = 5, .most = 30, .rank = 2 },
     { "IMAGE", .least = 14, .rank = 4, .flags = COLUMN_TAIL | COLUMN_SPARE },
 };
 

@@ -67,7 +67,8 @@ enum paint look_of_roles(unsigned roles)
 const char *look_roles(struct frame *frame, unsigned roles)
 {
     struct buf words = { 0 };
-    if (roles & (ROLE_CANARY | ROLE_PREVIEW)) /* those are new by their nature */
+    /* Beside these, "new" says little and takes the room of what matters. */
+    if (roles & (ROLE_CANARY | ROLE_PREVIEW) || (roles & ROLE_STABLE && roles & ROLE_ACTIVE))
         roles &= ~(unsigned)ROLE_NEW;
     for (unsigned role = 1; role <= ROLE_LAST; role <<= 1) {
         if (roles & role) {
