@@ -8,7 +8,8 @@
 # make fuzz     fuzz each parser for FUZZ_SECONDS
 # make screenshots  redraw screenshots/ from the demo recording; `make recording` makes that anew
 #
-# All but make and make install fetch the packages that they lack. Everything built goes in build/.
+# Targets for development, and deb, install the packages that they lack.
+# Everything built goes in build/.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin

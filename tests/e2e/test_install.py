@@ -117,4 +117,4 @@ def test_the_manual_page_says_what_help_says(rolltop):
     known = set(re.findall(r"--[\w-]+", " ".join(lines) + rolltop("help").out))
     assert set(re.findall(r"--[\w-]+", page.stdout)) <= known
     section = page.stdout.split("\nCOMMANDS\n")[1].split("\nOPTIONS\n")[0]
-    assert re.findall(r"^ {7}([a-z][\w-]*)", section, re.M) == commands
+    assert re.findall(r"^ {7}([a-z][\w-]*)(?: |$)", section, re.M) == commands

@@ -47,7 +47,7 @@ class Canary:
     REPLICAS = 5
     OLD, NEW = "3.1.0", "3.2.0"
     HASHES = ("6c9f7d54b8", "84b5d6f9c7")
-    STEPS = (
+    STEPS: tuple[Json, ...] = (
         {"setWeight": 20},
         {"pause": {"duration": "15s"}},
         {"setWeight": 40},
@@ -112,8 +112,7 @@ class Canary:
         ]
 
     def share(self, step: int) -> int:
-        weight: Json = self.STEPS[step]
-        return self.REPLICAS * weight["setWeight"] // 100
+        return self.REPLICAS * self.STEPS[step]["setWeight"] // 100
 
     def release(self) -> None:
         change = {"metadata": self.metadata(2), "spec": {"template": template(self.NAME, self.NEW)}}

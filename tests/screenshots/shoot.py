@@ -43,7 +43,7 @@ SHOTS = {
     "stuck": STUCK,
     "abort": ABORT,
     "canary": Shot(40, "ro/payments", "Step 4 of 6"),
-    "evacuation": Shot(57, STUCK.target, "Cordoned", keys="N j Right Right", size=(100, 26)),
+    "evacuation": Shot(57, STUCK.target, "Cordoned", keys="N j Right Right", size=(100, 28)),
     "timeline": Shot(56, "deploy/checkout", "Created a pod", keys="t"),
     **{
         f"theme-{path.stem}": replace(SMALL, theme=path.stem)
@@ -108,7 +108,7 @@ def film(rolltop: Path, path: Path) -> None:
     sheet = Image.new("RGB", (width, height * len(frames)))
     for number, frame in enumerate(frames):
         sheet.paste(frame, (0, number * height))
-    sheet = sheet.quantize(UNCHANGED, Image.Quantize.FASTOCTREE)
+    sheet = sheet.quantize(UNCHANGED, Image.FASTOCTREE)
     sheet.putpalette((sheet.getpalette() or [])[: 3 * UNCHANGED] + [255, 0, 255])
     frames = [sheet.crop((0, top, width, top + height)) for top in range(0, sheet.height, height)]
     frames[0].save(
