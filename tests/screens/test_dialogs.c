@@ -191,6 +191,9 @@ static void test_what_cannot_work_is_dimmed_and_says_why(void **state)
     press(stage, "pausriPFRH");
     assert_int_equal(stage->job.started, 0);
     expect(stage, "nothing can be changed");
+    stage->width = 100;
+    expect_beside(stage, "q quit", "N nodes");
+    expect_no(stage, "u rollback");
 }
 
 static void test_a_long_operation_shows_progress_and_guards_quitting(void **state)

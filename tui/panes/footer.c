@@ -34,8 +34,8 @@ void footer_hints(const struct layer *layer, struct frame *frame, struct pen *pe
             continue;
         struct error why;
         hint.available = keymap_available(screen, key, &why);
-        if (!hint.available && key->flags & KEYF_RARE)
-            hint.rank = LAST_RANK;
+        if (!hint.available) /* a dimmed key never takes the room of one that works */
+            hint.rank += key->flags & KEYF_RARE ? 2 * LAST_RANK : LAST_RANK;
         hint.width = text_width(hint.label) + 1 + text_width(hint.word) + GAP;
         width += hint.width;
         *ARENA_PUSH(frame->arena, hints, count) = hint;
