@@ -77,6 +77,22 @@ static bool refuse_depth(struct reader *reader)
     return false;
 }
 
+/* The line of a Markdown code fence up to the faulty one, or 0. Indented, an earlier one is text.
+ */
+static size_t fence_line(const struct yaml_source *source, size_t faulty)
+{
+    const char *at = source->text, *end = at + source->len;
+    for (size_t line = 1; at && line <= faulty; line++) {
+        while (line == faulty && at < end && *at == ' ')
+            at++;
+        if (end - at >= 3 && (!memcmp(at, "```", 3) || !memcmp(at, "~~~", 3)))
+            return line;
+        at = memchr(at, '\n', (size_t)(end - at));
+        at = at ? at + 1 : NULL;
+    }
+    return 0;
+}
+
 static bool refuse_syntax(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -89,6 +105,11 @@ static bool refuse_syntax(struct reader *reader)
     size_t last_line = yaml_line_at(source, source->len - 1);
     size_t line = reader->first_line + parser->problem_mark.line;
     size_t began = reader->first_line + parser->context_mark.line;
+    size_t fence = fence_line(source, line);
+    if (fence)
+        return error_set(reader->err, ERR_USAGE,
+                         "%s:%zu: found a Markdown code fence; keep only what is inside it",
+                         source->name, fence);
     struct buf cause = { 0 };
     if (line > last_line)
         buf_puts(&cause, "ends too soon: ");

@@ -99,6 +99,11 @@ static void test_faults_name_their_line(void **state)
         const char *want;
     } cases[] = {
         { BYTES("a:\n\tb: 1\n"), "f:2: found a tab" },
+        { BYTES("```yaml\na: 1\n```\n"), "f:1: found a Markdown code fence" },
+        { BYTES("  ```\n  a: 1\n  ```"), "f:1: found a Markdown code fence" },
+        { BYTES("{\"a\":1}\n```"), "f:2: found a Markdown code fence" },
+        { BYTES("See below\n~~~\na: 1\n~~~"), "f:2: found a Markdown code fence" },
+        { BYTES("a: |\n  ```\nb:\n\tc: 1\n"), "f:4: found a tab" },
         { BYTES("a: 1\n b: 2\n"), "f:2: mapping values are not allowed" },
         { BYTES("a: 1\nb: \"open\nc: 2\n"), "f:3: ends too soon" },
         { BYTES("{\n\"a\": 1\n\"b\": 2\n}"), "f:3: did not find expected ',' or '}'" },
