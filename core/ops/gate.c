@@ -78,7 +78,8 @@ static millis settled_at(struct gate *gate, const struct gate_rules *rules,
         if (view->pods[i].available && view->pods[i].revision == view->current)
             latest = MAX(latest, view->pods[i].object->pod->ready_since + SECOND);
     /* A node whose clock runs ahead must not hold the wait up. */
-    return MIN(latest, gate->complete_since) + rules->settle;
+    millis at = MIN(latest, gate->complete_since) + rules->settle;
+    return at > gate->complete_since ? at + rules->lag : at;
 }
 
 static struct gate_verdict look_for_pass(struct gate *gate, const struct gate_rules *rules,
@@ -130,8 +131,8 @@ static struct gate_verdict look_for_failure(struct gate *gate, const struct gate
     gate->fault_since = cause ? chrono_sooner(gate->fault_since, view->now) : 0;
     if (!cause)
         return verdict(GATE_OPEN, describe(view));
-    millis at =
-        gate->fault_since + MAX(rules->settle, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
+    millis lasts = rules->settle ? rules->settle + rules->lag : 0;
+    millis at = gate->fault_since + MAX(lasts, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
     if (view->now < at)
         return (struct gate_verdict){ GATE_OPEN, describe(view), at };
     return verdict(GATE_FAILED,

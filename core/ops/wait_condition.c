@@ -47,11 +47,22 @@ static bool has_image(const struct rollout_view *view, const char *image)
     return false;
 }
 
+/* Recreate observes a release, yet keeps the last one's condition until the old pods are gone. */
+static bool about_another_revision(const struct rollout_view *view, const struct condition *found)
+{
+    for (size_t i = 0; i < view->revision_count; i++)
+        if (&view->revisions[i] != view->current &&
+            strstr(found->message, view_printf(view, "\"%s\"", view->revisions[i].name)))
+            return true;
+    return false;
+}
+
 static bool has_condition(const struct rollout_view *view, const char *wanted)
 {
     size_t len = strcspn(wanted, ":");
     const struct condition *found = view_condition(view, arena_strndup(view->arena, wanted, len));
-    return found && text_is(found->reason, wanted + len + 1);
+    return found && text_is(found->reason, wanted + len + 1) &&
+           !about_another_revision(view, found);
 }
 
 bool wait_condition_holds(const struct wait_condition *condition, const struct rollout_view *view)

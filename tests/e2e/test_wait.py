@@ -162,3 +162,19 @@ def test_it_survives_a_server_restart(ns, lab, rolltop):
     ns.patch("deploy/web", {"spec": {"paused": False}})
     wait_until(lambda: not run.running, "the wait's end", timeout=120)
     assert "complete" in run.wait().out
+
+
+def test_a_condition_left_by_the_rollout_before_does_not_pass(ns, rolltop):
+    ns.deployment(tag="v1-linger", replicas=1, strategy={"type": "Recreate"})
+    done = "--for=condition=Progressing:NewReplicaSetAvailable"
+    rolltop("wait", "web", done)
+    ns.set_image("web", "v2")
+    rolltop("wait", "web", done, "--timeout=1s", code=3)
+
+
+def test_when_polling_a_later_poll_must_confirm_the_pass(ns, rolltop):
+    ns.deployment(replicas=1)
+    waiting = rolltop.spawn("wait", "web", "--settle=6s", "--poll-interval=8s")
+    waiting.wait_for("must stay up")
+    ns.set_image("web", "v2-missing")
+    assert "superseded" in waiting.wait(code=1).err

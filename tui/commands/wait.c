@@ -15,6 +15,7 @@ static bool read_conditions(struct options *options, struct gate_rules *rules, s
         .conditions = conditions,
         .condition_count = count,
         .settle = options_number(options, FLAG_SETTLE, 10 * SECOND),
+        .lag = options->session.poll_interval,
         .check_budget = options->values[FLAG_CHECK_BUDGET].number,
         .fail_fast = !options->values[FLAG_NO_FAIL_FAST].number,
     };
