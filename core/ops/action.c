@@ -305,6 +305,7 @@ static void copy_request(struct action_run *run, const struct action_request *re
     run->request.images = images;
     run->request.namespace = arena_strdup(arena, request->namespace);
     run->request.name = arena_strdup(arena, request->name);
+    run->request.login = arena_strdup(arena, request->login);
     run->request.release = arena_strdup(arena, request->release);
     run->request.uid = run->operation.uid = arena_strdup(arena, request->uid);
     if (request->witness)

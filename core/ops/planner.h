@@ -60,6 +60,8 @@ void plan_describe_return(struct planner *planner, const struct revision *revisi
 void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision);
 bool plan_rollback(struct planner *planner);
 bool plan_abort(struct planner *planner);
+/* A rollback would be refused for the pause, and an abort would not. */
+bool plan_only_abort_goes_back(const struct rollout_view *view);
 
 /* Warnings about whatever else writes to the target; added to every plan. */
 void plan_warn_of_owners(struct planner *planner);

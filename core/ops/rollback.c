@@ -97,9 +97,10 @@ static const struct revision *choose_guess(struct planner *planner)
     } else if (!planner->request->accept_guess) {
         planner_refuse(planner,
                        "the stable revision of %s is not known: %s. Revision %lld is only a guess; "
-                       "to return to it, run: rolltop abort %s -n %s --to-revision %lld",
+                       "to return to it, run: rolltop abort %s -n %s%s --to-revision %lld",
                        planner->label, why, (long long)guess->number, planner->label,
-                       view->namespace, (long long)guess->number);
+                       view->namespace, text_or(planner->request->login, ""),
+                       (long long)guess->number);
     } else {
         planner_warn(planner,
                      "Revision %lld is a guess: %s, so there is no evidence of a stable revision.",
@@ -110,17 +111,29 @@ static const struct revision *choose_guess(struct planner *planner)
     return NULL;
 }
 
+static bool abortable(const struct rollout_view *view)
+{
+    return !view->settled || view->state <= STATE_FAILING ||
+           (view->state == STATE_PAUSED && view_faulty(view));
+}
+
+bool plan_only_abort_goes_back(const struct rollout_view *view)
+{
+    return view->kind->plan[ACTION_ROLLBACK] == plan_rollback &&
+           json_true(view->json, "spec.paused") && abortable(view);
+}
+
 static bool has_rollout(struct planner *planner)
 {
     const struct rollout_view *view = planner->view;
     bool unverified = !view->pods_known && planner->request->revision;
-    if (!view->settled || view->state <= STATE_FAILING || planner->request->insist || unverified ||
-        (view->state == STATE_PAUSED && view_faulty(view)))
+    if (abortable(view) || planner->request->insist || unverified)
         return true;
     return planner_refuse(planner,
                           "%s is %s, with no rollout under way to abort; rollback goes to an "
-                          "earlier revision",
-                          planner->label, state_name(view->state));
+                          "earlier revision%s",
+                          planner->label, state_name(view->state),
+                          view->paused ? " once it is resumed" : "");
 }
 
 const struct revision *plan_choose_abort(struct planner *planner)
@@ -199,10 +212,12 @@ void plan_restore(struct planner *planner, struct patch *patch, const struct rev
 bool plan_rollback(struct planner *planner)
 {
     if (json_true(planner->target, "spec.paused"))
-        return planner_refuse(planner,
-                              "%s is paused, so a rollback would leave its pods as they are; abort "
-                              "returns to the stable revision even so, or resume it first",
-                              planner->label);
+        return planner_refuse(
+            planner, "%s is paused, so a rollback would leave its pods as they are; %s",
+            planner->label,
+            abortable(planner->view)
+                ? "abort returns to the stable revision even so, or resume it first"
+                : "resume it first, since there is no rollout to abort");
     const struct revision *revision = plan_choose_rollback(planner);
     if (!revision)
         return false;
@@ -221,6 +236,8 @@ bool plan_abort(struct planner *planner)
     if (revision == planner->view->current && !paused)
         return planner_nothing(planner, "%s is already on its way back, as revision %lld",
                                planner->label, (long long)revision->number);
+    if (paused && planner->request->for_rollback)
+        planner_change(planner, "It is paused, so a rollback would not work. Abort instead:");
     struct patch patch = planner_guard(planner->target);
     plan_restore(planner, &patch, revision);
     if (paused) {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 
@@ -263,3 +264,23 @@ def test_text_from_the_cluster_stays_text(ns, rolltop):
     raw = rolltop("history", "web", "-o", "json").out
     assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", text + raw)
     assert json.loads(raw)["revisions"][0]["changeCause"] == evil
+
+
+def test_paused_at_rest_abort_and_rollback_both_point_to_resume(ns, rolltop):
+    ns.deployment(replicas=1)
+    ns.set_image("web", "v2", wait=True)
+    rolltop("pause", "web")
+    assert "resume it first, since there is no rollout" in rolltop("rollback", "web", code=1).err
+    assert "once it is resumed" in rolltop("abort", "web", code=1).err
+
+
+def test_the_line_to_run_reaches_the_same_cluster(ns, rolltop, tmp_path):
+    ns.deployment(replicas=1, strategy=RECREATE)
+    release_badly(ns)
+    config = ns.kubeconfig().rename(tmp_path / "Ann's config")
+    elsewhere = {"KUBECONFIG": None}
+    login = ["--kubeconfig", config, "--context=lab"]
+    line = rolltop("abort", "web", *login, code=1, env=elsewhere).err.split("run: rolltop ")[1]
+    assert "--context=lab" in line
+    rolltop(*shlex.split(line), env=elsewhere)
+    assert ns.image() == "shop/web:v1"

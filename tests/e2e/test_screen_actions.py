@@ -157,3 +157,15 @@ def test_read_only_sends_nothing_but_get_by_any_key(ns, rolltop):
     assert screen.wait_exit() == 0
     assert {"list", "watch"} <= {entry["verb"] for entry in audit.entries()}
     assert audit.writes() == []
+
+
+def test_rollback_of_a_paused_rollout_offers_abort(ns, rolltop, screen):
+    ns.set_image("web", "v2-missing")
+    rolltop("pause", "web")
+    screen.wait_for("p resume", "1 → 2")
+    screen.keys("u")
+    screen.wait_for("Enter review")
+    screen.keys("Enter")
+    confirm(screen, "Abort deploy/web", "It is paused", "the stable revision 1")
+    assert ns.image() == "shop/web:v1"
+    assert "paused" not in ns.read()["spec"]

@@ -18,6 +18,37 @@ static bool read_images(struct options *options, struct action_request *request,
     return true;
 }
 
+static void put_shell_word(struct buf *out, const char *word)
+{
+    bool plain = !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                    "0123456789-_./:@")];
+    buf_puts(out, plain ? "" : "'");
+    for (; *word; word++) {
+        if (*word == '\'')
+            buf_puts(out, "'\\''");
+        else
+            buf_putc(out, *word);
+    }
+    buf_puts(out, plain ? "" : "'");
+}
+
+/* Pasted without these, a suggested command would act on the default cluster. No secret is among
+ * them. */
+static const char *spell_login(struct options *options)
+{
+    static const enum flag_id repeated[] = { FLAG_KUBECONFIG, FLAG_CONTEXT, FLAG_CLUSTER, FLAG_USER,
+                                             FLAG_SERVER,     FLAG_AS,      FLAG_FROM };
+    struct buf out = { 0 };
+    for (size_t i = 0; i < COUNT(repeated); i++) {
+        const char *value = options->values[repeated[i]].text;
+        if (!value)
+            continue;
+        buf_printf(&out, " --%s=", flags[repeated[i]].name);
+        put_shell_word(&out, repeated[i] == FLAG_SERVER && strchr(value, '@') ? "URL" : value);
+    }
+    return arena_adopt(&options->arena, &out);
+}
+
 static bool read_request(struct options *options, struct action_request *request, struct error *err)
 {
     const struct flag_value *values = options->values;
@@ -27,6 +58,7 @@ static bool read_request(struct options *options, struct action_request *request
         .replicas = (int)values[FLAG_REPLICAS].number,
         .full = values[FLAG_FULL].number,
         .unattended = true,
+        .login = spell_login(options),
     };
     if (!options_take_target(options, err) ||
         !(request->action == ACTION_SET_IMAGE ? read_images(options, request, err)

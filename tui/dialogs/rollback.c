@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/ops/planner.h"
 #include "core/text.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/subject.h"
@@ -84,9 +85,12 @@ static void accept(struct layer *layer)
     for (size_t i = 0; view && i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
         if (text_is(revision->uid, self->place.uid) && revision->number) {
+            bool instead = plan_only_abort_goes_back(view);
             subject_plan(
                 layer->screen, &self->subject,
-                (struct action_request){ .action = ACTION_ROLLBACK, .revision = revision->number });
+                (struct action_request){ .action = instead ? ACTION_ABORT : ACTION_ROLLBACK,
+                                         .revision = revision->number,
+                                         .for_rollback = instead });
             screen_close(layer);
             return;
         }
