@@ -244,4 +244,4 @@ format:
 	@.ci/ruff check -q --fix-only --select I $(PYTHON)
 	@.ci/ruff format -q $(PYTHON)
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find build -type f -name '*.d' 2>/dev/null)

@@ -76,7 +76,8 @@ def test_an_install_and_a_package_work_with_the_checkout_gone(ns, rolltop, tmp_p
     run(*make, "uninstall", f"DESTDIR={spare}")
     assert files_in(spare) == {"opt/rolltop/bin/other"}
 
-    run(*make, "deb")
+    for _ in range(2):  # what the first leaves in build/ must not trip the next
+        run(*make, "deb")
     (package,) = (source / "build").glob("rolltop_*.deb")
     depends = run("dpkg-deb", "-f", package, "Depends").stdout
     for library in ("libc6", "libcurl", "libcjson", "libev", "libncursesw", "libyaml"):
