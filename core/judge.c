@@ -66,6 +66,8 @@ static const char *progress_words(const struct rollout_view *view)
         for (size_t i = 0; i < view->pod_count; i++)
             done += view->pods[i].available;
     }
+    if (done > desired && desired >= 0)
+        return view_printf(view, "%d pod%s available, %d wanted", done, text_plural(done), desired);
     if (!old)
         return view_printf(view, "%d of %d pod%s available", done, desired, text_plural(desired));
     if (!counted)
@@ -98,7 +100,7 @@ static const char *explain(struct rollout_view *view, const struct verdict *verd
 void view_judge(struct rollout_view *view, const struct verdict *verdict)
 {
     struct abort_mark mark = abort_mark_read(view);
-    bool aborted = abort_mark_current(&mark, view);
+    bool aborted = abort_mark_current(&mark, view), aborting = abort_mark_explains(&mark, view);
     if (!view->observed && view->replicas.current != UNKNOWN)
         view_add_cause(view, CAUSE_NOT_OBSERVED, "The controller has not seen the latest change")
             ->evidence =
@@ -106,9 +108,9 @@ void view_judge(struct rollout_view *view, const struct verdict *verdict)
                         (long long)json_int(view->json, "metadata.generation", 0),
                         (long long)json_int(view->json, "status.observedGeneration", 0));
     view->settled = view->complete || verdict->settled;
-    view->state = decide(view, verdict, aborted);
+    view->state = decide(view, verdict, aborting);
     view->message = explain(view, verdict, aborted);
-    if (aborted && !view->settled)
+    if (aborting && !view->settled)
         view->since = mark.at;
 }
 

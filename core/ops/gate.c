@@ -119,9 +119,14 @@ static struct gate_verdict look_for_failure(struct gate *gate, const struct gate
     if (rules->check_budget && budget->breached)
         return verdict(
             GATE_FAILED,
-            view_printf(view, "budget breached: %d available (at least %d), %d pods (at most %d)",
-                        budget->available, budget->min_available, budget->pods, budget->max_pods));
-    if (view->state == STATE_FAILED || left_aborted(view))
+            view_printf(view, "budget breached: %d available (at least %d), %d pod%s (at most %d)",
+                        budget->available, budget->min_available, budget->pods,
+                        text_plural(budget->pods), budget->max_pods));
+    const struct cause *root = view_root_cause(view);
+    if (view->state == STATE_FAILED)
+        return verdict(GATE_FAILED, view_printf(view, "the controller gave up: %s",
+                                                root ? root->message : view->message));
+    if (left_aborted(view))
         return verdict(GATE_FAILED, describe(view));
     bool early = rules->fail_fast;
     for (size_t i = 0; i < rules->condition_count; i++)

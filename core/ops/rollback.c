@@ -157,7 +157,7 @@ const struct revision *plan_choose_abort(struct planner *planner)
     if (abort_mark_current(&mark, view) && view_faulty(view)) {
         planner_refuse(planner,
                        "%s was already aborted, and revision %lld fails too; choose another with "
-                       "--to-revision",
+                       "rollback, or abort --to-revision",
                        planner->label, (long long)view->revision);
         return NULL;
     }
@@ -173,7 +173,8 @@ static void mark_abort(struct planner *planner, struct patch *patch,
 {
     const struct rollout_view *view = planner->view;
     struct abort_mark mark = { revision->uid, view->revisions[0].number, planner->now,
-                               revision != view->stable };
+                               revision != view->stable,
+                               json_int(planner->target, "metadata.generation", 0) + 1 };
     /* The controller may be about to number the template that is being abandoned. */
     mark.after += !view->current && !view->observed;
     patch_set_key(patch, "/metadata/annotations", ABORT_ANNOTATION,

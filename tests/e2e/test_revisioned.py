@@ -186,3 +186,20 @@ def test_a_bare_name_that_two_kinds_share_is_refused(ns, rolltop):
     ns.deployment("db", wait=False, replicas=0)
     refusal = rolltop("restart", "db", code=2).err
     assert "deploy/db" in refusal and "sts/db" in refusal
+
+
+def test_a_scale_after_a_finished_abort_is_not_called_aborted(ns, rolltop):
+    statefulset(ns, 2)
+    release(ns, "sts/db", "v2-missing", "failing")
+    rolltop("abort", "sts/db")
+    ns.wait_state("db", "healthy")
+    # The finalizer keeps the controller at the highest pod, so the scale stays under way.
+    ns.kubectl("scale", "sts/db", "--replicas=3")
+    rolltop("wait", "sts/db", "--settle=0s")
+    ns.patch("pod/db-2", {"metadata": {"finalizers": ["example.com/hold"]}})
+    try:
+        rolltop("scale", "sts/db", "--replicas=1")
+        wait_until(lambda: ns.workload("db")["message"] == "2 pods available, 1 wanted", "words")
+        assert ns.workload("db")["state"] == "progressing"
+    finally:
+        ns.patch("pod/db-2", {"metadata": {"finalizers": None}})

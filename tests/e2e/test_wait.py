@@ -47,7 +47,7 @@ def test_no_fail_fast_waits_for_the_controller(ns, rolltop):
     ns.deployment(progressDeadlineSeconds=5)
     ns.set_image("web", "v2-missing")
     out = rolltop("wait", "web", "--settle=0s", "--no-fail-fast", code=1).out
-    assert "deadline-exceeded" in out
+    assert "deadline-exceeded" in out and "FAILED: the controller gave up: " in out
 
 
 def test_waiting_for_a_node_is_not_fatal(ns, rolltop):

@@ -88,8 +88,9 @@ static void print_why(const struct rollout_view *view)
     for (size_t i = 0; i < view->cause_count; i++)
         print_line("  %s: %s", cause_name(view->causes[i].code), view->causes[i].message);
     if (budget->breached)
-        print_line("  Budget breached: %d available (at least %d), %d pods (at most %d)",
-                   budget->available, budget->min_available, budget->pods, budget->max_pods);
+        print_line("  Budget breached: %d available (at least %d), %d pod%s (at most %d)",
+                   budget->available, budget->min_available, budget->pods,
+                   text_plural(budget->pods), budget->max_pods);
     for (size_t i = 0; i < view->fact_count; i++)
         print_line("  %s: %s", view->facts[i].label, view->facts[i].value);
     if ((view->settled && view->state != STATE_FAILING) || !baseline || !baseline->template ||
@@ -169,8 +170,9 @@ static void print_details(const struct rollout_view *view)
     const struct budget *budget = &view->budget;
     const struct canary *canary = &view->canary;
     if (budget->applies && !budget->breached && budget->pods != UNKNOWN)
-        print_line("  Budget: %d available (at least %d), %d pods (at most %d)", budget->available,
-                   budget->min_available, budget->pods, budget->max_pods);
+        print_line("  Budget: %d available (at least %d), %d pod%s (at most %d)", budget->available,
+                   budget->min_available, budget->pods, text_plural(budget->pods),
+                   budget->max_pods);
     if (canary->applies && canary->step != UNKNOWN)
         print_line("  Canary: %d of %zu steps done, weight set to %d and at %s", canary->step,
                    canary->step_count, canary->set_weight,
