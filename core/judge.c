@@ -89,7 +89,7 @@ static const char *explain(struct rollout_view *view, const struct verdict *verd
     if (verdict->held && view->state == STATE_PAUSED)
         return view_printf(view, "%s; %s", verdict->held, progress);
     if (view->state == STATE_ABORTED)
-        return view_printf(view, "Aborted, and on its way back: %s", progress);
+        return view_printf(view, "On its way back: %s", progress);
     if (view->state != STATE_HEALTHY)
         return view_root_cause(view) ? NULL : progress;
     if (!view->replicas.desired)
