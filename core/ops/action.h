@@ -15,7 +15,6 @@ struct action_request {
     int64_t revision;  /* abort, rollback, hold; 0 for the default */
     bool accept_guess; /* abort with no stable revision plans for the previous one, not refuses */
     bool for_rollback; /* an abort that is offered in place of a rollback */
-    const char *login; /* flags that a suggested command needs to reach the same cluster */
     int replicas;      /* scale */
     const char *const *images; /* set-image: CONTAINER=IMAGE, where * is every container */
     size_t image_count;
@@ -25,6 +24,7 @@ struct action_request {
     /* Nobody will look at a second plan, so one that says something else is not made. */
     bool unattended;
     const char *release; /* if set, a target whose template has another id is refused */
+    const char *login;   /* flags that a suggested command needs to reach the same cluster */
     bool insist;         /* abort a release even though its rollout has ended */
 };
 
