@@ -68,6 +68,15 @@ static struct gate_verdict find_release(struct gate *gate, const struct gate_rul
     return verdict(GATE_OPEN, NULL);
 }
 
+/* How old a view may be without being stale. */
+static millis lag_of(const struct gate_rules *rules, const struct rollout_view *view)
+{
+    for (enum resource_id id = 0; id <= RES_PODS; id++)
+        if (view->wants & RES_BIT(id) && store_sync(view->store, id) == SYNC_POLLING)
+            return rules->poll_interval;
+    return 0;
+}
+
 /* A crashing container can look ready between crashes, so the new pods must stay up a while. */
 static millis settled_at(struct gate *gate, const struct gate_rules *rules,
                          const struct rollout_view *view)
@@ -79,7 +88,7 @@ static millis settled_at(struct gate *gate, const struct gate_rules *rules,
             latest = MAX(latest, view->pods[i].object->pod->ready_since + SECOND);
     /* A node whose clock runs ahead must not hold the wait up. */
     millis at = MIN(latest, gate->complete_since) + rules->settle;
-    return at > gate->complete_since ? at + rules->lag : at;
+    return at > gate->complete_since ? at + lag_of(rules, view) : at;
 }
 
 static struct gate_verdict look_for_pass(struct gate *gate, const struct gate_rules *rules,
@@ -136,7 +145,7 @@ static struct gate_verdict look_for_failure(struct gate *gate, const struct gate
     gate->fault_since = cause ? chrono_sooner(gate->fault_since, view->now) : 0;
     if (!cause)
         return verdict(GATE_OPEN, describe(view));
-    millis lasts = rules->settle ? rules->settle + rules->lag : 0;
+    millis lasts = rules->settle ? rules->settle + lag_of(rules, view) : 0;
     millis at = gate->fault_since + MAX(lasts, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
     if (view->now < at)
         return (struct gate_verdict){ GATE_OPEN, describe(view), at };

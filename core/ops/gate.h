@@ -8,7 +8,7 @@ struct gate_rules {
     const struct wait_condition *conditions;
     size_t condition_count;
     millis settle;
-    millis lag; /* how old a view may be without being stale: the time between polls */
+    millis poll_interval; /* of any feed that polls */
     bool check_budget, fail_fast;
 };
 

@@ -1,5 +1,6 @@
 #include "core/ops/wait.h"
 
+#include "api/feed.h"
 #include "core/text.h"
 #include "tui/commands/command.h"
 
@@ -15,7 +16,7 @@ static bool read_conditions(struct options *options, struct gate_rules *rules, s
         .conditions = conditions,
         .condition_count = count,
         .settle = options_number(options, FLAG_SETTLE, 10 * SECOND),
-        .lag = options->session.poll_interval,
+        .poll_interval = options_number(options, FLAG_POLL_INTERVAL, FEED_FALLBACK_POLL),
         .check_budget = options->values[FLAG_CHECK_BUDGET].number,
         .fail_fast = !options->values[FLAG_NO_FAIL_FAST].number,
     };
