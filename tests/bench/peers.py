@@ -54,7 +54,7 @@ class Bench:
         self.samples: dict[str, Samples] = defaultdict(lambda: defaultdict(list))
 
     def time_commands(self) -> None:
-        curl = ["curl", "-sf", "--parallel", "--cacert", str(self.lab / "ca.crt")]
+        curl = ["curl", "-f", "--no-progress-meter", "--parallel", "--cacert", str(self.lab / "ca.crt")]
         curl += ["-H", f"Authorization: Bearer {self.kube.token}"]
         for path in PATHS:
             curl += [f"https://{self.kube.address}{path}?resourceVersion=0&pretty=false"]
@@ -76,11 +76,12 @@ class Bench:
     def time_change(self, pane: Pane) -> float:
         """From just before the write, to its restart count on the screen."""
         query = "?labelSelector=app%3Dapp-00000&resourceVersion=0"
-        pod = self.kube.call("GET", PATHS[2] + query)["items"][0]
+        kube = Kube(self.lab)  # the server closes an idle connection
+        pod = kube.call("GET", PATHS[2] + query)["items"][0]
         mark = next(self.marks)
         time.sleep(random.uniform(0.3, 2.3))  # so as not to fall in step with a refresh
         start = time.monotonic()
-        load.set_status(self.kube, PATHS[2], pod, load.pod_status(pod, mark), "kubelet")
+        load.set_status(kube, PATHS[2], pod, load.pod_status(pod, mark), "kubelet")
         return pane.wait_for(rf"\b{mark}\b") - start
 
     @staticmethod
