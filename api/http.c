@@ -145,7 +145,7 @@ static size_t on_header(char *line, size_t one, size_t len, void *user)
 {
     struct http_call *call = user;
     (void)one;
-    wire_received(call->http->wire);
+    wire_received(call->http->wire, len);
     if (len > 5 && !strncasecmp(line, "date:", 5))
         read_date(call, line + 5, len - 5);
     else if (len && (*line == '\r' || *line == '\n'))
@@ -157,7 +157,7 @@ static size_t on_body(char *bytes, size_t one, size_t len, void *user)
 {
     struct http_call *call = user;
     (void)one;
-    wire_received(call->http->wire);
+    wire_received(call->http->wire, len);
     if (call->body.len + len > HTTP_MAX_BYTES) {
         call->reply.permanent = true;
         return 0;

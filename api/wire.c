@@ -11,6 +11,14 @@
 #define QUIET_SECONDS 0.015
 enum { FRUITLESS_NUDGES = 2 };
 
+/*
+ * Waking for each event of a busy watch costs more than the events do. So after a long run of small
+ * reads the sockets rest between reads. A lone change, a large list and a new request never wait.
+ */
+#define REST_SECONDS 0.04
+#define TRICKLE_GAP_SECONDS 0.1
+enum { TRICKLE_READS = 50, TRICKLE_BYTES = 128 << 10 };
+
 struct socket_watch {
     ev_io io; /* first, so that a watcher is its socket_watch */
     struct socket_watch *next;
@@ -21,8 +29,10 @@ struct wire {
     struct wire_events events;
     CURLM *multi;
     struct socket_watch *sockets;
-    ev_timer timer, nudge;
-    int fruitless;
+    ev_timer timer, nudge, rest;
+    ev_tstamp last_read;
+    size_t received; /* in the read that is under way */
+    int fruitless, trickle;
     bool held;
 };
 
@@ -43,12 +53,44 @@ static void report(struct wire *wire)
     wire->events.moved(wire->events.user);
 }
 
+static void end_rest(struct wire *wire)
+{
+    ev_timer_stop(wire->loop, &wire->rest);
+    for (struct socket_watch *watch = wire->sockets; watch; watch = watch->next)
+        ev_io_start(wire->loop, &watch->io);
+    nudge_after(wire, QUIET_SECONDS);
+}
+
+static void on_rested(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    end_rest(timer->data);
+}
+
+static void rest_if_trickling(struct wire *wire)
+{
+    ev_tstamp now = ev_now(wire->loop);
+    bool trickles = now - wire->last_read < TRICKLE_GAP_SECONDS && wire->received < TRICKLE_BYTES;
+    wire->trickle = trickles ? MIN(wire->trickle + 1, TRICKLE_READS) : 0;
+    wire->last_read = now;
+    if (wire->trickle < TRICKLE_READS || ev_is_active(&wire->rest))
+        return;
+    for (struct socket_watch *watch = wire->sockets; watch; watch = watch->next)
+        ev_io_stop(wire->loop, &watch->io);
+    ev_timer_stop(wire->loop, &wire->nudge);
+    ev_timer_set(&wire->rest, REST_SECONDS, 0);
+    ev_timer_start(wire->loop, &wire->rest);
+}
+
 static void act(struct wire *wire, curl_socket_t socket, int ready)
 {
     int running;
+    wire->received = 0;
     curl_multi_socket_action(wire->multi, socket, ready, &running);
     wire->fruitless = 0;
     nudge_after(wire, QUIET_SECONDS);
+    if (wire->received)
+        rest_if_trickling(wire);
     report(wire);
 }
 
@@ -152,7 +194,8 @@ struct wire *wire_new(struct ev_loop *loop, const struct wire_events *events)
         abort();
     ev_init(&wire->timer, on_timer);
     ev_init(&wire->nudge, on_nudge);
-    wire->timer.data = wire->nudge.data = wire;
+    ev_init(&wire->rest, on_rested);
+    wire->timer.data = wire->nudge.data = wire->rest.data = wire;
     curl_multi_setopt(wire->multi, CURLMOPT_SOCKETFUNCTION, set_socket);
     curl_multi_setopt(wire->multi, CURLMOPT_SOCKETDATA, wire);
     curl_multi_setopt(wire->multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -168,11 +211,15 @@ void wire_free(struct wire *wire)
         forget_socket(wire, &wire->sockets);
     ev_timer_stop(wire->loop, &wire->timer);
     ev_timer_stop(wire->loop, &wire->nudge);
+    ev_timer_stop(wire->loop, &wire->rest);
     free(wire);
 }
 
 void wire_add(struct wire *wire, CURL *easy)
 {
+    wire->trickle = 0;
+    if (ev_is_active(&wire->rest))
+        end_rest(wire);
     if (curl_multi_add_handle(wire->multi, easy) != CURLM_OK)
         abort();
 }
@@ -184,8 +231,9 @@ void wire_remove(struct wire *wire, CURL *easy)
     nudge_after(wire, 0);
 }
 
-void wire_received(struct wire *wire)
+void wire_received(struct wire *wire, size_t bytes)
 {
+    wire->received += bytes;
     wire->fruitless = 0;
 }
 

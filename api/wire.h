@@ -25,7 +25,7 @@ void wire_free(struct wire *wire);
 void wire_add(struct wire *wire, CURL *easy);
 void wire_remove(struct wire *wire, CURL *easy);
 /* Call it whenever libcurl hands over bytes. */
-void wire_received(struct wire *wire);
+void wire_received(struct wire *wire, size_t bytes);
 /* While held, nothing is read, and the loop does not sleep if there is something to read. */
 void wire_hold(struct wire *wire, bool hold);
 

@@ -54,7 +54,14 @@ class Bench:
         self.samples: dict[str, Samples] = defaultdict(lambda: defaultdict(list))
 
     def time_commands(self) -> None:
-        curl = ["curl", "-f", "--no-progress-meter", "--parallel", "--cacert", str(self.lab / "ca.crt")]
+        curl = [
+            "curl",
+            "-f",
+            "--no-progress-meter",
+            "--parallel",
+            "--cacert",
+            str(self.lab / "ca.crt"),
+        ]
         curl += ["-H", f"Authorization: Bearer {self.kube.token}"]
         for path in PATHS:
             curl += [f"https://{self.kube.address}{path}?resourceVersion=0&pretty=false"]
