@@ -15,7 +15,12 @@
 #include "core/skew.h"
 #include "core/text.h"
 
-enum { SLICE_BYTES = 128 << 10, IDLE_BUFFER_BYTES = 32 << 10, MAX_REDIRECTS = 5 };
+enum {
+    SLICE_BYTES = 128 << 10,
+    BACKLOG_BYTES = 256 << 10,
+    IDLE_BUFFER_BYTES = 32 << 10,
+    MAX_REDIRECTS = 5
+};
 
 enum stage {
     QUEUED,  /* waiting for its turn, or for credentials */
@@ -47,6 +52,7 @@ struct http_call {
     bool announced; /* which has had its empty first piece */
     struct buf body;
     size_t delivered;
+    bool paused;
 };
 
 struct http {
@@ -157,6 +163,11 @@ static size_t on_body(char *bytes, size_t one, size_t len, void *user)
 {
     struct http_call *call = user;
     (void)one;
+    /* libcurl would go on for as long as a fast server keeps up, and gzip multiplies that. */
+    if (call->streaming && call->body.len >= BACKLOG_BYTES) {
+        call->paused = true;
+        return CURL_WRITEFUNC_PAUSE;
+    }
     wire_received(call->http->wire, len);
     if (call->body.len + len > HTTP_MAX_BYTES) {
         call->reply.permanent = true;
@@ -297,10 +308,14 @@ static bool deliver(struct http_call *call)
     if (call->stage != GONE && call->delivered < call->body.len)
         return true;
     call->delivered = 0;
-    if (call->body.capacity > IDLE_BUFFER_BYTES)
+    if (call->body.capacity > IDLE_BUFFER_BYTES && !call->paused)
         buf_free(&call->body);
     buf_truncate(&call->body, 0);
-    return false;
+    if (call->paused && call->easy) {
+        call->paused = false;
+        curl_easy_pause(call->easy, CURLPAUSE_CONT); /* may hand over what it held, at once */
+    }
+    return call->body.len;
 }
 
 static void finish(struct http_call *call)

@@ -2,10 +2,11 @@
 
 import json
 import re
+from contextlib import closing
 
 import pytest
 
-from harness import wait_until
+from harness import Link, wait_until
 from kube import Kube
 
 LIVE = re.compile(r"\blive\b")
@@ -127,6 +128,25 @@ def test_status_names_what_went_wrong(ns, rolltop, gateway):
     assert "etcd is on fire" in result.err
     (found,) = result.json["workloads"]
     assert (found["state"], found["pods"]) == ("unknown", None)
+
+
+@pytest.mark.parametrize("version", ["HTTP/1.1", "HTTP/2"])
+def test_a_compressed_list_that_outruns_the_reader(ns, lab, rolltop, gateway, version):
+    kube = Kube(lab.root, "admin")
+    for number in range(30):
+        ns.deployment(f"web{number}", replicas=0, paused=True, wait=False)
+        padding = {"metadata": {"annotations": {"padding": "x" * 200_000}}}
+        kube.call("PATCH", ns.path(f"deployments/web{number}", "apps"), padding)
+    # Through a proxy, since nothing is compressed on plain loopback.
+    port = gateway.server_port if version == "HTTP/1.1" else lab.port
+    with closing(Link(port, proxy=True)) as proxy:
+        path = ns.kubeconfig()
+        config = json.loads(path.read_text())
+        config["clusters"][0]["cluster"]["proxy-url"] = proxy.url
+        path.write_text(json.dumps(config))
+        assert len(ns.status("--kubeconfig", path)["workloads"]) == 30
+    assert all(r.headers["accept-encoding"] == "gzip" for r in gateway.log)
+    assert bool(gateway.log) == (version == "HTTP/1.1")
 
 
 def test_an_oversized_object_is_refused(ns, rolltop, gateway):
