@@ -1,7 +1,7 @@
 /*
  * libcurl's callbacks only collect bytes. pump() hands them on, outside libcurl and a slice at a
- * time, and the sockets are not read again until it has caught up. That bounds both the work in one
- * turn of the loop and the memory held.
+ * time, and a stream that gets ahead of it is paused. That bounds both the work in one turn of the
+ * loop and the memory held, and starves no other stream.
  */
 #include "api/http.h"
 
@@ -373,7 +373,6 @@ static void pump(void *user)
         return;
     }
     sweep(http);
-    wire_hold(http->wire, behind);
     if (behind)
         pump_soon(http);
 }

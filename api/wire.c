@@ -33,7 +33,6 @@ struct wire {
     ev_tstamp last_read;
     size_t received; /* in the read that is under way */
     int fruitless, trickle;
-    bool held;
 };
 
 static void nudge_after(struct wire *wire, double seconds)
@@ -113,10 +112,7 @@ static void on_nudge(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct wire *wire = timer->data;
     (void)loop, (void)events;
-    if (wire->held) {
-        nudge_after(wire, 0);
-        return;
-    }
+
     wire->fruitless++;
     read_every_socket(wire);
     if (wire->fruitless < FRUITLESS_NUDGES)
@@ -128,9 +124,8 @@ static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
 {
     struct wire *wire = watcher->data;
     (void)loop;
-    if (!wire->held)
-        act(wire, watcher->fd,
-            (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+    act(wire, watcher->fd,
+        (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
 }
 
 static int set_timer(CURLM *multi, long delay, void *user)
@@ -151,10 +146,7 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct wire *wire = timer->data;
     (void)loop, (void)events;
-    if (wire->held)
-        set_timer(wire->multi, 0, wire);
-    else
-        act(wire, CURL_SOCKET_TIMEOUT, 0);
+    act(wire, CURL_SOCKET_TIMEOUT, 0);
 }
 
 static void forget_socket(struct wire *wire, struct socket_watch **link)
@@ -235,9 +227,4 @@ void wire_received(struct wire *wire, size_t bytes)
 {
     wire->received += bytes;
     wire->fruitless = 0;
-}
-
-void wire_hold(struct wire *wire, bool hold)
-{
-    wire->held = hold;
 }

@@ -26,8 +26,6 @@ void wire_add(struct wire *wire, CURL *easy);
 void wire_remove(struct wire *wire, CURL *easy);
 /* Call it whenever libcurl hands over bytes. */
 void wire_received(struct wire *wire, size_t bytes);
-/* While held, nothing is read, and the loop does not sleep if there is something to read. */
-void wire_hold(struct wire *wire, bool hold);
 
 /* Sets every option but the URL and the callbacks. Free the lists after the handle. */
 struct wire_lists {
