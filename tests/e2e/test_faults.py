@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -160,6 +161,19 @@ def test_viewer_needs_no_right_beyond_the_namespace(ns, rolltop):
     result = rolltop("status", "--kubeconfig", ns.bind("viewer"))
     assert "Healthy" in result.out
     assert result.err == ""
+
+
+def test_the_documented_roles_are_enough(ns, rolltop):
+    page = (Path(__file__).resolve().parents[2] / "docs/connecting.md").read_text()
+    ns.apply(page.split("## Rights")[1].split("```yaml")[1].split("```")[0])
+    rules = [rule for role in ns.get("roles")["items"] for rule in role["rules"]]
+    ns.deployment(replicas=4)
+    ns.set_image("web", "v2-crash")
+    rolltop.env["KUBECONFIG"] = str(ns.bind("viewer", rules))
+    wait_until(lambda: "FATAL" in rolltop("status").out, "the log line")
+    assert rolltop("status").err == ""
+    rolltop("abort", "web")
+    assert "cannot be read" not in rolltop("scale", "web", "--replicas=1").out
 
 
 def test_poller_falls_back_to_polling_and_names_the_rest(ns, rolltop):
