@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/owner.h"
 #include "core/pod_status.h"
 #include "core/symptom.h"
 #include "core/text.h"
@@ -12,10 +13,11 @@
 static const char *find_owner(const cJSON *item)
 {
     /* A deployer pod is no replica, so its owner is not marked as its controller. */
-    bool helper = json_label(item, HELPER_LABEL);
-    JSON_EACH (owner, json_get(item, "metadata.ownerReferences"))
-        if (helper || json_true(owner, "controller"))
-            return json_string(owner, "uid");
+    const cJSON *owner = json_label(item, HELPER_LABEL)
+                             ? json_first(json_get(item, "metadata.ownerReferences"))
+                             : owner_controller(item);
+    if (owner)
+        return json_string(owner, "uid");
     /* The new half of a rolling update names the old one as NAME:UID. */
     const char *source = json_annotation(item, "kubectl.kubernetes.io/update-source-id");
     if (source && strchr(source, ':'))

@@ -1,14 +1,13 @@
 /* The fate of each pod on a node, the plan that lists them, and the request that removes one. */
 #include "core/ops/evacuate_parts.h"
+#include "core/owner.h"
 #include "core/pod_status.h"
 #include "core/text.h"
 
 static const char *controller_kind(const cJSON *pod)
 {
-    JSON_EACH (owner, json_get(pod, "metadata.ownerReferences"))
-        if (json_true(owner, "controller"))
-            return text_or(json_string(owner, "kind"), "");
-    return NULL;
+    const cJSON *owner = owner_controller(pod);
+    return owner ? text_or(json_string(owner, "kind"), "") : NULL;
 }
 
 static bool has_emptydir(const cJSON *pod)

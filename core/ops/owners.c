@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/ops/planner.h"
+#include "core/owner.h"
 #include "core/text.h"
 
 static bool managed_by(const cJSON *target, const char *manager)
@@ -58,9 +59,9 @@ void plan_warn_of_owners(struct planner *planner)
     if (!what || text_ends(planner->plan.writes[0].request.path, "/status"))
         return;
     warn_of_gitops(planner, what);
-    JSON_EACH (owner, json_get(planner->target, "metadata.ownerReferences"))
-        if (json_true(owner, "controller"))
-            planner_warn(planner, "%s %s owns it, and its controller may undo this at once.",
-                         text_or(json_string(owner, "kind"), "?"),
-                         text_or(json_string(owner, "name"), "?"));
+    const cJSON *owner = owner_controller(planner->target);
+    if (owner)
+        planner_warn(planner, "%s %s owns it, and its controller may undo this at once.",
+                     text_or(json_string(owner, "kind"), "?"),
+                     text_or(json_string(owner, "name"), "?"));
 }

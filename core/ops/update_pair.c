@@ -1,5 +1,6 @@
 /* Which controllers a rolling update is between, and its plan in words. */
 #include "core/ops/update_parts.h"
+#include "core/owner.h"
 #include "core/selector.h"
 #include "core/template.h"
 #include "core/text.h"
@@ -40,12 +41,11 @@ static bool check_old(struct round *round)
                          "rc/%s was replaced by another object of that name", request->name);
     if (json_get(old, "metadata.deletionTimestamp") && !round->next)
         return error_set(&round->outcome, ERR_FAILED, "rc/%s is being deleted", request->name);
-    JSON_EACH (owner, json_get(old, "metadata.ownerReferences"))
-        if (json_true(owner, "controller"))
-            return error_set(&round->outcome, ERR_FAILED,
-                             "rc/%s belongs to %s %s; change that instead", request->name,
-                             text_or(json_string(owner, "kind"), "the owner"),
-                             text_or(json_string(owner, "name"), ""));
+    const cJSON *owner = owner_controller(old);
+    if (owner)
+        return error_set(&round->outcome, ERR_FAILED, "rc/%s belongs to %s %s; change that instead",
+                         request->name, text_or(json_string(owner, "kind"), "the owner"),
+                         text_or(json_string(owner, "name"), ""));
     JSON_EACH (other, round->controllers)
         if (other != round->next && text_is(mark_source_uid(old), uid_of(other)))
             return error_set(&round->outcome, ERR_FAILED,

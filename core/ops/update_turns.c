@@ -1,5 +1,7 @@
 /* The next write of a rolling update, or what it must wait for, from the cluster as it stands. */
+#include "core/ops/planner.h"
 #include "core/ops/update_parts.h"
+#include "core/owner.h"
 #include "core/patch.h"
 #include "core/pod_status.h"
 #include "core/resource.h"
@@ -18,10 +20,7 @@ struct half {
 
 static const char *owner_of(const cJSON *pod)
 {
-    JSON_EACH (owner, json_get(pod, "metadata.ownerReferences"))
-        if (json_true(owner, "controller"))
-            return json_string(owner, "uid");
-    return NULL;
+    return json_string(owner_controller(pod), "uid");
 }
 
 static bool going(const cJSON *object)
@@ -70,13 +69,6 @@ static const char *path_of(struct round *round, enum resource_id resource, const
                          object ? update_name(object) : NULL);
 }
 
-static struct patch guard(const cJSON *controller)
-{
-    struct patch patch = patch_begin(controller);
-    patch_test(&patch, "/metadata/generation");
-    return patch;
-}
-
 static struct turn send_patch(struct round *round, enum resource_id resource, const cJSON *object,
                               struct patch *patch, const char *words)
 {
@@ -116,13 +108,13 @@ static struct turn unmark(struct round *round, const cJSON *controller, struct p
 
 static struct turn tidy(struct round *round, const cJSON *controller)
 {
-    struct patch patch = guard(controller);
+    struct patch patch = planner_guard(controller);
     return unmark(round, controller, &patch, NULL);
 }
 
 static struct turn scale(struct round *round, const struct half *half, int count)
 {
-    struct patch patch = guard(half->json);
+    struct patch patch = planner_guard(half->json);
     patch_set(&patch, "/spec/replicas", cJSON_CreateNumber(count));
     return amend(
         round, half->json, &patch,
@@ -141,7 +133,7 @@ static struct turn add_key(struct round *round)
     struct half old = count_half(round, round->old);
     if (!text_is(json_annotation(old.json, MARK_NEW_KEY), key) ||
         !json_label(json_get(old.json, "spec.template"), key)) {
-        struct patch patch = guard(old.json);
+        struct patch patch = planner_guard(old.json);
         patch_set_key(&patch, ANNOTATIONS, MARK_NEW_KEY, key);
         patch_set_key(&patch, "/spec/template/metadata/labels", key, value);
         return amend(round, old.json, &patch, WORDS("Labelled the template of rc/%s", old.name));
@@ -155,7 +147,7 @@ static struct turn add_key(struct round *round)
         patch_set_key(&patch, "/metadata/labels", key, value);
         return send_patch(round, RES_PODS, pod, &patch, WORDS("Labelled pod %s", update_name(pod)));
     }
-    struct patch patch = guard(old.json);
+    struct patch patch = planner_guard(old.json);
     patch_set_key(&patch, "/spec/selector", key, value);
     return amend(round, old.json, &patch,
                  WORDS("Added %s to the selector of rc/%s", key, old.name));
@@ -177,7 +169,7 @@ static struct turn sweep(struct round *round, const char *key)
                 round, RES_PODS, pod, "Background",
                 WORDS("Deleted pod %s, which the new selector left behind", update_name(pod)));
     }
-    struct patch patch = guard(old.json);
+    struct patch patch = planner_guard(old.json);
     if (round->request->rollback && !round->next)
         return unmark(round, old.json, &patch, NULL);
     patch_set_key(&patch, ANNOTATIONS, MARK_NEW_KEY, NULL);
@@ -213,7 +205,7 @@ static bool mark_direction(struct round *round, struct turn *out)
                : NULL },
     };
     bool differs = false;
-    struct patch patch = guard(old);
+    struct patch patch = planner_guard(old);
     for (size_t i = 0; i < COUNT(wanted); i++) {
         differs |=
             !text_is(text_or(json_annotation(old, wanted[i][0]), ""), text_or(wanted[i][1], ""));
@@ -269,7 +261,7 @@ static struct turn begin_rename(struct round *round)
 {
     static const char *const copied[][2] = { { "/spec", "spec" },
                                              { "/metadata/labels", "metadata.labels" } };
-    struct patch patch = guard(round->old);
+    struct patch patch = planner_guard(round->old);
     cJSON *next = cJSON_Duplicate(round->next, true);
     json_set(next, "spec.replicas", cJSON_CreateNumber(0));
     json_set_member(json_get(next, "spec.selector"), MARK_RENAME, cJSON_CreateString("pending"));
@@ -295,7 +287,7 @@ static struct turn finish_rename(struct round *round)
     if (round->next)
         return send_delete(round, RES_REPLICATION_CONTROLLERS, round->next, "Orphan",
                            WORDS("Deleted rc/%s, leaving its pods", next));
-    struct patch patch = guard(old.json);
+    struct patch patch = planner_guard(old.json);
     patch_set_key(&patch, "/spec/selector", MARK_RENAME, NULL);
     patch_set_key(&patch, "/spec/template/metadata/labels", MARK_RENAME, NULL);
     patch_set(&patch, "/spec/replicas", cJSON_CreateNumber(round->desired));
