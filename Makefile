@@ -39,16 +39,16 @@ SOURCES := $(call find,core api tui,*.c)
 GENERATED := build/gen/themes.c build/gen/demos.c build/gen/completions.c
 LIBRARY := $(filter-out tui/main.c,$(SOURCES)) $(GENERATED)
 SUPPORT := $(wildcard tests/support/*.c)
-TESTS := $(patsubst %.c,build/%,$(wildcard $(foreach d,unit traces screens,tests/$d/test_*.c)))
+TESTS := $(patsubst %.c,build/%,$(call find,tests,test_*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_C := $(SOURCES) $(call find,tests,*.c)
 ALL_H := $(call find,core api tui tests,*.h)
-SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci tests --exclude='*.py' --exclude='*.pyc') \
-	tui/completions/bash.in
+SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci .make tests --exclude='*.py' --exclude='*.pyc') \
+	tui/cli/completions/bash.in
 PYTHON = $(call find,tests,*.py) tests/lab/lab
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
-DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .ci/deps
+DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps
 # A second make sees the packages that the first installed.
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
@@ -94,14 +94,14 @@ endef
 
 THEMES := $(sort $(wildcard themes/*.theme))
 DEMOS := $(sort $(wildcard tui/demo/*.rolltop))
-COMPLETIONS := $(sort $(wildcard tui/completions/*.in))
+COMPLETIONS := $(sort $(wildcard tui/cli/completions/*.in))
 
 build/gen/themes.c: $(THEMES)
 build/gen/demos.c: $(DEMOS)
 build/gen/completions.c: $(COMPLETIONS)
-$(GENERATED): build/gen/%.c: .ci/embed build/notes/embedded
+$(GENERATED): build/gen/%.c: .make/embed build/notes/embedded
 	@mkdir -p $(@D)
-	@.ci/embed embedded_$* $(filter %.theme %.rolltop %.in,$^) >$@
+	@.make/embed embedded_$* $(filter %.theme %.rolltop %.in,$^) >$@
 
 build/obj/%.o: %.c build/notes/flags
 	$(call compile,$(CC) $(BASE) $(HARDEN) $(CFLAGS))
@@ -135,9 +135,9 @@ install: all
 	ln -sf rolltop "$(DESTDIR)$(BINDIR)/kubectl-rolltop"
 	ln -sf rolltop "$(DESTDIR)$(BINDIR)/kubectl_complete-rolltop"
 	umask 022; $(call put,644,docs/rolltop.1,$(MANDIR)/man1,rolltop.1)
-	umask 022; $(call put,644,tui/completions/bash.in,$(BASH_DIR),rolltop)
-	umask 022; $(call put,644,tui/completions/zsh.in,$(ZSH_DIR),_rolltop)
-	umask 022; $(call put,644,tui/completions/fish.in,$(FISH_DIR),rolltop.fish)
+	umask 022; $(call put,644,tui/cli/completions/bash.in,$(BASH_DIR),rolltop)
+	umask 022; $(call put,644,tui/cli/completions/zsh.in,$(ZSH_DIR),_rolltop)
+	umask 022; $(call put,644,tui/cli/completions/fish.in,$(FISH_DIR),rolltop.fish)
 	umask 022; $(call put,644,docs/k9s-plugin.yaml,$(DATADIR)/rolltop,k9s-plugin.yaml)
 
 uninstall:
@@ -152,7 +152,7 @@ deb:
 	@rm -rf build/deb
 	@$(AGAIN) -s install DESTDIR=build/deb/debian/rolltop PREFIX=/usr \
 		ZSH_DIR=/usr/share/zsh/vendor-completions
-	@.ci/deb build/deb
+	@.make/deb build/deb
 
 ## Tests
 
@@ -229,19 +229,19 @@ lint-warnings: $(call objects,lint,$(ALL_C))
 lint-tidy: $(patsubst %.c,build/lint/%.tidy,$(ALL_C))
 
 lint-layers: $(call objects,lint,$(filter core/%,$(SOURCES)))
-	@.ci/layers $^
+	@.make/layers $^
 
 lint-shell:
 	@shellcheck $(SCRIPTS)
 
 lint-python:
-	@.ci/ruff check -q $(PYTHON)
-	@.ci/ruff format -q --diff $(PYTHON)
+	@.make/ruff check -q $(PYTHON)
+	@.make/ruff format -q --diff $(PYTHON)
 	@mypy $(PYTHON)
 
 format:
 	clang-format -i $(ALL_C) $(ALL_H)
-	@.ci/ruff check -q --fix-only --select I $(PYTHON)
-	@.ci/ruff format -q $(PYTHON)
+	@.make/ruff check -q --fix-only --select I $(PYTHON)
+	@.make/ruff format -q $(PYTHON)
 
 -include $(shell find build -type f -name '*.d' 2>/dev/null)

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/text.h"
-#include "tui/commands/command.h"
-#include "tui/commands/complete.h"
-#include "tui/commands/output.h"
-#include "tui/theme.h"
+#include "core/base/text.h"
+#include "tui/cli/command.h"
+#include "tui/cli/complete.h"
+#include "tui/cli/output.h"
+#include "tui/settings/theme.h"
 
 /* Even where nothing is drawn, a misspelt theme is a mistake to hear about. */
 static bool check_theme(const struct options *options, struct error *err)

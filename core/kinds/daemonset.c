@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/kinds/revisioned.h"
-#include "core/ops/planner.h"
-#include "core/text.h"
+#include "core/ops/action/planner.h"
 
 static void read_counts(struct rollout_view *view)
 {

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "core/ops/planner.h"
-#include "core/text.h"
-#include "core/view_parts.h"
+#include "core/base/text.h"
+#include "core/ops/action/planner.h"
+#include "core/rollout/view_build.h"
 
 #define REVISION "deployment.kubernetes.io/revision"
 

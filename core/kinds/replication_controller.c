@@ -4,11 +4,11 @@
  */
 #include <string.h>
 
-#include "core/ops/planner.h"
-#include "core/ops/rolling_update.h"
-#include "core/text.h"
-#include "core/update_marks.h"
-#include "core/view_parts.h"
+#include "core/base/text.h"
+#include "core/ops/action/planner.h"
+#include "core/ops/rolling_update/rolling_update.h"
+#include "core/ops/rolling_update/update_marks.h"
+#include "core/rollout/view_build.h"
 
 static const struct object *other_half(const struct rollout_view *view)
 {

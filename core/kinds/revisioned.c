@@ -1,6 +1,6 @@
 #include "core/kinds/revisioned.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 void revisioned_read(struct rollout_view *view, const char *hash_label, const char *named)
 {

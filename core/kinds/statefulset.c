@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/kinds/revisioned.h"
-#include "core/ops/planner.h"
-#include "core/text.h"
+#include "core/ops/action/planner.h"
 
 /* Its format is in docs/formats.md, and must stay readable for good. */
 #define PAUSE_ANNOTATION "rolltop/pause"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/patch.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/kube/patch.h"
 
 enum { MOST_SENDS = 5, MOST_READS = 6, READS_TO_BE_SURE = 3 };
 

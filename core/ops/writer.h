@@ -5,7 +5,7 @@
 #ifndef CORE_OPS_WRITER_H
 #define CORE_OPS_WRITER_H
 
-#include "core/operation.h"
+#include "core/ops/operation.h"
 
 enum write_outcome {
     WRITE_PENDING, /* carry out the effect, and step again */

@@ -1,5 +1,5 @@
 /* Durations are never negative, and both they and times read back from what is printed. */
-#include "core/chrono.h"
+#include "core/base/chrono.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

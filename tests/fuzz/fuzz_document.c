@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/document.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/json/document.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_number(const cJSON *node)

@@ -1,8 +1,8 @@
 /* Any kubeconfig gives a sound connection or an error. Nothing is connected to, or run. */
 #include <string.h>
 
-#include "api/kubeconfig_files.h"
-#include "core/text.h"
+#include "api/login/kubeconfig_files.h"
+#include "core/base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The input must not make us open files. */

@@ -1,7 +1,7 @@
 /* However a list is cut into chunks, its items and the rest of it are those that cJSON finds. */
 #include <string.h>
 
-#include "core/framing.h"
+#include "core/json/framing.h"
 #include "tests/fuzz/reference.h"
 
 static bool collect(void *user, struct span item, struct error *err)

@@ -1,7 +1,7 @@
 /* Any file is refused by name, or plays from its start to its end. */
-#include "core/paste.h"
-#include "core/recording.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/json/paste.h"
+#include "core/record/recording.h"
 #include "tests/fuzz/fuzz.h"
 
 static void play(const struct recording *recording)

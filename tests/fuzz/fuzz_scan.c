@@ -1,8 +1,8 @@
 /* Pruning JSON text and then parsing it gives what parsing it and then pruning the tree gives. */
 #include <string.h>
 
-#include "core/scan.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/json/scan.h"
 #include "tests/fuzz/reference.h"
 
 /* The mask "a,b{c,d{e}}", spelt out. */

@@ -1,7 +1,7 @@
 /* Any text is a selector or a usage error, and joining two selectors asks for both. */
 #include <string.h>
 
-#include "core/selector.h"
+#include "core/kube/selector.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_joining(struct arena *arena, const char *text, const struct selector *selector)

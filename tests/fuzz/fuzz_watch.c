@@ -1,7 +1,7 @@
 /* However a watch is cut into chunks, its lines are the same, and say what cJSON reads in them. */
 #include <string.h>
 
-#include "core/framing.h"
+#include "core/json/framing.h"
 #include "tests/fuzz/reference.h"
 
 static void check_event(struct span line)

@@ -4,9 +4,9 @@
 
 #include <ctype.h>
 
-#include "core/json.h"
-#include "core/scan.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/json/json.h"
+#include "core/json/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 /*

@@ -15,12 +15,12 @@
 
 #include <cmocka.h>
 
-#include "api/log_stream.h"
-#include "api/replay.h"
-#include "api/runner.h"
-#include "core/ops/action.h"
-#include "core/text.h"
-#include "tui/screen.h"
+#include "api/session/log_stream.h"
+#include "api/session/replay.h"
+#include "api/session/runner.h"
+#include "core/base/text.h"
+#include "core/ops/action/action.h"
+#include "tui/screen/screen.h"
 
 /* NOLINTBEGIN(misc-definitions-in-headers) */
 

@@ -1,5 +1,5 @@
 #include "tests/screens/shop.h"
-#include "tui/dialogs/actions.h"
+#include "tui/screen/dialogs/actions.h"
 
 static void test_the_first_screen_explains_the_worst_rollout(void **state)
 {

@@ -1,6 +1,6 @@
 #include "tests/screens/shop.h"
-#include "tui/dialogs/plan.h"
-#include "tui/keymap.h"
+#include "tui/screen/dialogs/plan.h"
+#include "tui/screen/keymap.h"
 
 static const char *changes[] = { "Return to revision 1" };
 static const char *warnings[] = { "Argo CD will undo this" };

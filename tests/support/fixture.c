@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/file.h"
-#include "core/snapshot.h"
-#include "core/text.h"
+#include "api/sys/file.h"
+#include "core/base/text.h"
+#include "core/store/snapshot.h"
 
 cJSON *fixture_json(const char *text)
 {

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "core/view.h"
+#include "core/rollout/view.h"
 
 /* JSON written with ' for ", as a heap tree. */
 cJSON *fixture_json(const char *text);

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_TRACE_H
 #define TESTS_SUPPORT_TRACE_H
 
-#include "core/operation.h"
+#include "core/ops/operation.h"
 #include "tests/support/fixture.h"
 
 struct trace {

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/ops/rolling_update.h"
-#include "core/selector.h"
-#include "core/text.h"
-#include "core/update_marks.h"
+#include "core/base/text.h"
+#include "core/kube/selector.h"
+#include "core/ops/rolling_update/rolling_update.h"
+#include "core/ops/rolling_update/update_marks.h"
 #include "tests/support/fixture.h"
 
 #define START ((millis)1767362400000)

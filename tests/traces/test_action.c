@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/ops/action.h"
+#include "core/ops/action/action.h"
 #include "tests/support/trace.h"
 
 #define SURVEY "GET web; GET replicasets; GET pods"

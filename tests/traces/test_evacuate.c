@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/ops/evacuate.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/ops/evacuate/evacuate.h"
 #include "tests/support/fixture.h"
 
 #define START ((millis)1767362400000)

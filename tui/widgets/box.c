@@ -1,6 +1,6 @@
 #include "tui/widgets/box.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 enum { LEFT = 1, RIGHT = 2, UP = 4, DOWN = 8 };
 

@@ -1,7 +1,7 @@
 #include "tui/widgets/changes.h"
 
-#include "core/diff.h"
-#include "core/text.h"
+#include "core/base/text.h"
+#include "core/rollout/diff.h"
 
 static const char *label_of(struct frame *frame, const struct change *change)
 {

@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_CHANGES_H
 #define TUI_WIDGETS_CHANGES_H
 
-#include "core/template.h"
+#include "core/kube/template.h"
 #include "tui/widgets/prose.h"
 
 /* Both are JSON text. */

@@ -1,6 +1,6 @@
 #include "tui/widgets/chart.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/prose.h"
 

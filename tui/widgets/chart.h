@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_CHART_H
 #define TUI_WIDGETS_CHART_H
 
-#include "core/timeline.h"
+#include "core/rollout/timeline.h"
 #include "tui/widgets/pen.h"
 
 /* Names the glyphs, at the right end of a border. */

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/text.h"
-#include "tui/input.h"
+#include "core/base/text.h"
+#include "tui/term/input.h"
 
 void editor_set(struct editor *editor, const char *text)
 {

@@ -1,6 +1,6 @@
 #include "tui/widgets/pen.h"
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 struct pen pen_at(struct canvas *canvas, struct rect area, int row)
 {

@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_PEN_H
 #define TUI_WIDGETS_PEN_H
 
-#include "tui/frame.h"
+#include "tui/widgets/frame.h"
 
 struct pen {
     struct canvas *canvas;

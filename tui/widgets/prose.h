@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_PROSE_H
 #define TUI_WIDGETS_PROSE_H
 
-#include "tui/frame.h"
+#include "tui/widgets/frame.h"
 #include "tui/widgets/scroll.h"
 
 struct prose {

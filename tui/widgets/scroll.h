@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_SCROLL_H
 #define TUI_WIDGETS_SCROLL_H
 
-#include "tui/canvas.h"
+#include "tui/term/canvas.h"
 
 enum move { MOVE_UP, MOVE_DOWN, MOVE_PAGE_UP, MOVE_PAGE_DOWN, MOVE_FIRST, MOVE_LAST };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/text.h"
+#include "core/base/text.h"
 
 enum { ROOMY_HEIGHT = 5, ROOMY_WIDTH = 60, COLUMNS_PER_GAP = 24 };
 

@@ -1,0 +1,24 @@
+/*
+ * A pseudo-terminal for a credential plugin that runs behind the live screen. Most plugins say
+ * nothing, and the screen stays up. Once one writes and then waits, the real terminal is borrowed
+ * and joined to it.
+ */
+#ifndef API_LOGIN_CONSOLE_H
+#define API_LOGIN_CONSOLE_H
+
+#include "api/http/http.h"
+
+struct console;
+
+/* NULL if the system has no pseudo-terminal to give. */
+struct console *console_open(struct ev_loop *loop, const struct http_options *options);
+/* The plugin's end. Borrowed. */
+int console_device(const struct console *console);
+const char *console_device_name(const struct console *console);
+/* The end of what the plugin has written. Valid until the loop runs again. */
+const char *console_output(struct console *console);
+bool console_was_shown(const struct console *console);
+/* Gives the terminal back. Takes NULL. */
+void console_close(struct console *console);
+
+#endif

@@ -1,0 +1,332 @@
+#include "api/login/plugin.h"
+
+#include <errno.h>
+#include <ev.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "api/login/console.h"
+#include "core/base/text.h"
+#include "core/json/json.h"
+
+#define WORD_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+=_-.~"
+#define REAP_SECONDS 0.01
+
+enum { SECRET_LENGTH = 32, CANNOT_EXECUTE = 127 };
+
+extern char **environ;
+
+struct plugin {
+    struct ev_loop *loop;
+    const struct plugin_spec *spec;
+    plugin_done *done;
+    void *user;
+    struct arena arena;
+    struct console *console; /* only behind the live screen */
+    pid_t pid;               /* 0 once reaped */
+    struct buf output;
+    ev_io reader;
+    ev_child child;
+    ev_timer reaper, deadline;
+};
+
+static const char *find_program(const char *command, struct arena *arena)
+{
+    if (strchr(command, '/'))
+        return access(command, F_OK) ? NULL : command;
+    for (const char *path = text_or(getenv("PATH"), ""); *path; path += *path == ':') {
+        int len = (int)strcspn(path, ":");
+        const char *candidate = arena_printf(arena, "%.*s/%s", len, path, command);
+        struct stat info;
+        /* Like Go, take nothing from a folder that depends on where we stand. */
+        if (*path == '/' && !stat(candidate, &info) && !S_ISDIR(info.st_mode) &&
+            !access(candidate, X_OK))
+            return candidate;
+        path += len;
+    }
+    return NULL;
+}
+
+static const char *exec_info(const struct plugin_spec *spec, bool interactive, struct arena *arena)
+{
+    return arena_printf(arena,
+                        "KUBERNETES_EXEC_INFO={\"kind\":\"ExecCredential\",\"apiVersion\":\"%s\","
+                        "\"spec\":{%s%s%s\"interactive\":%s}}",
+                        spec->api_version, spec->cluster_json ? "\"cluster\":" : "",
+                        text_or(spec->cluster_json, ""), spec->cluster_json ? "," : "",
+                        interactive ? "true" : "false");
+}
+
+/* Ours, then the kubeconfig's, then the request; of two with one name, the later is kept. */
+static char **environment(const struct plugin_spec *spec, bool interactive, struct arena *arena)
+{
+    const char *request[] = { exec_info(spec, interactive, arena), NULL };
+    const char *const *sources[] = { (const char *const *)environ, spec->env, request };
+    const char **pairs = NULL;
+    size_t count = 0;
+    for (size_t source = 0; source < COUNT(sources); source++) {
+        for (const char *const *pair = sources[source]; pair && *pair; pair++) {
+            size_t i = 0, len = strcspn(*pair, "=") + 1;
+            while (i < count && strncmp(pairs[i], *pair, len))
+                i++;
+            if (i == count)
+                (void)ARENA_PUSH(arena, pairs, count);
+            pairs[i] = *pair;
+        }
+    }
+    (void)ARENA_PUSH(arena, pairs, count);
+    return (char **)pairs;
+}
+
+/* In the child, where libcurl's threads leave only async-signal-safe calls. */
+static _Noreturn void become_plugin(const struct plugin *plugin, const char *program, char **env,
+                                    bool interactive, int output)
+{
+    static const int signals[] = { SIGPIPE, SIGHUP,  SIGINT,  SIGQUIT,
+                                   SIGTERM, SIGTSTP, SIGCONT, SIGWINCH };
+    for (size_t i = 0; i < COUNT(signals); i++)
+        signal(signals[i], SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (plugin->console) {
+        setsid();
+        /* Opening it in a new session makes it the plugin's /dev/tty. */
+        (void)open(console_device_name(plugin->console), O_RDWR | O_CLOEXEC);
+        dup2(console_device(plugin->console), STDIN_FILENO);
+        dup2(console_device(plugin->console), STDERR_FILENO);
+    }
+    if (!interactive)
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    execve(program, (char **)plugin->spec->argv, env);
+    _exit(CANNOT_EXECUTE);
+}
+
+/* The last line of what the plugin said, less any word that is long enough to be a secret. */
+static const char *last_words(const char *output, struct arena *arena)
+{
+    const char *end = output + strlen(output);
+    while (end > output && strchr(" \t\r\n", end[-1]))
+        end--;
+    const char *start = end;
+    while (start > output && start[-1] != '\n')
+        start--;
+    struct buf words = { 0 };
+    while (start < end) {
+        size_t len = MAX(strspn(start, WORD_CHARACTERS), 1);
+        if (len >= SECRET_LENGTH)
+            buf_puts(&words, "[hidden]");
+        else
+            buf_add(&words, start, len);
+        start += len;
+    }
+    return arena_adopt(arena, &words);
+}
+
+/* Returns what is wrong with the output, or NULL. */
+static const char *read_credential(struct plugin *plugin, struct plugin_result *result)
+{
+    const char *version = plugin->spec->api_version;
+    const cJSON *reply = json_parse_in(&plugin->arena, plugin->output.data, plugin->output.len);
+    if (!cJSON_IsObject(reply))
+        return plugin->output.len ? "printed something that is not JSON" : "printed nothing";
+    if (!text_is(text_or(json_string(reply, "kind"), "ExecCredential"), "ExecCredential") ||
+        !text_is(json_string(reply, "apiVersion"), version))
+        return arena_printf(&plugin->arena, "did not print an ExecCredential of %s", version);
+    result->token = text_or(json_string(reply, "status.token"), NULL);
+    result->certificate = text_or(json_string(reply, "status.clientCertificateData"), NULL);
+    result->key = text_or(json_string(reply, "status.clientKeyData"), NULL);
+    result->expires = json_time(reply, "status.expirationTimestamp");
+    if (!result->certificate != !result->key)
+        return "gave only one of a certificate and its key";
+    return result->token || result->certificate ? NULL : "gave neither a token nor a certificate";
+}
+
+static void plugin_stop(struct plugin *plugin)
+{
+    ev_io_stop(plugin->loop, &plugin->reader);
+    ev_child_stop(plugin->loop, &plugin->child);
+    ev_timer_stop(plugin->loop, &plugin->reaper);
+    ev_timer_stop(plugin->loop, &plugin->deadline);
+    /* The pid is ours to signal only while it has not been reaped, by libev either. */
+    if (plugin->pid > 0 && !waitpid(plugin->pid, NULL, WNOHANG)) {
+        if (plugin->console)
+            kill(-plugin->pid, SIGKILL);
+        kill(plugin->pid, SIGKILL);
+        waitpid(plugin->pid, NULL, 0);
+    }
+    plugin->pid = 0;
+    console_close(plugin->console);
+    plugin->console = NULL;
+}
+
+void plugin_cancel(struct plugin *plugin)
+{
+    if (!plugin)
+        return;
+    plugin_stop(plugin);
+    if (plugin->reader.fd >= 0)
+        close(plugin->reader.fd);
+    buf_free(&plugin->output);
+    arena_free(&plugin->arena);
+    free(plugin);
+}
+
+static void finish(struct plugin *plugin, const char *problem)
+{
+    struct plugin_result result = { 0 };
+    const char *said = "";
+    if (plugin->console) {
+        said = last_words(console_output(plugin->console), &plugin->arena);
+        result.prompted = console_was_shown(plugin->console);
+    }
+    problem = problem ? problem : read_credential(plugin, &result);
+    if (problem)
+        result.failure = arena_printf(&plugin->arena, "the credential plugin %s %s%s%s",
+                                      plugin->spec->argv[0], problem, *said ? ": " : "", said);
+    plugin_stop(plugin);
+    plugin->done(plugin->user, &result);
+    plugin_cancel(plugin);
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *take_output(struct plugin *plugin)
+{
+    while (plugin->output.len <= PLUGIN_MAX_BYTES) {
+        char bytes[4096];
+        ssize_t got = read(plugin->reader.fd, bytes, sizeof bytes);
+        if (!got)
+            ev_io_stop(plugin->loop, &plugin->reader);
+        if (got <= 0)
+            return NULL;
+        buf_add(&plugin->output, bytes, (size_t)got);
+    }
+    return arena_printf(&plugin->arena, "printed more than the limit of %d MiB",
+                        PLUGIN_MAX_BYTES >> 20);
+}
+
+static void on_output(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    const char *problem = take_output(watcher->data);
+    (void)loop, (void)events;
+    if (problem)
+        finish(watcher->data, problem);
+}
+
+/* The exit ends the run, not the end of the pipe, which a browser that it opened may hold. */
+static void exited(struct plugin *plugin, int status)
+{
+    const char *problem = take_output(plugin);
+    plugin->pid = 0;
+    if (WIFSIGNALED(status))
+        problem = arena_printf(&plugin->arena, "was ended by signal %d", WTERMSIG(status));
+    else if (WEXITSTATUS(status))
+        problem = arena_printf(&plugin->arena, "failed with exit code %d", WEXITSTATUS(status));
+    finish(plugin, problem);
+}
+
+static void on_child(struct ev_loop *loop, ev_child *watcher, int events)
+{
+    (void)loop, (void)events;
+    exited(watcher->data, watcher->rstatus);
+}
+
+static void on_reaper(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct plugin *plugin = timer->data;
+    int status = 0;
+    (void)loop, (void)events;
+    if (waitpid(plugin->pid, &status, WNOHANG))
+        exited(plugin, status);
+}
+
+static void on_deadline(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct plugin *plugin = timer->data;
+    (void)loop, (void)events;
+    finish(plugin,
+           arena_printf(&plugin->arena, "gave no answer in %d minutes", PLUGIN_MAX_SECONDS / 60));
+}
+
+static void watch(struct plugin *plugin)
+{
+    ev_child_init(&plugin->child, on_child, plugin->pid, 0);
+    ev_timer_init(&plugin->reaper, on_reaper, REAP_SECONDS, REAP_SECONDS);
+    ev_timer_init(&plugin->deadline, on_deadline, PLUGIN_MAX_SECONDS, 0);
+    plugin->reader.data = plugin->child.data = plugin;
+    plugin->reaper.data = plugin->deadline.data = plugin;
+    ev_io_start(plugin->loop, &plugin->reader);
+    ev_timer_start(plugin->loop, &plugin->deadline);
+    /* The default loop reaps every child itself, and no other loop can watch one. */
+    if (ev_is_default_loop(plugin->loop))
+        ev_child_start(plugin->loop, &plugin->child);
+    else
+        ev_timer_start(plugin->loop, &plugin->reaper);
+}
+
+static bool launch(struct plugin *plugin, const char *program, bool interactive, struct error *err)
+{
+    char **env = environment(plugin->spec, interactive, &plugin->arena);
+    int ends[2];
+    if (access(program, X_OK) || pipe(ends))
+        return error_set(err, ERR_CONNECT, "cannot be run: %s", strerror(errno));
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    ev_io_set(&plugin->reader, ends[0], EV_READ);
+    plugin->pid = fork();
+    if (!plugin->pid)
+        become_plugin(plugin, program, env, interactive, ends[1]);
+    bool ok = plugin->pid > 0 || error_set(err, ERR_CONNECT, "cannot be run: %s", strerror(errno));
+    close(ends[1]);
+    return ok;
+}
+
+static bool not_found(const struct plugin_spec *spec, struct error *err)
+{
+    struct buf hint = { 0 };
+    for (const char *at = text_or(spec->install_hint, ""); *(at += strspn(at, " \t\r\n"));) {
+        int len = (int)strcspn(at, " \t\r\n");
+        buf_printf(&hint, "%s%.*s", hint.len ? " " : ": ", len, at);
+        at += len;
+    }
+    error_set(err, ERR_CONNECT, "was not found%s", buf_text(&hint));
+    buf_free(&hint);
+    return false;
+}
+
+static bool prepare(struct plugin *plugin, const struct http_options *options, struct error *err)
+{
+    const struct plugin_spec *spec = plugin->spec;
+    const char *program = find_program(spec->argv[0], &plugin->arena);
+    if (!program)
+        return not_found(spec, err);
+    if (options->lend_terminal)
+        plugin->console = console_open(plugin->loop, options);
+    bool terminal = options->lend_terminal ? plugin->console != NULL : isatty(STDIN_FILENO);
+    if (!terminal && spec->interaction == PLUGIN_ALWAYS_ASKS)
+        return error_set(err, ERR_CONNECT, "needs a terminal, since its interactiveMode is Always");
+    return launch(plugin, program, terminal && spec->interaction != PLUGIN_NEVER_ASKS, err);
+}
+
+struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec,
+                            const struct http_options *options, plugin_done *done, void *user,
+                            struct error *err)
+{
+    struct plugin *plugin = xmalloc(sizeof *plugin);
+    *plugin = (struct plugin){ .loop = loop, .spec = spec, .done = done, .user = user };
+    ev_io_init(&plugin->reader, on_output, -1, EV_READ);
+    if (!prepare(plugin, options, err)) {
+        plugin_cancel(plugin);
+        error_set(err, ERR_CONNECT, "the credential plugin %s %s", spec->argv[0], err->message);
+        return NULL;
+    }
+    watch(plugin);
+    return plugin;
+}

@@ -1,0 +1,138 @@
+/* Sums up the state of a session's feeds, for the header and for exit codes. */
+#include "api/session/feed.h"
+#include "api/session/record.h"
+#include "api/session/replay.h"
+#include "api/session/session_parts.h"
+#include "core/base/text.h"
+
+/* What the rows are made from. Without the others there is only less detail. */
+static bool is_vital(enum resource_id id)
+{
+    return id <= RES_PODS || id == RES_ANALYSIS_RUNS || id == RES_SERVICES ||
+           id == RES_POD_TEMPLATES || id == RES_NODES;
+}
+
+/* A recording asks for nodes on the off chance, and the nodes view says for itself what it lacks.
+ */
+static bool is_spare(const struct session *session, enum resource_id id)
+{
+    return id == RES_NAMESPACES || (id == RES_NODES && !store_loaded(session->store, id) &&
+                                    !(board_wants(session->board) & RES_BIT(id)));
+}
+
+static const char *list_forbidden(struct session *session)
+{
+    struct buf names = { 0 };
+    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+        bool twin = id == RES_EVENTS && store_sync(session->store, RES_WARNINGS) == SYNC_FORBIDDEN;
+        if (store_sync(session->store, id) == SYNC_FORBIDDEN && !twin && !is_spare(session, id) &&
+            resources[id].plural) {
+            buf_separate(&names, ", ");
+            buf_puts(&names, resources[id].plural);
+        }
+    }
+    return text_or(arena_adopt(&session->words, &names), NULL);
+}
+
+static const char *why_empty(struct session *session)
+{
+    const char *namespace = session->namespace;
+    struct arena *words = &session->words;
+    struct error err;
+    enum presence presence = session->sources ? sources_namespace(session->sources) : PRESENCE_YES;
+    if (!session_usable(session, &err))
+        return arena_strdup(words, err.message);
+    if (namespace && presence == PRESENCE_NO)
+        return arena_printf(words, "namespace \"%s\" does not exist", namespace);
+    const struct row *row;
+    if (session->scope.target_count &&
+        !board_resolve(session->board, session->scope.targets, &row, &err))
+        return arena_strdup(words, err.message);
+    const char *which = session->scope.selector ? " that match the selector" : "";
+    if (!namespace)
+        return arena_printf(words, "there are no workloads%s in %s", which,
+                            session->replay ? "the file" : "any namespace");
+    return arena_printf(words, "there are no workloads%s in namespace \"%s\"%s", which, namespace,
+                        presence == PRESENCE_UNKNOWN ? ", if it exists" : "");
+}
+
+static void read_feeds(struct session *session, struct health *health)
+{
+    const struct store *store = session->store;
+    bool loaded = false, stale = false, polling = false;
+    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+        enum sync sync = store_sync(store, id);
+        if (!is_vital(id) || is_spare(session, id))
+            continue;
+        loaded |= store_loaded(store, id);
+        polling |= sync == SYNC_POLLING;
+        health->loading |= sync == SYNC_LOADING;
+        if (sync == SYNC_STALE || (sync == SYNC_FORBIDDEN && store_loaded(store, id))) {
+            /* One that never loaded leaves its part unknown, and what is shown is still live. */
+            bool first = store_loaded(store, id) ? !stale : !health->problem;
+            stale |= store_loaded(store, id);
+            if (first)
+                health->problem = arena_strdup(&session->words, store_reason(store, id));
+        }
+    }
+    health->link = stale     ? LINK_STALE
+                   : !loaded ? LINK_CONNECTING
+                   : polling ? LINK_POLLING
+                             : LINK_LIVE;
+}
+
+struct health session_health(struct session *session)
+{
+    struct health health = { 0 };
+    arena_reset(&session->words);
+    read_feeds(session, &health);
+    health.unreadable = list_forbidden(session);
+    health.poll_interval =
+        session->config.poll_interval ? session->config.poll_interval : FEED_FALLBACK_POLL;
+    if (session->replay) {
+        health.link = LINK_FILE;
+        health.notice = replay_notice(session->replay);
+    } else if (session->recorder) {
+        health.notice = recorder_problem(session->recorder);
+        health.recording = !health.notice;
+    }
+    if (health.link != LINK_STALE) {
+        session->stale_since = 0;
+    } else if (!session->stale_since) {
+        millis silence =
+            (millis)(ev_now(session->loop) * SECOND) - sources_last_heard(session->sources);
+        session->stale_since = session_now(session) - MAX(silence, 0);
+    }
+    health.stale_since = session->stale_since;
+    if (health.problem && !health.notice && health.link != LINK_STALE &&
+        health.link != LINK_CONNECTING)
+        health.notice = health.problem;
+    bool busy =
+        board_behind(session->board) || (session->sources && sources_busy(session->sources));
+    bool begun =
+        session->replay || health.link != LINK_CONNECTING || health.problem || health.unreadable;
+    health.loading |= !begun;
+    if (!board_count(session->board) && !busy && begun)
+        health.empty = why_empty(session);
+    return health;
+}
+
+bool session_usable(struct session *session, struct error *err)
+{
+    const struct error *refusal = NULL;
+    bool any = !session->sources || session->config.manual;
+    for (const struct kind *const *kind = kinds; session->sources && *kind; kind++) {
+        enum resource_id id = (*kind)->resource;
+        const struct error *error = sources_error(session->sources, id);
+        any |= store_loaded(session->store, id);
+        /* A broken add-on API must not hide the rest. */
+        if (store_sync(session->store, id) == SYNC_STALE && !resources[id].optional) {
+            *err = *error;
+            return false;
+        }
+        refusal = refusal ? refusal : error;
+    }
+    if (!any && refusal)
+        *err = *refusal;
+    return any || !refusal;
+}

@@ -1,0 +1,89 @@
+#include "api/session/log_stream.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/session/session_parts.h"
+
+enum { LINE_BYTES = 4096 };
+
+struct log_stream {
+    struct log_handler handler;
+    struct http_call *call;
+    struct buf line;
+};
+
+char *log_path(struct arena *arena, const struct log_request *request)
+{
+    struct buf path = { 0 };
+    buf_printf(&path, "%s/log?container=",
+               resource_path(arena, RES_PODS, request->namespace, request->pod));
+    buf_put_url(&path, request->container ? request->container : "");
+    if (request->tail_lines > 0)
+        buf_printf(&path, "&tailLines=%d", request->tail_lines);
+    if (request->previous)
+        buf_puts(&path, "&previous=true");
+    return arena_adopt(arena, &path);
+}
+
+static void pass_line(struct log_stream *stream)
+{
+    stream->handler.line(stream->handler.user, buf_text(&stream->line));
+    buf_truncate(&stream->line, 0);
+}
+
+static bool on_data(void *user, const char *bytes, size_t len)
+{
+    struct log_stream *stream = user;
+    while (len) {
+        const char *newline = memchr(bytes, '\n', len);
+        size_t part = newline ? (size_t)(newline - bytes) : len;
+        buf_add(&stream->line, bytes, MIN(part, LINE_BYTES - stream->line.len));
+        if (!newline)
+            break;
+        pass_line(stream);
+        bytes += part + 1;
+        len -= part + 1;
+    }
+    return true;
+}
+
+static void on_done(void *user, const struct reply *reply)
+{
+    struct log_stream *stream = user;
+    struct error why = { 0 };
+    stream->call = NULL;
+    if (stream->line.len)
+        pass_line(stream);
+    if (!reply_ok(reply))
+        reply_error(reply, &why);
+    stream->handler.end(stream->handler.user, &why);
+}
+
+struct log_stream *log_stream_open(struct session *session, const struct log_request *request,
+                                   const struct log_handler *handler, struct error *err)
+{
+    if (!session->connection) {
+        error_set(err, ERR_FAILED, "a file holds no logs");
+        return NULL;
+    }
+    struct log_stream *stream = xcalloc(1, sizeof *stream);
+    struct arena arena = { 0 };
+    const char *path = arena_printf(&arena, "%s%s", log_path(&arena, request),
+                                    request->previous ? "" : "&follow=true");
+    stream->handler = *handler;
+    stream->call =
+        http_send(session_http(session), &(struct request){ .method = "GET", .path = path },
+                  &(struct http_handler){ on_data, on_done, stream, 0 });
+    arena_free(&arena);
+    return stream;
+}
+
+void log_stream_close(struct log_stream *stream)
+{
+    if (!stream)
+        return;
+    http_cancel(stream->call);
+    buf_free(&stream->line);
+    free(stream);
+}

@@ -1,0 +1,32 @@
+/* Follows one container's log. */
+#ifndef API_SESSION_LOG_STREAM_H
+#define API_SESSION_LOG_STREAM_H
+
+#include "core/base/arena.h"
+#include "core/base/error.h"
+
+struct log_stream;
+struct session;
+
+struct log_request {
+    const char *namespace, *pod, *container;
+    bool previous;
+    int tail_lines;
+};
+
+/* Neither is called from inside log_stream_open, and `line` must not close the stream. */
+struct log_handler {
+    void (*line)(void *user, const char *text);       /* untrusted; cut to a few KiB */
+    void (*end)(void *user, const struct error *why); /* ERR_NONE if the log just ended */
+    void *user;
+};
+
+/* With a query, to which more can be added after "&". */
+char *log_path(struct arena *arena, const struct log_request *request);
+
+/* NULL, with the reason, when there is no cluster. Close it, ended or not, before any switch. */
+struct log_stream *log_stream_open(struct session *session, const struct log_request *request,
+                                   const struct log_handler *handler, struct error *err);
+void log_stream_close(struct log_stream *stream);
+
+#endif

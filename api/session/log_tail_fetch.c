@@ -1,0 +1,105 @@
+/* Fetches the last log line of the pods that explain a fault. */
+#include <stdlib.h>
+
+#include "api/session/log_stream.h"
+#include "api/session/session_parts.h"
+#include "core/base/text.h"
+#include "core/store/log_tail.h"
+
+enum { MOST_AT_ONCE = 6, TAIL_LINES = 3 };
+
+struct fetch {
+    struct tails *tails;
+    struct http_call *call;
+    char *pod_uid, *container;
+};
+
+struct tails {
+    struct session *session;
+    struct fetch fetches[MOST_AT_ONCE];
+    bool forbidden;
+};
+
+struct tails *tails_new(struct session *session)
+{
+    struct tails *tails = xcalloc(1, sizeof *tails);
+    tails->session = session;
+    return tails;
+}
+
+static void release(struct fetch *fetch)
+{
+    free(fetch->pod_uid);
+    free(fetch->container);
+    *fetch = (struct fetch){ 0 };
+}
+
+void tails_free(struct tails *tails)
+{
+    for (size_t i = 0; tails && i < MOST_AT_ONCE; i++) {
+        http_cancel(tails->fetches[i].call);
+        release(&tails->fetches[i]);
+    }
+    free(tails);
+}
+
+/* A failure is stored too, so that it is tried again only after the pod's next restart. */
+static void on_reply(void *user, const struct reply *reply)
+{
+    struct fetch *fetch = user;
+    struct session *session = fetch->tails->session;
+    const struct object *pod = store_get(session->store, fetch->pod_uid);
+    fetch->tails->forbidden = reply->status == 403;
+    if (pod && pod->pod) {
+        struct arena arena = { 0 };
+        const char *before = log_tail_get(&arena, session->store, pod, fetch->container).line;
+        /* The kubelet reports a log that it has lost as if that were the log. */
+        bool got = reply_ok(reply) && reply->len &&
+                   !text_starts(reply->body, "unable to retrieve container logs");
+        log_tail_put(session->store, pod, fetch->container,
+                     got ? reply->body : text_or(before, ""));
+        arena_free(&arena);
+    }
+    release(fetch);
+    session_touch(session);
+}
+
+static void fetch_for(struct tails *tails, const struct rollout_view *view,
+                      const struct cause *cause)
+{
+    const struct object *pod = cause->log_pod;
+    struct log_tail tail = log_tail_get(view->arena, view->store, pod, cause->log_container);
+    struct fetch *spare = NULL;
+    if (tail.line && tail.restarts == pod->pod->restarts)
+        return;
+    for (size_t i = 0; i < MOST_AT_ONCE; i++) {
+        if (text_is(tails->fetches[i].pod_uid, pod->uid))
+            return;
+        spare = tails->fetches[i].call ? spare : &tails->fetches[i];
+    }
+    if (!spare)
+        return;
+    struct log_request request = { pod->namespace, pod->name, cause->log_container,
+                                   cause->log_previous, TAIL_LINES };
+    const char *path =
+        arena_printf(view->arena, "%s&limitBytes=65536", log_path(view->arena, &request));
+    *spare = (struct fetch){ tails, NULL, xstrdup(pod->uid), xstrdup(cause->log_container) };
+    spare->call =
+        http_send(session_http(tails->session), &(struct request){ .method = "GET", .path = path },
+                  &(struct http_handler){ .done = on_reply, .user = spare, .timeout = 3 * SECOND });
+}
+
+void tails_fetch(struct tails *tails, const struct rollout_view *view)
+{
+    for (size_t i = 0; i < view->cause_count && !tails->forbidden && !view->stale; i++)
+        if (view->causes[i].log_pod && view->causes[i].log_container)
+            fetch_for(tails, view, &view->causes[i]);
+}
+
+bool tails_busy(const struct tails *tails)
+{
+    for (size_t i = 0; i < MOST_AT_ONCE; i++)
+        if (tails->fetches[i].call)
+            return true;
+    return false;
+}

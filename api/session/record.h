@@ -1,0 +1,19 @@
+/* Appends what a session sees and does to a file. */
+#ifndef API_SESSION_RECORD_H
+#define API_SESSION_RECORD_H
+
+#include "core/base/error.h"
+
+struct recorder;
+struct session;
+
+/* Refuses a file that exists. Becomes the tap of the session's store. */
+struct recorder *recorder_open(struct session *session, const char *path, struct error *err);
+/* Takes NULL. */
+void recorder_close(struct recorder *recorder);
+void recorder_note(struct recorder *recorder, const char *uid, const char *text);
+void recorder_flush(struct recorder *recorder);
+/* Why it has stopped, or NULL. */
+const char *recorder_problem(const struct recorder *recorder);
+
+#endif

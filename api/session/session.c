@@ -1,0 +1,316 @@
+#include "api/session/session.h"
+
+#include <stdlib.h>
+
+#include "api/session/record.h"
+#include "api/session/replay.h"
+#include "api/session/runner.h"
+#include "api/session/session_parts.h"
+#include "api/sys/backoff.h"
+#include "core/base/text.h"
+
+/* About a millisecond of work, so that keys are answered while thousands load. */
+enum { ROWS_PER_TURN = 48, MOST_RECORDED_TAILS = 20 };
+
+struct http *session_http(struct session *session)
+{
+    if (!session->http)
+        session->http =
+            http_new(session->loop, session->connection,
+                     &(struct http_options){ session->read_only, session->listener.lend_terminal,
+                                             session->listener.user });
+    return session->http;
+}
+
+millis session_timeout(const struct session *session)
+{
+    millis given = session->config.connect.request_timeout;
+    return given ? given : 30 * SECOND;
+}
+
+void session_touch(struct session *session)
+{
+    ev_idle_start(session->loop, &session->upkeep);
+}
+
+/* Nobody may be looking at a failure now, but whoever replays it will. */
+static void fetch_recorded_tails(struct session *session)
+{
+    struct arena arena = { 0 };
+    for (size_t i = 0; i < MIN(board_count(session->board), (size_t)MOST_RECORDED_TAILS); i++) {
+        const struct row *row = board_row(session->board, i);
+        if (row->cause == CAUSE_CRASH_LOOP || row->cause == CAUSE_DEPLOYER_FAILED)
+            session_view(session, row->uid, &arena);
+    }
+    arena_free(&arena);
+}
+
+static void on_upkeep(struct ev_loop *loop, ev_idle *idle, int events)
+{
+    (void)events;
+    struct session *session = idle->data;
+    millis now = session_now(session);
+    board_refresh(session->board, now, ROWS_PER_TURN);
+    if (!board_behind(session->board))
+        ev_idle_stop(loop, idle);
+    if (session->sources)
+        sources_update(session->sources);
+    if (session->recorder) {
+        fetch_recorded_tails(session);
+        recorder_flush(session->recorder);
+    }
+    ev_timer_stop(loop, &session->due);
+    if (board_due(session->board) && !session->replay)
+        timer_after(loop, &session->due, board_due(session->board) - now + 1);
+    jobs_wake(session);
+    if (session->listener.changed)
+        session->listener.changed(session->listener.user);
+}
+
+static void on_due(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)events;
+    session_touch(timer->data);
+}
+
+static void drop_data(struct session *session)
+{
+    sources_free(session->sources);
+    tails_free(session->tails);
+    board_free(session->board);
+    store_free(session->store);
+    session->sources = NULL;
+    session->tails = NULL;
+}
+
+void session_clear(struct session *session)
+{
+    drop_data(session);
+    session->scope.namespace = session->namespace;
+    session->store = store_new();
+    session->board = board_new(session->store, &session->scope);
+    session->stale_since = 0;
+    if (session->connection) {
+        session->sources = sources_new(session);
+        session->tails = tails_new(session);
+    }
+    session_touch(session);
+}
+
+static void adopt_connection(struct session *session, struct connection *connection)
+{
+    const struct session_config *config = &session->config;
+    session->connection = connection;
+    xreplace(&session->context, connection->context);
+    session->read_only = config->read_only ||
+                         (config->locked && config->locked(config->locked_user, session->context));
+}
+
+static bool open_cluster(struct session *session, struct error *err)
+{
+    const struct session_config *config = &session->config;
+    struct connection *connection;
+    if (!kubeconfig_resolve(&config->connect, &connection, err))
+        return false;
+    adopt_connection(session, connection);
+    if (!config->all_namespaces)
+        session->namespace = xstrdup(text_or(config->namespace, connection->namespace));
+    session_clear(session);
+    if (!config->record)
+        return true;
+    session->wanted |= RES_BIT(RES_EVENTS) | RES_BIT(RES_WARNINGS) | RES_BIT(RES_NODES);
+    session->recorder = recorder_open(session, config->record, err);
+    return session->recorder;
+}
+
+static bool open_file(struct session *session, struct error *err)
+{
+    session->read_only = true;
+    if (!session->config.all_namespaces)
+        session->namespace = xstrdup(session->config.namespace);
+    return replay_open(session, err);
+}
+
+bool session_open(struct ev_loop *loop, const struct session_config *config, struct session **out,
+                  struct error *err)
+{
+    struct session *session = xcalloc(1, sizeof *session);
+    session->loop = loop;
+    session->config = *config;
+    session->scope =
+        (struct scope){ NULL, config->selector, config->targets, config->target_count };
+    ev_idle_init(&session->upkeep, on_upkeep);
+    ev_set_priority(&session->upkeep, EV_MAXPRI); /* a busy feed must not starve it */
+    ev_init(&session->due, on_due);
+    session->upkeep.data = session->due.data = session;
+    if (!(config->from || config->demo ? open_file : open_cluster)(session, err)) {
+        session_close(session);
+        return false;
+    }
+    *out = session;
+    return true;
+}
+
+static void disconnect(struct session *session)
+{
+    if (session->http)
+        http_free(session->http);
+    if (session->connection)
+        connection_free(session->connection);
+    session->http = NULL;
+    session->connection = NULL;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    while (session->jobs)
+        job_cancel(session->jobs);
+    recorder_close(session->recorder);
+    replay_close(session->replay);
+    drop_data(session);
+    disconnect(session);
+    ev_idle_stop(session->loop, &session->upkeep);
+    ev_timer_stop(session->loop, &session->due);
+    arena_free(&session->words);
+    free(session->context);
+    free(session->namespace);
+    free(session);
+}
+
+void session_listen(struct session *session, const struct session_listener *listener)
+{
+    session->listener = *listener;
+}
+
+static bool may_switch(const struct session *session, struct error *err)
+{
+    if (session->jobs)
+        return error_set(err, ERR_FAILED, "an action is still running");
+    if (session->recorder)
+        return error_set(err, ERR_FAILED, "a recording stays with what it began on");
+    return true;
+}
+
+static void start_over(struct session *session)
+{
+    session->scope.target_count = 0;
+    session->wanted = 0;
+    session_clear(session);
+}
+
+bool session_switch_namespace(struct session *session, const char *namespace, struct error *err)
+{
+    if (!may_switch(session, err))
+        return false;
+    xreplace(&session->namespace, namespace);
+    start_over(session);
+    if (session->replay)
+        replay_reload(session->replay);
+    return true;
+}
+
+bool session_switch_context(struct session *session, const char *context, struct error *err)
+{
+    const struct connect_flags *given = &session->config.connect;
+    /* A token or a server on the command line was meant for the first context only. */
+    struct connect_flags flags = { .kubeconfig = given->kubeconfig,
+                                   .context = context,
+                                   .as = given->as,
+                                   .as_uid = given->as_uid,
+                                   .as_groups = given->as_groups,
+                                   .as_group_count = given->as_group_count,
+                                   .disable_compression = given->disable_compression,
+                                   .request_timeout = given->request_timeout };
+    struct connection *connection;
+    if (session->replay)
+        return error_set(err, ERR_FAILED, "a file has no contexts");
+    if (!may_switch(session, err) || !kubeconfig_resolve(&flags, &connection, err))
+        return false;
+    xreplace(&session->namespace, connection->namespace);
+    start_over(session); /* ends every call before the connection goes */
+    disconnect(session);
+    adopt_connection(session, connection);
+    return true;
+}
+
+bool session_contexts(const struct session *session, char ***names, size_t *count,
+                      struct error *err)
+{
+    if (session->replay)
+        return error_set(err, ERR_FAILED, "a file has no contexts");
+    return kubeconfig_contexts(&session->config.connect, names, count, err);
+}
+
+const char *session_context(const struct session *session)
+{
+    return session->context;
+}
+
+const char *session_namespace(const struct session *session)
+{
+    return session->namespace;
+}
+
+bool session_narrowed(const struct session *session)
+{
+    return session->connection && session->scope.target_count == 1;
+}
+
+bool session_read_only(const struct session *session)
+{
+    return session->read_only;
+}
+
+millis session_now(const struct session *session)
+{
+    if (session->replay)
+        return replay_position(session->replay).now;
+    return (millis)(ev_now(session->loop) * SECOND) +
+           (session->http ? http_clock_offset(session->http) : 0);
+}
+
+const struct store *session_store(const struct session *session)
+{
+    return session->store;
+}
+
+const struct board *session_board(const struct session *session)
+{
+    return session->board;
+}
+
+struct replay *session_replay(const struct session *session)
+{
+    return session->replay;
+}
+
+struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
+{
+    struct rollout_view *view = board_view(session->board, uid, arena, session_now(session));
+    if (view && session->tails)
+        tails_fetch(session->tails, view);
+    return view;
+}
+
+void session_want(struct session *session, unsigned resource_bits)
+{
+    if (resource_bits & ~session->wanted)
+        session_touch(session);
+    session->wanted |= resource_bits;
+}
+
+void session_note(struct session *session, const char *uid, const char *text)
+{
+    board_note(session->board, uid, session_now(session), text);
+    if (session->recorder)
+        recorder_note(session->recorder, uid, text);
+    session_touch(session);
+}
+
+bool session_settled(const struct session *session)
+{
+    return !ev_is_active(&session->upkeep) &&
+           (!session->sources || (!sources_busy(session->sources) && !tails_busy(session->tails)));
+}

@@ -1,0 +1,69 @@
+/* The inside of a session, for the files of api/ that make it up. */
+#ifndef API_SESSION_SESSION_PARTS_H
+#define API_SESSION_SESSION_PARTS_H
+
+#include <ev.h>
+
+#include "api/http/http.h"
+#include "api/session/session.h"
+
+struct session {
+    struct ev_loop *loop;
+    struct session_config config;
+    struct session_listener listener;
+    char *context;   /* its name, or the file's */
+    char *namespace; /* NULL for all */
+    bool read_only;
+
+    struct store *store;
+    struct board *board;
+    struct scope scope;
+    ev_idle upkeep; /* runs in the turn after anything changed */
+    ev_timer due;   /* the board's */
+    struct job *jobs;
+
+    /* With a cluster. `http` is made at its first use, when the listener is known. */
+    struct connection *connection;
+    struct http *http;
+    struct sources *sources;
+    struct tails *tails;
+    struct recorder *recorder;
+    /* With a file. */
+    struct replay *replay;
+
+    unsigned wanted; /* by session_want */
+    millis stale_since;
+    struct arena words; /* of the last session_health */
+};
+
+struct http *session_http(struct session *session);
+/* Something changed: the board is refreshed and the listener told in the next turn. */
+void session_touch(struct session *session);
+/* Replaces the store and the board with empty ones. */
+void session_clear(struct session *session);
+/* A time limit for one ordinary request. */
+millis session_timeout(const struct session *session);
+
+/* sources.c: which feeds run. */
+struct sources *sources_new(struct session *session);
+void sources_free(struct sources *sources);
+/* Starts, or narrows, whatever the board has come to need. */
+void sources_update(struct sources *sources);
+bool sources_busy(const struct sources *sources);
+const struct error *sources_error(const struct sources *sources, enum resource_id resource);
+/* On this machine's clock. */
+millis sources_last_heard(const struct sources *sources);
+/* Whether the namespace exists. It is asked only when there is nothing in it. */
+enum presence { PRESENCE_UNKNOWN, PRESENCE_YES, PRESENCE_NO };
+enum presence sources_namespace(const struct sources *sources);
+
+/* tails.c: last log lines. */
+struct tails *tails_new(struct session *session);
+void tails_free(struct tails *tails);
+void tails_fetch(struct tails *tails, const struct rollout_view *view);
+bool tails_busy(const struct tails *tails);
+
+/* runner.c: resumes the jobs that wait for a change. */
+void jobs_wake(struct session *session);
+
+#endif

@@ -1,0 +1,207 @@
+/* Decides which feeds a session runs: only what its workloads need, as narrowly as can be asked. */
+#include <stdlib.h>
+
+#include "api/session/feed.h"
+#include "api/session/probe.h"
+#include "api/session/session_parts.h"
+#include "core/base/text.h"
+
+struct sources {
+    struct session *session;
+    struct feed *feeds[RES_COUNT];
+    struct probe *probe;
+    unsigned running; /* RES_BITs */
+    unsigned order;   /* the board's, when the feeds were last chosen */
+    struct http_call *namespace_call;
+    bool namespace_asked;
+    enum presence presence;
+};
+
+static void on_news(void *user, enum feed_news news)
+{
+    struct sources *sources = user;
+    if (news == FEED_HEARD)
+        probe_heard(sources->probe);
+    else if (news == FEED_CHANGED)
+        session_touch(sources->session);
+    else if (!sources->session->config.once)
+        probe_hurry(sources->probe);
+}
+
+static void on_probe(void *user, const struct error *why)
+{
+    struct sources *sources = user;
+    for (size_t i = 0; i < RES_COUNT; i++) {
+        if (sources->feeds[i] && why)
+            feed_suspend(sources->feeds[i], why);
+        else if (sources->feeds[i])
+            feed_resume(sources->feeds[i]);
+    }
+}
+
+struct sources *sources_new(struct session *session)
+{
+    struct sources *sources = xcalloc(1, sizeof *sources);
+    sources->session = session;
+    return sources;
+}
+
+void sources_free(struct sources *sources)
+{
+    if (!sources)
+        return;
+    for (size_t i = 0; i < RES_COUNT; i++)
+        feed_free(sources->feeds[i]);
+    probe_free(sources->probe);
+    http_cancel(sources->namespace_call);
+    free(sources);
+}
+
+static unsigned workload_bits(const struct scope *scope)
+{
+    unsigned bits = 0;
+    for (const struct kind *const *kind = kinds; *kind; kind++) {
+        bool named = !scope->target_count;
+        for (size_t i = 0; i < scope->target_count; i++)
+            named |= !scope->targets[i].kind || scope->targets[i].kind == *kind;
+        bits |= named ? RES_BIT((*kind)->resource) : 0;
+    }
+    return bits;
+}
+
+static const char *name_field(struct arena *arena, const char *name)
+{
+    struct buf field = { 0 };
+    buf_puts(&field, "metadata.name=");
+    for (; *name; name++)
+        buf_printf(&field, "%s%c", *name == ',' || *name == '=' || *name == '\\' ? "\\" : "",
+                   *name);
+    return arena_adopt(arena, &field);
+}
+
+/* With one target: workloads by its name, and once it is found, its children by its selector. */
+static const char *path_for(const struct sources *sources, enum resource_id id, struct arena *arena)
+{
+    const struct session *session = sources->session;
+    const char *labels = NULL, *fields = NULL;
+    if (session->scope.target_count == 1) {
+        const struct row *row =
+            board_count(session->board) == 1 ? board_row(session->board, 0) : NULL;
+        const struct object *object = row ? store_get(session->store, row->uid) : NULL;
+        bool needed = board_wants(session->board) & RES_BIT(id);
+        /* Between two objects of that name, keep to what was chosen for the first. */
+        if (!board_count(session->board) && sources->feeds[id])
+            return feed_path(sources->feeds[id]);
+        if (object && needed && (id != object->resource || id == row->kind->history))
+            labels = kind_selector(arena, object, id);
+        else if (kind_of(id))
+            fields = name_field(arena, session->scope.targets[0].name);
+    }
+    return resource_query(arena, id, session->namespace, labels, fields);
+}
+
+static void ensure_feed(struct sources *sources, enum resource_id id, struct arena *arena)
+{
+    struct session *session = sources->session;
+    const char *path = path_for(sources, id, arena);
+    if (sources->feeds[id] && text_is(feed_path(sources->feeds[id]), path))
+        return;
+    feed_free(sources->feeds[id]);
+    sources->feeds[id] = feed_start(&(struct feed_setup){
+        .loop = session->loop,
+        .http = session_http(session),
+        .store = session->store,
+        .tell = on_news,
+        .user = sources,
+        .resource = id,
+        .path = path,
+        .poll_interval = session->config.poll_interval,
+        .list_timeout = session->config.connect.request_timeout,
+        .once = session->config.once,
+        .consistent = session->config.consistent && kind_of(id),
+    });
+}
+
+static void on_namespace(void *user, const struct reply *reply)
+{
+    struct sources *sources = user;
+    sources->namespace_call = NULL;
+    sources->presence = reply_ok(reply)        ? PRESENCE_YES
+                        : reply->status == 404 ? PRESENCE_NO
+                                               : PRESENCE_UNKNOWN;
+    session_touch(sources->session);
+}
+
+/* A misspelt namespace lists as an empty one. */
+static void check_namespace(struct sources *sources)
+{
+    struct session *session = sources->session;
+    bool listed = false;
+    for (const struct kind *const *kind = kinds; *kind; kind++) {
+        listed |= store_loaded(session->store, (*kind)->resource);
+        if (store_count(session->store, (*kind)->resource)) {
+            sources->presence = PRESENCE_YES;
+            sources->namespace_asked = true;
+        }
+    }
+    if (sources->namespace_asked || !listed || !session->namespace || sources_busy(sources))
+        return;
+    struct arena arena = { 0 };
+    sources->namespace_asked = true;
+    sources->namespace_call = http_send(
+        session_http(session),
+        &(struct request){ "GET", resource_path(&arena, RES_NAMESPACES, NULL, session->namespace),
+                           NULL, NULL },
+        &(struct http_handler){ .done = on_namespace, .user = sources, .timeout = 5 * SECOND });
+    arena_free(&arena);
+}
+
+void sources_update(struct sources *sources)
+{
+    struct session *session = sources->session;
+    unsigned bits = session->wanted | board_wants(session->board);
+    if (!session->config.manual)
+        bits |= workload_bits(&session->scope);
+    /* Nearly every namespace needs these, and waiting to find out would cost a round trip. */
+    if (!session->config.manual && !session->scope.target_count)
+        bits |= RES_BIT(RES_REPLICA_SETS) | RES_BIT(RES_PODS);
+    bits &= ~RES_BIT(RES_LOG_TAILS);
+    if (!sources->probe && (bits || session->jobs))
+        sources->probe = probe_start(session->loop, session_http(session), on_probe, sources);
+    bool retarget =
+        session->scope.target_count == 1 && sources->order != board_order(session->board);
+    if (bits != sources->running || retarget) {
+        struct arena arena = { 0 };
+        for (enum resource_id id = 0; id < RES_COUNT; id++)
+            if (bits & RES_BIT(id))
+                ensure_feed(sources, id, &arena);
+        arena_free(&arena);
+        sources->running = bits;
+        sources->order = board_order(session->board);
+    }
+    if (!sources->namespace_asked || sources->presence != PRESENCE_YES)
+        check_namespace(sources);
+}
+
+bool sources_busy(const struct sources *sources)
+{
+    for (enum resource_id id = 0; id < RES_COUNT; id++)
+        if (store_sync(sources->session->store, id) == SYNC_LOADING)
+            return true;
+    return sources->namespace_call;
+}
+
+const struct error *sources_error(const struct sources *sources, enum resource_id resource)
+{
+    return sources->feeds[resource] ? feed_error(sources->feeds[resource]) : NULL;
+}
+
+millis sources_last_heard(const struct sources *sources)
+{
+    return sources->probe ? probe_last_heard(sources->probe) : 0;
+}
+
+enum presence sources_namespace(const struct sources *sources)
+{
+    return sources->presence;
+}

@@ -1,0 +1,34 @@
+/* A growing run of bytes, always NUL-terminated once it holds any. Start from { 0 }. */
+#ifndef CORE_BASE_BUF_H
+#define CORE_BASE_BUF_H
+
+#include <stdarg.h>
+
+#include "core/base/mem.h"
+
+struct buf {
+    char *data;
+    size_t len, capacity;
+};
+
+/* Makes room for `more` bytes and returns where they go; the caller then adjusts len. */
+char *buf_reserve(struct buf *buf, size_t more);
+void buf_add(struct buf *buf, const void *bytes, size_t len);
+void buf_puts(struct buf *buf, const char *text);
+void buf_putc(struct buf *buf, char byte);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(2, 0);
+/* Adds the separator unless the buffer is empty. */
+void buf_separate(struct buf *buf, const char *separator);
+/* Adds text percent-encoded, for one path segment or query value. */
+void buf_put_url(struct buf *buf, const char *text);
+/* Never NULL; valid until the next change. */
+const char *buf_text(const struct buf *buf);
+void buf_truncate(struct buf *buf, size_t len);
+/* Removes the first len bytes. */
+void buf_consume(struct buf *buf, size_t len);
+/* Hands the text to the caller, who frees it, and leaves the buffer empty. */
+char *buf_take(struct buf *buf) __attribute__((returns_nonnull));
+void buf_free(struct buf *buf);
+
+#endif

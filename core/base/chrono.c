@@ -1,0 +1,166 @@
+#include "core/base/chrono.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Go's durations end at about 292 years. */
+#define LONGEST_DURATION 9223372036854.0
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static bool parse_decimal(const char **at, double *out)
+{
+    bool any = false;
+    double value = 0;
+    for (; is_digit(**at); ++*at, any = true)
+        value = value * 10 + (**at - '0');
+    if (**at == '.') {
+        double place = 1;
+        for (++*at; is_digit(**at); ++*at, any = true) {
+            place /= 10;
+            value += (**at - '0') * place;
+        }
+    }
+    *out = value;
+    return any;
+}
+
+static bool parse_unit(const char **at, double *out)
+{
+    static const struct {
+        const char *name;
+        double size;
+    } units[] = { { "ns", 1e-6 }, { "us", 1e-3 }, { "µs", 1e-3 }, { "μs", 1e-3 },
+                  { "ms", 1 },    { "s", 1e3 },   { "m", 60e3 },  { "h", 3600e3 } };
+    for (size_t i = 0; i < COUNT(units); i++) {
+        size_t len = strlen(units[i].name);
+        if (!strncmp(*at, units[i].name, len)) {
+            *at += len;
+            *out = units[i].size;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool chrono_parse_duration(const char *text, millis *out)
+{
+    double total = 0;
+    text += *text == '+';
+    if (strcmp(text, "0") != 0) {
+        do {
+            double amount, unit;
+            if (!parse_decimal(&text, &amount) || !parse_unit(&text, &unit))
+                return false;
+            total += amount * unit;
+        } while (*text);
+    }
+    if (total > LONGEST_DURATION)
+        return false;
+    /* Something too short to count must not become 0, which often means "for ever". */
+    *out = total > 0 ? MAX((millis)(total + 0.5), 1) : 0;
+    return true;
+}
+
+/* Reads `width` digits within [low, high], then one of the `after` characters, if any are given. */
+static bool field(const char **at, int width, int low, int high, const char *after, int *out)
+{
+    *out = 0;
+    for (; width; width--, ++*at) {
+        if (!is_digit(**at))
+            return false;
+        *out = *out * 10 + (**at - '0');
+    }
+    if (after && (!**at || !strchr(after, *(*at)++)))
+        return false;
+    return *out >= low && *out <= high;
+}
+
+/* Years are counted from March, so that the leap day comes last. */
+static int64_t days_since_1970(int year, int month, int day)
+{
+    int64_t years = year - (month <= 2);
+    int64_t in_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+    return years * 365 + years / 4 - years / 100 + years / 400 + in_year - 719468;
+}
+
+millis chrono_parse_time(const char *text)
+{
+    int year, month, day, hour, minute, second;
+    if (!text || !field(&text, 4, 1970, 9999, "-", &year) || !field(&text, 2, 1, 12, "-", &month) ||
+        !field(&text, 2, 1, 31, "Tt", &day) || !field(&text, 2, 0, 23, ":", &hour) ||
+        !field(&text, 2, 0, 59, ":", &minute) || !field(&text, 2, 0, 60, NULL, &second))
+        return 0;
+    int64_t days = days_since_1970(year, month, day);
+    if (days >= days_since_1970(year + month / 12, month % 12 + 1, 1))
+        return 0;
+    millis moment = days * DAY + hour * HOUR + minute * MINUTE + second * SECOND;
+    if (*text == '.')
+        for (millis place = 100; is_digit(*++text); place /= 10)
+            moment += (*text - '0') * place;
+    if (*text == '+' || *text == '-') {
+        int sign = *text++ == '+' ? 1 : -1;
+        if (!field(&text, 2, 0, 23, ":", &hour) || !field(&text, 2, 0, 59, NULL, &minute))
+            return 0;
+        return *text ? 0 : MAX(moment - sign * (hour * HOUR + minute * MINUTE), 0);
+    }
+    return (*text == 'Z' || *text == 'z') && !text[1] ? moment : 0;
+}
+
+struct chrono_text chrono_clock(millis moment)
+{
+    struct chrono_text out;
+    int seconds = (int)(MAX(moment, 0) % DAY / SECOND);
+    snprintf(out.text, sizeof out.text, "%02d:%02d:%02d", seconds / 3600, seconds / 60 % 60,
+             seconds % 60);
+    return out;
+}
+
+struct chrono_text chrono_time(millis moment)
+{
+    int64_t days = MIN(MAX(moment, 0) / DAY, days_since_1970(9999, 12, 31));
+    int year = 1970 + (int)(days / 366), month = 1;
+    while (days_since_1970(year + 1, 1, 1) <= days)
+        year++;
+    while (month < 12 && days_since_1970(year, month + 1, 1) <= days)
+        month++;
+    struct chrono_text out;
+    snprintf(out.text, sizeof out.text, "%04d-%02d-%02dT%.8sZ", year, month,
+             (int)(days - days_since_1970(year, month, 1)) % 31 + 1, chrono_clock(moment).text);
+    return out;
+}
+
+millis chrono_age_step(millis duration)
+{
+    return duration < 10 * MINUTE ? SECOND
+           : duration < 8 * HOUR  ? MINUTE
+           : duration < 2 * DAY   ? HOUR
+                                  : DAY;
+}
+
+struct chrono_text chrono_age(millis duration)
+{
+    static const struct {
+        millis size;
+        char name;
+    } units[] = { { DAY, 'd' }, { HOUR, 'h' }, { MINUTE, 'm' }, { SECOND, 's' } };
+    struct chrono_text out = { "0s" };
+    millis step = chrono_age_step(duration);
+    millis left = MAX(duration, 0) / step * step;
+    size_t len = 0;
+    for (size_t i = step != DAY; i < COUNT(units); i++) {
+        if (left >= units[i].size)
+            len += (size_t)snprintf(out.text + len, sizeof out.text - len, "%lld%c",
+                                    (long long)(left / units[i].size), units[i].name);
+        left %= units[i].size;
+    }
+    return out;
+}
+
+millis chrono_sooner(millis one, millis other)
+{
+    return one && other ? MIN(one, other) : one ? one : other;
+}

@@ -1,0 +1,32 @@
+/*
+ * Files as people and tools save them: JSON or YAML, in UTF-8 or UTF-16, with a BOM or CRLF.
+ * They are read as kubectl reads them: YAML is version 1.1, and of two equal keys the last counts.
+ */
+#ifndef CORE_JSON_DOCUMENT_H
+#define CORE_JSON_DOCUMENT_H
+
+#include "core/base/error.h"
+#include "core/json/json.h"
+
+enum {
+    DOCUMENT_MAX_BYTES = 256 << 20,
+    DOCUMENT_MAX_DEPTH = 200,
+    DOCUMENT_MAX_ALIAS_BYTES = 16 << 20, /* of memory, for all anchors and aliases together */
+};
+
+/*
+ * On success *out is an array, which the caller deletes, of every document that is not empty.
+ * Failure is ERR_USAGE, as "NAME:LINE: cause", and quotes nothing from the file.
+ */
+bool document_parse(const char *name, const char *bytes, size_t len, cJSON **out,
+                    struct error *err);
+
+/* The same, but slower, and each node's `valueint` is given over to document_line. */
+bool document_parse_lines(const char *name, const char *bytes, size_t len, cJSON **out,
+                          struct error *err);
+int document_line(const cJSON *node);
+
+/* In block style, ending with a newline. No control character is written as it is. */
+void document_write_yaml(struct buf *out, const cJSON *node);
+
+#endif

@@ -1,0 +1,268 @@
+#include "core/json/scan.h"
+
+#include <string.h>
+
+struct mask {
+    const char *key;
+    size_t len;
+    const struct mask *inner, *next;
+};
+
+enum { PLAIN, QUOTE, OPEN, CLOSE };
+
+static const unsigned char byte_class[256] = {
+    ['"'] = QUOTE, ['{'] = OPEN, ['['] = OPEN, ['}'] = CLOSE, [']'] = CLOSE
+};
+
+/* The first quote or backslash, eight bytes at a time: most of a list is inside strings. */
+static inline const char *find_stop(const char *at, const char *end)
+{
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    const uint64_t ones = 0x0101010101010101U;
+    for (; end - at >= 8; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        uint64_t quotes = word ^ ones * '"', slashes = word ^ ones * '\\';
+        uint64_t hits = (((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes)) & ones << 7;
+        if (hits)
+            return at + __builtin_ctzll(hits) / 8;
+    }
+#endif
+    while (at < end && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
+/* From inside a string to just past its end, or NULL; *escaped says if a backslash came last. */
+static inline const char *end_of_string(const char *at, const char *end, bool *escaped)
+{
+    while ((at = find_stop(at, end)) < end) {
+        if (*at++ == '"')
+            return at;
+        if (at++ == end) {
+            *escaped = true;
+            break;
+        }
+    }
+    return NULL;
+}
+
+const char *scan_nested(struct scan_state *state, const char *at, const char *end)
+{
+    if (at == end)
+        return NULL;
+    if (state->in_string) {
+        at += state->escaped;
+        state->escaped = false;
+        if (!(at = end_of_string(at, end, &state->escaped)))
+            return NULL;
+        state->in_string = false;
+    }
+    size_t depth = state->depth;
+    while (at && at < end) {
+        unsigned class = byte_class[(unsigned char)*at++];
+        if (class == QUOTE) {
+            at = end_of_string(at, end, &state->escaped);
+        } else if (class == OPEN) {
+            depth++;
+        } else if (class == CLOSE && depth-- <= 1) {
+            state->depth = 0;
+            return at;
+        }
+    }
+    state->in_string = !at;
+    state->depth = depth;
+    return NULL;
+}
+
+static inline bool is_space(char byte)
+{
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
+static inline const char *skip_space(const char *at, const char *end)
+{
+    while (at < end && is_space(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_value(const char *at, const char *end)
+{
+    struct scan_state state = { 0 };
+    if (at == end)
+        return NULL;
+    if (*at == '"')
+        return end_of_string(at + 1, end, &state.escaped);
+    if (*at == '{' || *at == '[')
+        return scan_nested(&state, at, end);
+    const char *start = at;
+    while (at < end && *at != ',' && !byte_class[(unsigned char)*at] && !is_space(*at))
+        at++;
+    return at > start ? at : NULL;
+}
+
+/* Reads `"key" :` and returns where the value starts, or NULL. The key keeps its quotes. */
+static const char *read_key(const char *at, const char *end, struct span *key)
+{
+    const char *after = at < end && *at == '"' ? skip_value(at, end) : NULL;
+    if (!after)
+        return NULL;
+    *key = (struct span){ at, (size_t)(after - at) };
+    after = skip_space(after, end);
+    return after < end && *after == ':' ? skip_space(after + 1, end) : NULL;
+}
+
+/* After a value: steps over a comma to the next one, or stays at the closing bracket. */
+static const char *next_element(const char *at, const char *end, char closer)
+{
+    if (!at || (at = skip_space(at, end)) == end)
+        return NULL;
+    if (*at != ',')
+        return *at == closer ? at : NULL;
+    at = skip_space(at + 1, end);
+    return at < end && *at != closer ? at : NULL;
+}
+
+struct span scan_unquote(struct span value)
+{
+    bool string = value.at && value.len >= 2 && value.at[0] == '"';
+    return string ? (struct span){ value.at + 1, value.len - 2 } : (struct span){ 0 };
+}
+
+bool scan_is(struct span value, const char *text)
+{
+    value = scan_unquote(value);
+    return value.at && value.len == strlen(text) && !memcmp(value.at, text, value.len);
+}
+
+struct span scan_member(struct span object, const char *key)
+{
+    if (!object.at)
+        return object;
+    const char *end = object.at + object.len, *at = skip_space(object.at, end);
+    at = at < end && *at == '{' ? skip_space(at + 1, end) : NULL;
+    struct span name;
+    while (at && (at = read_key(at, end, &name))) {
+        const char *after = skip_value(at, end);
+        if (after && scan_is(name, key))
+            return (struct span){ at, (size_t)(after - at) };
+        at = next_element(after, end, '}');
+    }
+    return (struct span){ 0 };
+}
+
+static const struct mask *parse_mask(struct arena *arena, const char **at)
+{
+    const struct mask *first = NULL;
+    while (**at && **at != '}') {
+        struct mask *field = arena_take(arena, sizeof *field);
+        *field = (struct mask){ .key = *at, .len = strcspn(*at, ",{}"), .next = first };
+        *at += field->len;
+        if (**at == '{') {
+            ++*at;
+            field->inner = parse_mask(arena, at);
+            *at += **at == '}';
+        }
+        *at += **at == ',';
+        first = field;
+    }
+    return first;
+}
+
+const struct mask *scan_mask(struct arena *arena, const char *fields)
+{
+    return parse_mask(arena, &fields);
+}
+
+/* Pruning never adds bytes, so `out` is reserved once and written without checks. */
+struct pruner {
+    char *out;
+    const char *end;
+};
+
+static void emit(struct pruner *pruner, const char *bytes, size_t len)
+{
+    memcpy(pruner->out, bytes, len);
+    pruner->out += len;
+}
+
+static const char *prune_value(struct pruner *pruner, const char *at, const struct mask *mask,
+                               bool in_array);
+
+static const struct mask *find_field(const struct mask *mask, struct span key)
+{
+    while (mask && (mask->len != key.len - 2 || memcmp(mask->key, key.at + 1, mask->len) != 0))
+        mask = mask->next;
+    return mask;
+}
+
+static const char *prune_member(struct pruner *pruner, const char *at, const struct mask *mask,
+                                bool *any)
+{
+    struct span key;
+    if (!(at = read_key(at, pruner->end, &key)))
+        return NULL;
+    const struct mask *field = find_field(mask, key);
+    /* A key with an escape might spell any field, so it is kept for cJSON to read. */
+    if (!field && find_stop(key.at + 1, key.at + key.len) == key.at + key.len - 1)
+        return skip_value(at, pruner->end);
+    if (*any)
+        *pruner->out++ = ',';
+    *any = true;
+    emit(pruner, key.at, key.len);
+    *pruner->out++ = ':';
+    return prune_value(pruner, at, field ? field->inner : NULL, false);
+}
+
+static const char *prune_value(struct pruner *pruner, const char *at, const struct mask *mask,
+                               bool in_array)
+{
+    const char *end = pruner->end;
+    /* An array in an array is copied whole, so the mask's depth bounds the recursion. */
+    if (!mask || at == end || (*at != '{' && (*at != '[' || in_array))) {
+        const char *after = skip_value(at, end);
+        if (after)
+            emit(pruner, at, (size_t)(after - at));
+        return after;
+    }
+    char closer = *at == '{' ? '}' : ']';
+    *pruner->out++ = *at;
+    at = skip_space(at + 1, end);
+    for (bool any = false; at && at < end && *at != closer; at = next_element(at, end, closer)) {
+        if (closer == '}') {
+            at = prune_member(pruner, at, mask, &any);
+            continue;
+        }
+        if (any)
+            *pruner->out++ = ',';
+        any = true;
+        at = prune_value(pruner, at, mask, true);
+    }
+    if (!at || at == end)
+        return NULL;
+    *pruner->out++ = closer;
+    return at + 1;
+}
+
+bool scan_prune(struct buf *out, struct span value, const struct mask *mask)
+{
+    if (!value.at)
+        return false;
+    struct pruner pruner = { buf_reserve(out, value.len), value.at + value.len };
+    const char *after = prune_value(&pruner, skip_space(value.at, pruner.end), mask, false);
+    bool whole = after && skip_space(after, pruner.end) == pruner.end;
+    if (whole)
+        out->len = (size_t)(pruner.out - out->data);
+    out->data[out->len] = '\0';
+    return whole;
+}
+
+struct span scan_line(struct span *rest)
+{
+    const char *newline = memchr(rest->at, '\n', rest->len);
+    struct span line = { rest->at, newline ? (size_t)(newline - rest->at) + 1 : rest->len };
+    rest->at += line.len;
+    rest->len -= line.len;
+    return line;
+}

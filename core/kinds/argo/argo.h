@@ -1,0 +1,37 @@
+/* What the files of the Argo Rollout kind share. */
+#ifndef CORE_KINDS_ARGO_ARGO_H
+#define CORE_KINDS_ARGO_ARGO_H
+
+#include "core/ops/action/planner.h"
+#include "core/rollout/view_build.h"
+
+#define ARGO_HASH "rollouts-pod-template-hash"
+
+/* The strategy's settings, canary or blue-green, whichever it has. */
+const cJSON *argo_strategy(const struct rollout_view *view);
+bool argo_is_canary(const struct rollout_view *view);
+/* A canary with no traffic routing, whose weight is its share of the pods. */
+bool argo_is_basic(const struct rollout_view *view);
+bool argo_paused_for(const struct rollout_view *view, const char *reason);
+/* What workloadRef names, or RES_COUNT if the template is inline. */
+enum resource_id argo_referenced(const struct rollout_view *view);
+
+/* argo_steps.c: steps, weights, pauses and analysis. */
+void argo_read_steps(struct rollout_view *view);
+void argo_read_pauses(struct rollout_view *view);
+void argo_read_analysis(struct rollout_view *view);
+
+/* argo_scale_down.c: why each ReplicaSet still runs. */
+void argo_read_scale_down(struct rollout_view *view);
+bool argo_hold(struct planner *planner);
+
+/* argo_actions.c */
+bool argo_resume(struct planner *planner);
+bool argo_abort(struct planner *planner);
+bool argo_retry(struct planner *planner);
+bool argo_promote(struct planner *planner);
+bool argo_restart(struct planner *planner);
+bool argo_rollback(struct planner *planner);
+bool argo_set_image(struct planner *planner);
+
+#endif

@@ -1,0 +1,226 @@
+/* Actions on an Argo Rollout. Each leaves the fields that `kubectl argo rollouts` would. */
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/kinds/argo/argo.h"
+
+/* A status write moves no generation, so it tests the release that it is meant for. */
+static struct patch guard_status(const struct planner *planner)
+{
+    struct patch patch = planner_guard(planner->target);
+    patch_test(&patch, "/status/currentPodHash");
+    return patch;
+}
+
+/* Argo's oldest CRDs have no status subresource. */
+static void write_status(struct planner *planner, struct patch *patch)
+{
+    struct write *write = planner_write(planner, planner->path, patch);
+    write->fallback = memcpy(arena_take(planner->arena, sizeof *write), write, sizeof *write);
+    write->request.path = arena_printf(planner->arena, "%s/status", planner->path);
+}
+
+static bool seen(struct planner *planner)
+{
+    for (size_t i = 0; i < planner->view->cause_count; i++)
+        if (planner->view->causes[i].code == CAUSE_NOT_OBSERVED)
+            return planner_refuse(planner,
+                                  "the controller has not seen the latest change to %s yet, so its "
+                                  "status is about the release before",
+                                  planner->label);
+    return true;
+}
+
+bool argo_resume(struct planner *planner)
+{
+    const char *reason =
+        json_string(json_first(json_get(planner->target, "status.pauseConditions")), "reason");
+    if (reason && !planner->view->paused)
+        return planner_refuse(
+            planner, "%s is held by its controller (%s), not by a pause; promote goes past that",
+            planner->label, reason);
+    if (reason)
+        planner_warn(planner, "The controller's own pause (%s) stays; promote ends that.", reason);
+    return plan_unpause(planner, false);
+}
+
+bool argo_abort(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    if (planner->request->revision &&
+        view_revision(view, planner->request->revision) != view->stable)
+        return planner_refuse(planner,
+                              "Argo aborts only to its stable revision; rollback goes to another");
+    if (json_true(planner->target, "status.abort"))
+        return planner_nothing(planner, "%s is already aborted", planner->label);
+    if (view->settled)
+        return planner_refuse(planner,
+                              "%s is fully promoted, with no rollout under way to abort; rollback "
+                              "goes to an earlier revision",
+                              planner->label);
+    if (view->stable && view->stable->template)
+        plan_describe_return(planner, view->stable);
+    else if (view->history_known)
+        planner_warn(planner, "It has no stable revision to return to.");
+    planner_change(
+        planner,
+        "Mark it aborted. The template stays, until a retry, a rollback or a new release.");
+    if (view->paused)
+        planner_warn(planner, "It is paused, so the controller will not move pods or traffic back "
+                              "until it is resumed.");
+    struct patch patch = guard_status(planner);
+    patch_set(&patch, "/status/abort", cJSON_CreateTrue());
+    write_status(planner, &patch);
+    return true;
+}
+
+bool argo_retry(struct planner *planner)
+{
+    if (!json_true(planner->target, "status.abort"))
+        return planner_refuse(planner, "%s is not aborted, so there is nothing to retry%s",
+                              planner->label,
+                              planner->view->state == STATE_FAILED
+                                  ? "; retry does not lift a deadline, so abort it first"
+                                  : "");
+    planner_change(planner, "Roll revision %lld out again, from the first step.",
+                   (long long)planner->view->revision);
+    struct patch patch = guard_status(planner);
+    patch_set(&patch, "/status/abort", cJSON_CreateFalse());
+    write_status(planner, &patch);
+    return true;
+}
+
+static void promote_fully(struct planner *planner)
+{
+    planner_change(planner, "Promote revision %lld fully.", (long long)planner->view->revision);
+    planner_warn(planner, "This skips every remaining step, pause and analysis.");
+    struct patch patch = guard_status(planner);
+    patch_set(&patch, "/status/promoteFull", cJSON_CreateTrue());
+    write_status(planner, &patch);
+}
+
+static void promote_once(struct planner *planner)
+{
+    const struct canary *canary = &planner->view->canary;
+    const cJSON *status = json_get(planner->target, "status");
+    const char *pause = json_string(json_first(json_get(status, "pauseConditions")), "reason");
+    int index = MAX(canary->step, 0);
+    bool stepping = (size_t)index < canary->step_count;
+    bool inconclusive =
+        pause && stepping && json_true(status, "controllerPause") &&
+        text_is(json_string(status, "canary.currentStepAnalysisRunStatus.status"), "Inconclusive");
+    if (!pause && !stepping)
+        return;
+    const char *step = stepping ? arena_printf(planner->arena, "step %d of %zu (%s)", index + 1,
+                                               canary->step_count, canary->steps[index])
+                                : NULL;
+    struct patch patch = guard_status(planner);
+    patch_test(&patch, "/status/currentStepIndex");
+    patch_test(&patch, "/status/pauseConditions");
+    patch_remove(&patch, "/status/pauseConditions");
+    /* Clearing controllerPause on an ordinary pause would make the controller pause again. */
+    if (inconclusive)
+        patch_set(&patch, "/status/controllerPause", cJSON_CreateFalse());
+    if (inconclusive || !pause) {
+        patch_set(&patch, "/status/currentStepIndex", cJSON_CreateNumber(index + 1));
+        planner_change(planner, "Skip %s.", step);
+        planner_warn(planner, "This skips a step that %s.",
+                     inconclusive ? "was inconclusive" : "has not finished");
+    } else {
+        planner_change(planner, "End the pause (%s)%s%s.", pause, step ? " at " : "",
+                       text_or(step, ""));
+    }
+    write_status(planner, &patch);
+}
+
+bool argo_promote(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    const cJSON *status = json_get(planner->target, "status");
+    if (!seen(planner))
+        return false;
+    if (planner->request->full && !view->settled)
+        promote_fully(planner);
+    /* The controller has not caught up with the last promote: another would skip the next step. */
+    if (!planner->request->full && json_true(status, "controllerPause") &&
+        !json_first(json_get(status, "pauseConditions")))
+        return planner_refuse(planner,
+                              "%s has just been promoted, and its controller has not reacted yet",
+                              planner->label);
+    if (!planner->request->full)
+        promote_once(planner);
+    if (view_faulty(view))
+        planner_warn(planner, "%s.", view_root_cause(view)->summary);
+    if (view->paused) {
+        planner_change(planner, "Resume it.");
+        struct patch patch = patch_begin(planner->target);
+        patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
+        planner_write(planner, planner->path, &patch);
+    }
+    return planner->plan.write_count ||
+           planner_nothing(planner, "%s has no pause or step to promote", planner->label);
+}
+
+bool argo_restart(struct planner *planner)
+{
+    planner_change(planner,
+                   "Restart: the controller evicts every pod in turn, with no new revision.");
+    struct patch patch = planner_guard(planner->target);
+    patch_set(&patch, "/spec/restartAt", cJSON_CreateString(chrono_time(planner->now).text));
+    planner_write(planner, planner->path, &patch);
+    return true;
+}
+
+/* The object that holds the template: the Rollout, or what its workloadRef names. */
+struct holder {
+    const cJSON *object;
+    const char *path, *pointer;
+};
+
+static bool find_holder(struct planner *planner, struct holder *out)
+{
+    enum resource_id resource = argo_referenced(planner->view);
+    const char *name = json_string(planner->target, "spec.workloadRef.name");
+    *out = (struct holder){ planner->target, planner->path, "/spec/template" };
+    if (resource == RES_COUNT || !name)
+        return true;
+    out->path = resource_path(planner->arena, resource, planner->view->namespace, name);
+    out->pointer = resource == RES_POD_TEMPLATES ? "/template" : out->pointer;
+    out->object = planner_fetch(planner, out->path);
+    if (!out->object)
+        return false;
+    planner_change(planner, "Write to %s %s, which holds the template.", resources[resource].kind,
+                   name);
+    if (resource == RES_DEPLOYMENTS && json_count(out->object, "spec.replicas", 1))
+        planner_warn(planner,
+                     "That Deployment still has pods of its own, and will roll them out too.");
+    return true;
+}
+
+bool argo_rollback(struct planner *planner)
+{
+    struct holder holder;
+    const struct revision *revision = seen(planner) ? plan_choose_rollback(planner) : NULL;
+    if (!revision)
+        return false;
+    plan_describe_return(planner, revision);
+    planner_change(planner, revision->instant
+                                ? "It returns at once, without repeating the steps."
+                                : "It rolls out like a new release, through every step and pause.");
+    if (!find_holder(planner, &holder))
+        return false;
+    if (planner->view->paused)
+        planner_warn(planner, "It is paused: the change rolls out when it is resumed.");
+    struct patch patch = planner_guard(holder.object);
+    patch_set(&patch, holder.pointer, template_tree(revision->template));
+    planner_write(planner, holder.path, &patch);
+    return true;
+}
+
+bool argo_set_image(struct planner *planner)
+{
+    struct holder holder;
+    return find_holder(planner, &holder) &&
+           plan_images_in(planner, holder.object, holder.path, holder.pointer);
+}

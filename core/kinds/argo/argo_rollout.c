@@ -1,0 +1,276 @@
+/* Argo Rollouts: the phase and message of `kubectl argo rollouts`, mapped onto our states. */
+#include "core/base/text.h"
+#include "core/kinds/argo/argo.h"
+#include "core/kube/selector.h"
+#include "core/rollout/observations.h"
+
+const cJSON *argo_strategy(const struct rollout_view *view)
+{
+    return json_get(view->json,
+                    argo_is_canary(view) ? "spec.strategy.canary" : "spec.strategy.blueGreen");
+}
+
+bool argo_is_canary(const struct rollout_view *view)
+{
+    return json_get(view->json, "spec.strategy.canary");
+}
+
+bool argo_is_basic(const struct rollout_view *view)
+{
+    return argo_is_canary(view) && !json_get(argo_strategy(view), "trafficRouting");
+}
+
+bool argo_paused_for(const struct rollout_view *view, const char *reason)
+{
+    return json_find(json_get(view->json, "status.pauseConditions"), "reason", reason);
+}
+
+enum resource_id argo_referenced(const struct rollout_view *view)
+{
+    enum resource_id id = resource_of(NULL, json_string(view->json, "spec.workloadRef.kind"), NULL);
+    return id == RES_DEPLOYMENTS || id == RES_REPLICA_SETS || id == RES_POD_TEMPLATES ? id
+                                                                                      : RES_COUNT;
+}
+
+/* Argo keeps generations as strings, and its oldest releases kept a hash there. */
+static bool lags(const struct rollout_view *view, const char *field, const cJSON *object)
+{
+    int64_t generation = json_int(object, "metadata.generation", 0);
+    return json_int(view->json, field, generation) < generation;
+}
+
+/* Returns whether the controller has yet to see a change to the referenced object. */
+static bool read_reference(struct rollout_view *view)
+{
+    enum resource_id resource = argo_referenced(view);
+    const char *name = json_string(view->json, "spec.workloadRef.name");
+    if (resource == RES_COUNT || !name)
+        return false;
+    const struct object *object = view_refer(view, resource, name);
+    const char *kind = resources[resource].kind;
+    view->template = object ? object->template : NULL;
+    if (!object) {
+        bool known = store_loaded(view->store, resource) && !store_pending(view->store, resource) &&
+                     !store_partial(view->store);
+        view_add_fact(view, known ? TONE_BAD : TONE_WARNING, "Template",
+                      view_printf(view, "from %s %s, which %s", kind, name,
+                                  known ? "does not exist" : "cannot be seen"));
+        return false;
+    }
+    const cJSON *json = json_read(view->arena, object->json);
+    const char *words = view_printf(view, "from %s %s", kind, name);
+    if (resource != RES_POD_TEMPLATES)
+        words = view_printf(
+            view, "%s, with %d of its own %d pods available; scaleDown: %s%s", words,
+            json_count(json, "status.availableReplicas", 0), json_count(json, "spec.replicas", 1),
+            text_or(json_string(view->json, "spec.workloadRef.scaleDown"), "never"),
+            view->revision_count && view->revisions[0].number > 1 ? " (acts at revision 1 only)"
+                                                                  : "");
+    view_add_fact(view, TONE_PLAIN, "Template", words);
+    return lags(view, "status.workloadObservedGeneration", json);
+}
+
+static const char *stable_hash(const struct rollout_view *view)
+{
+    return text_or(json_string(view->json, "status.stableRS"),
+                   json_string(view->json, "status.canary.stableRS"));
+}
+
+static bool promoted(const struct rollout_view *view)
+{
+    return text_is(stable_hash(view), json_string(view->json, "status.currentPodHash"));
+}
+
+static void give_roles(struct rollout_view *view)
+{
+    struct revision *active =
+        view_revision_by_hash(view, json_string(view->json, "status.blueGreen.activeSelector"));
+    struct revision *preview =
+        view_revision_by_hash(view, json_string(view->json, "status.blueGreen.previewSelector"));
+    view->current = view_revision_by_hash(view, json_string(view->json, "status.currentPodHash"));
+    view->stable = view_revision_by_hash(view, stable_hash(view));
+    if (argo_is_canary(view) && view->current && view->current != view->stable)
+        view->current->roles |= ROLE_CANARY;
+    if (active && !argo_is_canary(view))
+        active->roles |= ROLE_ACTIVE;
+    if (preview && preview != active && !argo_is_canary(view))
+        preview->roles |= ROLE_PREVIEW;
+}
+
+struct phase {
+    const char *name, *message;
+};
+
+static const char *unfinished_work(const struct rollout_view *view)
+{
+    const cJSON *json = view->json;
+    const struct replicas *replicas = &view->replicas;
+    millis restart = json_time(json, "spec.restartAt");
+    if (restart && restart != json_time(json, "status.restartedAt"))
+        return "rollout is restarting";
+    if (replicas->updated < replicas->desired)
+        return "more replicas need to be updated";
+    if (replicas->available < replicas->updated)
+        return "updated replicas are still becoming available";
+    if (argo_is_basic(view) && replicas->current > replicas->updated)
+        return "old replicas are pending termination";
+    if (argo_is_canary(view) || !argo_strategy(view))
+        return promoted(view) || !argo_strategy(view) ? NULL : "waiting for all steps to complete";
+    if (!text_is(json_string(json, "status.blueGreen.activeSelector"),
+                 json_string(json, "status.currentPodHash")))
+        return "active service cutover pending";
+    const char *run = json_string(json, "status.blueGreen.postPromotionAnalysisRunStatus.status");
+    bool analysing = json_get(argo_strategy(view), "postPromotionAnalysis") &&
+                     (!run || text_is(run, "Pending") || text_is(run, "Running"));
+    return promoted(view) ? NULL
+           : analysing    ? "waiting for analysis to complete"
+                          : "waiting for post-promotion verification to complete";
+}
+
+/* For controllers too old to publish a phase. */
+static struct phase work_out_phase(const struct rollout_view *view)
+{
+    for (size_t i = 0; i < view->condition_count; i++) {
+        const struct condition *condition = &view->conditions[i];
+        const char *word =
+            text_is(condition->type, "InvalidSpec") ? condition->type : condition->reason;
+        if (word == condition->type || text_is(word, "RolloutAborted") ||
+            text_is(word, "ProgressDeadlineExceeded"))
+            return (struct phase){ "Degraded",
+                                   view_printf(view, "%s: %s", word, condition->message) };
+    }
+    const cJSON *pause = json_first(json_get(view->json, "status.pauseConditions"));
+    if (view->paused || pause)
+        return (struct phase){ "Paused",
+                               view->paused ? "manually paused" : json_string(pause, "reason") };
+    const char *work = unfinished_work(view);
+    return (struct phase){ work ? "Progressing" : "Healthy", work };
+}
+
+static struct phase read_phase(struct rollout_view *view, bool reference_lags)
+{
+    const char *waiting = NULL;
+    if (lags(view, "status.observedGeneration", view->json))
+        waiting = "waiting for rollout spec update to be observed";
+    else if (reference_lags)
+        waiting = "waiting for rollout spec update to be observed for the reference workload";
+    view->observed = !waiting && json_get(view->json, "status.observedGeneration");
+    if (waiting) {
+        view_add_cause(view, CAUSE_NOT_OBSERVED, "The controller has not seen the latest change");
+        return (struct phase){ "Progressing", waiting };
+    }
+    if (json_true(view->json, "status.controllerPause") &&
+        !json_first(json_get(view->json, "status.pauseConditions")))
+        return (struct phase){ "Progressing", "waiting for rollout to unpause" };
+    const char *name = text_or(json_string(view->json, "status.phase"), NULL);
+    return name ? (struct phase){ name, json_string(view->json, "status.message") }
+                : work_out_phase(view);
+}
+
+static enum state degraded_state(struct rollout_view *view, const char *message)
+{
+    bool invalid = text_starts(message, "InvalidSpec");
+    if (text_starts(message, "RolloutAborted") ||
+        (json_true(view->json, "status.abort") && !invalid))
+        return STATE_ABORTED;
+    struct cause *cause =
+        view_add_cause(view, invalid ? CAUSE_INVALID_SPEC : CAUSE_DEADLINE_EXCEEDED,
+                       text_or(message, "The controller gave up"));
+    cause->fatal = true;
+    return STATE_FAILED;
+}
+
+static enum state state_of(struct rollout_view *view, struct phase phase)
+{
+    if (text_is(phase.name, "Degraded"))
+        return degraded_state(view, phase.message);
+    if (text_is(phase.name, "Paused"))
+        return STATE_PAUSED;
+    if (view_faulty(view))
+        return view->settled ? view_broken_state(view) : STATE_FAILING;
+    if (view->complete)
+        return view->pods_known ? STATE_HEALTHY : STATE_UNKNOWN;
+    bool moving = !view->observed || text_is(phase.message, "rollout is restarting") ||
+                  view_before(view, witness_scaling_until(view->witness, view)) ||
+                  view_old_pods(view);
+    return view->settled && !moving && view->replicas.available < view->replicas.desired
+               ? STATE_DEGRADED
+               : STATE_PROGRESSING;
+}
+
+static void read_times(struct rollout_view *view)
+{
+    const struct condition *progress = view_condition(view, "Progressing");
+    if (progress && view->complete)
+        view->since = progress->updated;
+    if (progress && !view->settled &&
+        (view->state == STATE_PROGRESSING || view->state == STATE_FAILING))
+        view->deadline = progress->updated +
+                         json_count(view->json, "spec.progressDeadlineSeconds", 600) * SECOND;
+}
+
+static void summarize(struct rollout_view *view)
+{
+    view_read_status(view);
+    view->paused = json_true(view->json, "spec.paused");
+    view_read_history(view, &(struct history_keys){ "rollout.argoproj.io/revision", ARGO_HASH });
+    give_roles(view);
+    view_read_pods(view);
+    view_diagnose(view);
+
+    struct phase phase = read_phase(view, read_reference(view));
+    view->source = view->template;
+    if (view->observed && view->current && view->current->template)
+        view->template = view->current->template;
+    view->complete = view->observed && text_is(phase.name, "Healthy");
+    view->settled = view->observed && promoted(view);
+    view->state = state_of(view, phase);
+    view->message = text_or(phase.message, NULL);
+    if (view->state == STATE_UNKNOWN)
+        view->message =
+            view_printf(view, "The controller reports it healthy, but %s", view->pods_problem);
+    else if (!view->message && !view_faulty(view))
+        view->message = view_printf(view, "%d of %d pods available", view->replicas.available,
+                                    view->replicas.desired);
+    read_times(view);
+    argo_read_steps(view);
+    argo_read_pauses(view);
+    argo_read_analysis(view);
+    argo_read_scale_down(view);
+    /* With traffic routing or blue-green, whole extra stacks of pods are the point. */
+    if (argo_is_basic(view))
+        view_set_rolling_budget(view, argo_strategy(view));
+}
+
+static const char *selector(struct arena *arena, const struct object *workload,
+                            enum resource_id resource)
+{
+    const cJSON *json = json_read(arena, workload->json);
+    /* What workloadRef names need not match the selector; and without one, that supplies it. */
+    bool referenced = text_is(json_string(json, "spec.workloadRef.kind"), resources[resource].kind);
+    return (resource == RES_PODS || resource == RES_REPLICA_SETS) && !referenced
+               ? selector_text(arena, json_get(json, "spec.selector"))
+               : NULL;
+}
+
+const struct kind kind_argo_rollout = {
+    .name = "Rollout",
+    .short_name = "ro",
+    .history_title = "Replica sets",
+    .resource = RES_ROLLOUTS,
+    .history = RES_REPLICA_SETS,
+    .summarize = summarize,
+    .selector = selector,
+    .plan = {
+        [ACTION_PAUSE] = plan_pause,
+        [ACTION_RESUME] = argo_resume,
+        [ACTION_ABORT] = argo_abort,
+        [ACTION_ROLLBACK] = argo_rollback,
+        [ACTION_SCALE] = plan_scale,
+        [ACTION_RESTART] = argo_restart,
+        [ACTION_SET_IMAGE] = argo_set_image,
+        [ACTION_RETRY] = argo_retry,
+        [ACTION_PROMOTE] = argo_promote,
+        [ACTION_HOLD] = argo_hold,
+    },
+};

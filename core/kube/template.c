@@ -1,0 +1,212 @@
+#include "core/kube/template.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+
+static void drop_if_empty(cJSON *object, const char *key)
+{
+    if (!json_first(json_member(object, key)))
+        json_detach(object, key);
+}
+
+void template_normalise(cJSON *tree)
+{
+    cJSON *metadata = json_member(tree, "metadata"), *labels = json_member(metadata, "labels");
+    json_detach(tree, "$patch");
+    json_detach(metadata, "creationTimestamp");
+    json_detach(labels, "pod-template-hash");
+    json_detach(labels, "rollouts-pod-template-hash");
+    drop_if_empty(metadata, "labels");
+    drop_if_empty(metadata, "annotations");
+    json_sort(tree);
+}
+
+static void strip_anti_affinity(cJSON *spec)
+{
+    cJSON *affinity = json_member(spec, "affinity"),
+          *anti = json_member(affinity, "podAntiAffinity");
+    for (cJSON *terms = json_first(anti), *next; terms; terms = next) {
+        next = terms->next;
+        JSON_EACH (term, terms) {
+            const cJSON *rule = json_get(term, "podAffinityTerm");
+            if (json_find(json_get(rule ? rule : term, "labelSelector.matchExpressions"), "key",
+                          "rollouts-pod-template-hash")) {
+                cJSON_DetachItemViaPointer(terms, term);
+                break;
+            }
+        }
+        if (!terms->child)
+            cJSON_DetachItemViaPointer(anti, terms);
+    }
+    drop_if_empty(affinity, "podAntiAffinity");
+    drop_if_empty(spec, "affinity");
+}
+
+void template_strip_injected(cJSON *tree, const cJSON *owner)
+{
+    cJSON *metadata = json_member(tree, "metadata");
+    if (json_annotation(owner, "openshift.io/deployment-config.latest-version")) {
+        cJSON *labels = json_member(metadata, "labels"),
+              *notes = json_member(metadata, "annotations");
+        json_detach(labels, "deployment");
+        json_detach(labels, "deploymentconfig");
+        json_detach(notes, "openshift.io/deployment-config.latest-version");
+        json_detach(notes, "openshift.io/deployment-config.name");
+        json_detach(notes, "openshift.io/deployment.name");
+    }
+    if (!json_annotation(owner, "rollout.argoproj.io/revision") ||
+        !json_label(owner, "rollouts-pod-template-hash"))
+        return;
+    const char *text =
+        text_or(json_annotation(owner, "rollout.argoproj.io/ephemeral-metadata"), "");
+    cJSON *injected = json_parse(text, strlen(text));
+    JSON_EACH (group, cJSON_IsObject(injected) ? injected : NULL)
+        JSON_EACH (item, cJSON_IsObject(group) ? group : NULL)
+            json_detach(json_member(metadata, group->string), item->string);
+    cJSON_Delete(injected);
+    strip_anti_affinity(json_member(tree, "spec"));
+}
+
+static const char *append(char **end, const char *text)
+{
+    char *start = *end;
+    *end = stpcpy(start, text) + 1;
+    return start;
+}
+
+static struct pod_template *template_new(const cJSON *tree, const char *text)
+{
+    const cJSON *groups[] = { json_get(tree, "spec.containers"),
+                              json_get(tree, "spec.initContainers") };
+    size_t count = 0, bytes = strlen(text) + 1;
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        JSON_EACH (container, groups[i]) {
+            count++;
+            bytes += strlen(text_or(json_string(container, "name"), "")) +
+                     strlen(text_or(json_string(container, "image"), "")) + 2;
+        }
+    }
+    struct pod_template *made = xmalloc(sizeof *made + 2 * count * sizeof(char *) + bytes);
+    const char **lists = (const char **)(made + 1);
+    char *end = (char *)(lists + 2 * count);
+    *made = (struct pod_template){ .text = append(&end, text),
+                                   .containers = lists,
+                                   .images = lists + count };
+    for (size_t i = 0; i < COUNT(groups); i++) {
+        JSON_EACH (container, groups[i]) {
+            unsigned at = made->container_count++;
+            made->containers[at] = append(&end, text_or(json_string(container, "name"), ""));
+            made->images[at] = append(&end, text_or(json_string(container, "image"), ""));
+            made->init_count += i == 1;
+        }
+    }
+    return made;
+}
+
+static void name_by_hash(char name[17], const char *text)
+{
+    snprintf(name, 17, "%016llx", (unsigned long long)map_hash(text));
+}
+
+/* Templates with the same labels are nearly always revisions of one workload. */
+static void name_family(char name[17], const cJSON *tree)
+{
+    char *labels = json_print(json_get(tree, "metadata.labels"));
+    name_by_hash(name, labels);
+    free(labels);
+}
+
+static struct pod_template *template_add(struct template_pool *pool, const cJSON *tree,
+                                         struct buf *json)
+{
+    char family[17];
+    name_family(family, tree);
+    struct pod_template *base = map_get(&pool->base_by_family, family);
+    size_t base_len = base ? strlen(base->text) : 0, most = MIN(base_len, json->len);
+    size_t head = 0, tail = 0;
+    while (head < most && base->text[head] == json->data[head])
+        head++;
+    while (head + tail < most &&
+           base->text[base_len - tail - 1] == json->data[json->len - tail - 1])
+        tail++;
+    if (!base || head + tail < json->len / 3) {
+        struct pod_template *whole = template_new(tree, buf_text(json));
+        map_put(&pool->base_by_family, memcpy(whole->family, family, sizeof family), whole);
+        return whole;
+    }
+    buf_truncate(json, json->len - tail);
+    struct pod_template *part = template_new(tree, json->data + head);
+    part->base = base;
+    part->head = head;
+    part->tail = tail;
+    base->references++;
+    return part;
+}
+
+const char *template_json(struct arena *arena, const struct pod_template *template)
+{
+    if (!template->base)
+        return template->text;
+    const char *base = template->base->text;
+    return arena_printf(arena, "%.*s%s%s", (int)template->head, base, template->text,
+                        base + strlen(base) - template->tail);
+}
+
+cJSON *template_tree(const struct pod_template *template)
+{
+    struct arena arena = { 0 };
+    const char *text = template_json(&arena, template);
+    cJSON *tree = json_parse(text, strlen(text));
+    arena_free(&arena);
+    return tree;
+}
+
+static bool has_text(const struct pod_template *template, const char *text)
+{
+    struct arena arena = { 0 };
+    bool same = text_is(template_json(&arena, template), text);
+    arena_free(&arena);
+    return same;
+}
+
+const struct pod_template *template_intern(struct template_pool *pool, cJSON *tree)
+{
+    struct buf json = { 0 };
+    char id[17];
+    buf_reserve(&json, 2048);
+    template_normalise(tree);
+    json_write(&json, tree);
+    name_by_hash(id, buf_text(&json));
+    struct pod_template *found;
+    /* A rollback sends this text, so a hash alone must never stand for it. */
+    while ((found = map_get(&pool->by_id, id)) && !has_text(found, buf_text(&json)))
+        name_by_hash(id, found->id);
+    if (!found) {
+        found = template_add(pool, tree, &json);
+        map_put(&pool->by_id, memcpy(found->id, id, sizeof id), found);
+    }
+    found->references++;
+    buf_free(&json);
+    return found;
+}
+
+void template_release(struct template_pool *pool, const struct pod_template *template)
+{
+    struct pod_template *owned = (struct pod_template *)template;
+    if (!owned || --owned->references)
+        return;
+    map_remove(&pool->by_id, owned->id);
+    if (map_get(&pool->base_by_family, owned->family) == owned)
+        map_remove(&pool->base_by_family, owned->family);
+    template_release(pool, owned->base);
+    free(owned);
+}
+
+void template_pool_free(struct template_pool *pool)
+{
+    map_free(&pool->by_id);
+    map_free(&pool->base_by_family);
+}

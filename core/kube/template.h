@@ -1,0 +1,48 @@
+/* Pod templates, each kept once however many objects share it. */
+#ifndef CORE_KUBE_TEMPLATE_H
+#define CORE_KUBE_TEMPLATE_H
+
+#include "core/base/map.h"
+#include "core/json/json.h"
+
+/* Within one store, equal templates are the same pointer. */
+struct pod_template {
+    char id[17];                          /* a hash: equal for equal templates, in any store */
+    const char **containers, **images;    /* init containers come last */
+    unsigned container_count, init_count; /* the first includes the second */
+
+    /*
+     * The pool's own. A workload's revisions differ little, so most keep only the part of their
+     * text that stands between the `head` and the `tail` that they share with a `base`.
+     */
+    struct pod_template *base;
+    const char *text;
+    size_t head, tail;
+    char family[17];
+    unsigned references;
+};
+
+/* Start from { 0 }. */
+struct template_pool {
+    struct map by_id, base_by_family;
+};
+
+/* Its JSON: whole, with sorted keys, less what controllers add. In the arena, or borrowed. */
+const char *template_json(struct arena *arena, const struct pod_template *template);
+/* The same as a heap tree. */
+cJSON *template_tree(const struct pod_template *template);
+
+/*
+ * Leaves what a person wrote, so that a revision's template equals the one that it was made from.
+ * `tree` is an arena tree.
+ */
+void template_normalise(cJSON *tree);
+/* Takes out what Argo or OpenShift added to the template of `owner`, one of their revisions. */
+void template_strip_injected(cJSON *tree, const cJSON *owner);
+/* Normalises `tree`. Each result is released once. */
+const struct pod_template *template_intern(struct template_pool *pool, cJSON *tree);
+void template_release(struct template_pool *pool, const struct pod_template *template);
+/* Once every template has been released. */
+void template_pool_free(struct template_pool *pool);
+
+#endif

@@ -1,0 +1,332 @@
+#include "core/ops/action/action.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/ops/action/planner.h"
+#include "core/ops/writer.h"
+#include "core/rollout/observations.h"
+
+/* A plan that waited longer than this for its answer is made again before it is sent. */
+#define PLAN_KEEPS (SECOND / 4)
+#define OBSERVE_EVERY (SECOND / 5)
+#define OBSERVE_FOR (30 * SECOND)
+
+enum { MOST_READ_TRIES = 3, MOST_PLANS = 6 };
+
+enum phase { READING_TARGET, READING_REST, ASKING, OBSERVING, WRITING };
+
+struct action_run {
+    struct operation operation;
+    struct arena arena; /* what outlasts a survey */
+    struct action_request request;
+    struct witness witness;
+    const char *label, *title, *path;
+
+    enum phase phase;
+    const char *reading; /* the path of the GET that is out */
+    int read_tries, plans, races;
+    struct survey survey;
+    struct planner planner;
+    millis began, planned_at, observe_until;
+
+    /* What was last confirmed, to compare a later plan with. */
+    const char *confirmed_writes, *confirmed_words;
+    struct error conflict; /* the server's answer to it, if it was sent */
+
+    size_t next_write, stored;
+    bool observed, any_lost;
+    struct writer writer;
+    struct error result;
+};
+
+static struct effect done(const struct action_run *run)
+{
+    return (struct effect){ EFFECT_DONE, .result = &run->result };
+}
+
+static struct effect read_path(struct action_run *run, enum phase phase, const char *path)
+{
+    run->phase = phase;
+    run->reading = path;
+    return (struct effect){ EFFECT_REQUEST, .request = { .method = "GET", .path = path } };
+}
+
+/* The generation stands in for the whole spec, which a write to /scale cannot test. */
+static const char *spell_writes(struct action_run *run)
+{
+    const struct plan *plan = &run->planner.plan;
+    struct buf text = { 0 };
+    buf_printf(&text, "%lld", (long long)json_int(run->survey.target, "metadata.generation", 0));
+    for (size_t i = 0; i < plan->write_count; i++)
+        buf_printf(&text, " %s %s", plan->writes[i].request.path,
+                   text_or(plan->writes[i].request.body, ""));
+    return arena_adopt(&run->arena, &text);
+}
+
+static const char *spell_changes(struct action_run *run)
+{
+    const struct plan *plan = &run->planner.plan;
+    struct buf text = { 0 };
+    for (size_t i = 0; i < plan->change_count; i++)
+        buf_puts(&text, plan->changes[i]);
+    buf_puts(&text, text_or(plan->before, ""));
+    return arena_adopt(&run->arena, &text);
+}
+
+static struct effect finish(struct action_run *run)
+{
+    error_set(&run->result, ERR_NONE, "%s: done%s", run->title,
+              run->any_lost ? " (the reply was lost, but reading it back shows the change)" : "");
+    return done(run);
+}
+
+static struct effect fail_write(struct action_run *run, const struct error *error)
+{
+    run->result = *error;
+    if (run->stored) {
+        run->result.code = ERR_FAILED;
+        error_wrap(&run->result, "only partly done (%zu of %zu writes); run it again to finish",
+                   run->stored, run->planner.plan.write_count);
+    }
+    return done(run);
+}
+
+static struct effect step_write(struct action_run *run, const struct event *event, millis now);
+
+static struct effect start_write(struct action_run *run, millis now)
+{
+    const struct plan *plan = &run->planner.plan;
+    if (run->next_write == plan->write_count)
+        return finish(run);
+    if (plan->writes[run->next_write].when_observed && !run->observed) {
+        run->observe_until = now + OBSERVE_FOR;
+        return read_path(run, OBSERVING, run->path);
+    }
+    run->phase = WRITING;
+    run->writer = (struct writer){ .write = &plan->writes[run->next_write] };
+    return step_write(run, &(struct event){ .type = EVENT_GO }, now);
+}
+
+/* False if the draft was made from a later spec than the plan was. */
+static bool take_draft(struct action_run *run, const struct reply *reply)
+{
+    struct arena *arena = &run->survey.arena;
+    const cJSON *draft = json_parse_in(arena, reply->body, reply->len), *read = run->survey.target;
+    run->planner.plan.writes[run->next_write + 1].request.body = json_print_in(arena, draft);
+    return (json_equal(json_get(draft, "metadata.uid"), json_get(read, "metadata.uid")) &&
+            json_equal(json_get(draft, "metadata.generation"),
+                       json_get(read, "metadata.generation"))) ||
+           error_set(&run->writer.error, ERR_FAILED, "the server's reply does not match %s",
+                     run->label);
+}
+
+static struct effect step_write(struct action_run *run, const struct event *event, millis now)
+{
+    struct effect effect;
+    enum write_outcome outcome = writer_step(&run->writer, event, now, &effect);
+    if (outcome == WRITE_PENDING)
+        return effect;
+    bool drafts = run->writer.write->drafts;
+    if (outcome == WRITE_DONE && drafts && event->reply && !take_draft(run, event->reply))
+        outcome = WRITE_CONFLICT;
+    if (outcome == WRITE_DONE) {
+        run->any_lost |= run->writer.lost;
+        run->stored += !drafts;
+        run->next_write++;
+        return start_write(run, now);
+    }
+    /* A 409 is a race by definition, so the same plan may well pass the next time. */
+    bool raced = run->writer.status == 409;
+    if (outcome != WRITE_CONFLICT || run->stored || (raced && ++run->races >= MOST_PLANS))
+        return fail_write(run, &run->writer.error);
+    run->conflict = raced ? (struct error){ 0 } : run->writer.error;
+    run->next_write = 0;
+    return read_path(run, READING_TARGET, run->path);
+}
+
+static struct effect take_observation(struct action_run *run, const struct reply *reply, millis now)
+{
+    cJSON *object = reply_ok(reply) ? json_parse(reply->body, reply->len) : NULL;
+    run->observed = object && json_int(object, "status.observedGeneration", 0) >=
+                                  json_int(object, "metadata.generation", 0);
+    cJSON_Delete(object);
+    if (run->observed)
+        return start_write(run, now);
+    if (now < run->observe_until)
+        return (struct effect){ EFFECT_SLEEP, .until = now + OBSERVE_EVERY };
+    return fail_write(run, &(struct error){ ERR_FAILED, "the controller has not seen the change" });
+}
+
+/* Doing these twice goes somewhere else than doing them once. */
+static bool compounds(enum action action)
+{
+    return action == ACTION_PROMOTE || action == ACTION_ROLLBACK || action == ACTION_ABORT;
+}
+
+static struct effect offer_plan(struct action_run *run, millis now)
+{
+    run->planned_at = now;
+    if (text_is(run->confirmed_writes, spell_writes(run))) {
+        if (!run->conflict.code)
+            return start_write(run, now);
+        /* Nothing moved, so it was no conflict: the server will not have it. */
+        return fail_write(run, &run->conflict);
+    }
+    bool altered = run->confirmed_words && !text_is(run->confirmed_words, spell_changes(run));
+    if (++run->plans > MOST_PLANS ||
+        (altered && run->request.unattended && compounds(run->request.action))) {
+        error_set(&run->result, ERR_FAILED,
+                  "%s was changed by someone else meanwhile; nothing was written", run->label);
+        return done(run);
+    }
+    run->planner.plan.replanned = run->confirmed_writes != NULL;
+    run->phase = ASKING;
+    return (struct effect){ EFFECT_ASK, .plan = &run->planner.plan };
+}
+
+static bool make_plan(struct action_run *run, struct rollout_view *view)
+{
+    struct planner *planner = &run->planner;
+    *planner = (struct planner){
+        .arena = &run->survey.arena,
+        .survey = &run->survey,
+        .request = &run->request,
+        .view = view,
+        .target = run->survey.target,
+        .label = run->label,
+        .path = run->path,
+        .now = run->began,
+        .plan = { .title = run->title, .namespace = run->request.namespace },
+    };
+    if (run->request.release && !(view->source && text_is(run->request.release, view->source->id)))
+        return planner_refuse(planner, "%s has moved on to another release", run->label);
+    if (!view->kind->plan[run->request.action](planner))
+        return false;
+    plan_warn_of_owners(planner);
+    return true;
+}
+
+static struct effect survey_further(struct action_run *run, millis now)
+{
+    struct survey *survey = &run->survey;
+    if (!survey->object) {
+        error_set(&run->result, ERR_FAILED, "%s was deleted", run->label);
+        return done(run);
+    }
+    struct rollout_view *view =
+        view_build(&survey->arena, survey->store, survey->object, &run->witness, now);
+    const char *path = survey_next_list(survey, view);
+    bool planned = !path && make_plan(run, view);
+    path = path ? path : survey_next_list(survey, view);
+    path = path ? path : survey->fetching;
+    if (path)
+        return read_path(run, READING_REST, path);
+    if (planned)
+        return offer_plan(run, now);
+    run->result = run->planner.outcome;
+    return done(run);
+}
+
+static bool take_target(struct action_run *run, const struct reply *reply)
+{
+    const struct action_request *request = &run->request;
+    if (reply->status == 404)
+        return error_set(&run->result, ERR_FAILED, "there is no %s \"%s\" in namespace %s",
+                         request->kind->name, request->name, request->namespace);
+    if (!reply_ok(reply))
+        return reply_error(reply, &run->result);
+    if (!survey_begin(&run->survey, request->kind->resource, reply, &run->result))
+        return false;
+    if (!run->operation.uid)
+        run->operation.uid = arena_strdup(&run->arena, run->survey.object->uid);
+    return text_is(run->operation.uid, run->survey.object->uid) ||
+           error_set(&run->result, ERR_FAILED,
+                     "%s was replaced by another object of that name; nothing was written",
+                     run->label);
+}
+
+static struct effect take_read(struct action_run *run, const struct reply *reply, millis now)
+{
+    if (reply_transient(reply) && ++run->read_tries < MOST_READ_TRIES)
+        return (struct effect){ EFFECT_SLEEP,
+                                .until =
+                                    now + MIN(MAX(reply->retry_after, SECOND / 4), 10 * SECOND) };
+    run->read_tries = 0;
+    if (run->phase == READING_REST)
+        survey_take(&run->survey, reply);
+    else if (!take_target(run, reply))
+        return done(run);
+    return survey_further(run, now);
+}
+
+static struct effect take_yes(struct action_run *run, millis now)
+{
+    run->confirmed_writes = spell_writes(run);
+    run->confirmed_words = spell_changes(run);
+    run->conflict.code = ERR_NONE;
+    if (now - run->planned_at <= PLAN_KEEPS)
+        return start_write(run, now);
+    run->plans = 0; /* a person is answering, and may take as many plans as they like */
+    return read_path(run, READING_TARGET, run->path);
+}
+
+static struct effect action_step(struct operation *self, const struct event *event, millis now)
+{
+    struct action_run *run = (struct action_run *)self;
+    if (!run->began && !kind_supports(run->request.kind, run->request.action, &run->result))
+        return done(run);
+    run->began = chrono_sooner(run->began, now);
+    if (run->phase == WRITING)
+        return step_write(run, event, now);
+    if (run->phase == ASKING)
+        return take_yes(run, now);
+    if (event->type != EVENT_REPLY)
+        return read_path(run, run->phase, run->reading);
+    return (run->phase == OBSERVING ? take_observation : take_read)(run, event->reply, now);
+}
+
+static void action_free(struct operation *self)
+{
+    struct action_run *run = (struct action_run *)self;
+    survey_free(&run->survey);
+    arena_free(&run->arena);
+    free(run);
+}
+
+static void copy_request(struct action_run *run, const struct action_request *request)
+{
+    struct arena *arena = &run->arena;
+    const char **images = arena_array(arena, request->image_count, sizeof *images);
+    for (size_t i = 0; i < request->image_count; i++)
+        images[i] = arena_strdup(arena, request->images[i]);
+    run->request = *request;
+    run->request.images = images;
+    run->request.namespace = arena_strdup(arena, request->namespace);
+    run->request.name = arena_strdup(arena, request->name);
+    run->request.login = arena_strdup(arena, request->login);
+    run->request.release = arena_strdup(arena, request->release);
+    run->request.uid = run->operation.uid = arena_strdup(arena, request->uid);
+    if (request->witness)
+        run->witness = *request->witness;
+    run->witness.story = NULL;
+    run->request.witness = &run->witness;
+}
+
+struct operation *action_new(const struct action_request *request)
+{
+    static const char *const titles[ACTION_COUNT] = {
+        "Pause",   "Resume",           "Abort", "Roll back", "Scale",
+        "Restart", "Set the image of", "Retry", "Promote",   "Hold",
+    };
+    struct action_run *run = xcalloc(1, sizeof *run);
+    run->operation =
+        (struct operation){ .step = action_step, .free = action_free, .previews = true };
+    copy_request(run, request);
+    run->label = arena_printf(&run->arena, "%s/%s", request->kind->short_name, request->name);
+    run->title = arena_printf(&run->arena, "%s %s", titles[request->action], run->label);
+    run->reading = run->path =
+        resource_path(&run->arena, request->kind->resource, request->namespace, request->name);
+    return &run->operation;
+}

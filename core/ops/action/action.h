@@ -1,0 +1,34 @@
+/* The one-key actions: read the target afresh, plan, ask, write under guard, report. */
+#ifndef CORE_OPS_ACTION_ACTION_H
+#define CORE_OPS_ACTION_ACTION_H
+
+#include "core/ops/operation.h"
+#include "core/rollout/kind.h"
+
+struct action_request {
+    enum action action;
+    const struct kind *kind;
+    const char *namespace, *name;
+    const char *uid;               /* if set, another object of that name is refused */
+    const struct witness *witness; /* board_witness(), or NULL */
+
+    int64_t revision;  /* abort, rollback, hold; 0 for the default */
+    bool accept_guess; /* abort with no stable revision plans for the previous one, not refuses */
+    bool for_rollback; /* an abort that is offered in place of a rollback */
+    int replicas;      /* scale */
+    const char *const *images; /* set-image: CONTAINER=IMAGE, where * is every container */
+    size_t image_count;
+    bool full;       /* promote */
+    millis hold_for; /* hold; 0 ends the delay */
+
+    /* Nobody will look at a second plan, so one that says something else is not made. */
+    bool unattended;
+    const char *release; /* if set, a target whose template has another id is refused */
+    const char *login;   /* flags that a suggested command needs to reach the same cluster */
+    bool insist;         /* abort a release even though its rollout has ended */
+};
+
+/* Copies what it needs of the request. */
+struct operation *action_new(const struct action_request *request);
+
+#endif

@@ -1,0 +1,45 @@
+#include "core/ops/action/planner.h"
+#include "core/rollout/view_build.h"
+
+bool plan_pause(struct planner *planner)
+{
+    if (json_true(planner->target, "spec.paused"))
+        return planner_nothing(planner, "%s is already paused", planner->label);
+    planner_change(planner, "Pause: %s until it is resumed.",
+                   planner->view->settled ? "no new revision rolls out"
+                                          : "the rollout goes no further");
+    struct patch patch = planner_guard(planner->target);
+    patch_set(&patch, "/spec/paused", cJSON_CreateTrue());
+    planner_write(planner, planner->path, &patch);
+    return true;
+}
+
+bool plan_unpause(struct planner *planner, bool remove_field)
+{
+    const struct rollout_view *view = planner->view;
+    if (!json_true(planner->target, "spec.paused"))
+        return planner_nothing(planner, "%s is not paused", planner->label);
+    planner_change(planner, "Resume: %s.",
+                   view->settled ? "new revisions roll out again" : "the rollout goes on");
+    if (view_faulty(view))
+        planner_warn(planner, "%s. Resuming carries on with that revision.",
+                     view_root_cause(view)->summary);
+    if (view->history_known && !view->current && view->previous && view->previous->template &&
+        view->template) {
+        planner_warn(planner, "The template was edited during the pause; that edit rolls out now.");
+        planner->plan.before = template_json(planner->arena, view->previous->template);
+        planner->plan.after = template_json(planner->arena, view->template);
+    }
+    struct patch patch = planner_guard(planner->target);
+    if (remove_field)
+        patch_remove(&patch, "/spec/paused");
+    else
+        patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
+    planner_write(planner, planner->path, &patch);
+    return true;
+}
+
+bool plan_resume(struct planner *planner)
+{
+    return plan_unpause(planner, true);
+}

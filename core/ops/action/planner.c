@@ -1,0 +1,97 @@
+#include "core/ops/action/planner.h"
+
+static bool conclude(struct planner *planner, enum error_code code, const char *format,
+                     va_list args) PRINTF_LIKE(3, 0);
+
+static bool conclude(struct planner *planner, enum error_code code, const char *format,
+                     va_list args)
+{
+    return error_set(&planner->outcome, code, "%s", arena_vprintf(planner->arena, format, args));
+}
+
+bool planner_refuse(struct planner *planner, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    conclude(planner, ERR_FAILED, format, args);
+    va_end(args);
+    return false;
+}
+
+bool planner_nothing(struct planner *planner, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    conclude(planner, ERR_NONE, format, args);
+    va_end(args);
+    return false;
+}
+
+void planner_change(struct planner *planner, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vprintf(planner->arena, format, args);
+    va_end(args);
+    *ARENA_PUSH(planner->arena, planner->plan.changes, planner->plan.change_count) = text;
+}
+
+void planner_warn(struct planner *planner, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vprintf(planner->arena, format, args);
+    va_end(args);
+    *ARENA_PUSH(planner->arena, planner->plan.warnings, planner->plan.warning_count) = text;
+}
+
+const cJSON *planner_fetch(struct planner *planner, const char *path)
+{
+    const struct fetched *fetched = survey_fetch(planner->survey, path);
+    if (!fetched || !fetched->object)
+        planner_refuse(planner, "%s", fetched ? fetched->refusal : "not read yet");
+    return fetched ? fetched->object : NULL;
+}
+
+struct patch planner_guard(const cJSON *object)
+{
+    /* Not resourceVersion: it moves with every status update of a busy rollout. */
+    struct patch patch = patch_begin(object);
+    patch_test(&patch, "/metadata/generation");
+    return patch;
+}
+
+struct patch planner_guard_revision(const struct revision *revision, const char *annotation)
+{
+    cJSON *known = cJSON_Duplicate(revision->json, true);
+    json_set(known, "metadata.uid", cJSON_CreateString(revision->uid));
+    struct patch patch = patch_begin(known);
+    cJSON_Delete(known);
+    patch_test_key(&patch, "/metadata/annotations", annotation);
+    return patch;
+}
+
+struct write *planner_write(struct planner *planner, const char *path, struct patch *patch)
+{
+    const char *body = patch_finish(patch, planner->arena);
+    struct write *write =
+        ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count);
+    *write = (struct write){ { "PATCH", path, MEDIA_JSON_PATCH, body },
+                             .check_path = path,
+                             .expect = body };
+    return write;
+}
+
+struct write *planner_delete_pod(struct planner *planner, const struct object *pod, bool at_once)
+{
+    struct buf body = { 0 };
+    buf_puts(&body, "{\"preconditions\":{\"uid\":");
+    json_write_string(&body, pod->uid);
+    buf_puts(&body, at_once ? "},\"gracePeriodSeconds\":0}" : "}}");
+    const char *path = resource_path(planner->arena, RES_PODS, pod->namespace, pod->name);
+    struct write *write =
+        ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count);
+    *write = (struct write){ { "DELETE", path, NULL, arena_adopt(planner->arena, &body) },
+                             .check_path = path };
+    return write;
+}

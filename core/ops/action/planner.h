@@ -1,0 +1,69 @@
+/*
+ * What a kind's plan functions work with. One may be called several times for one plan: whenever it
+ * asks for something new through view_needs or planner_fetch, that is read and it is called again.
+ */
+#ifndef CORE_OPS_ACTION_PLANNER_H
+#define CORE_OPS_ACTION_PLANNER_H
+
+#include "core/kube/patch.h"
+#include "core/ops/action/action.h"
+#include "core/ops/fresh_read.h"
+
+struct planner {
+    struct arena *arena;
+    struct survey *survey;
+    const struct action_request *request;
+    struct rollout_view *view;
+    const cJSON *target; /* whole, unlike view->json */
+    const char *label;   /* deploy/web */
+    const char *path;    /* the target's */
+    millis now;          /* for times that are written: the same each time a plan is remade */
+    struct plan plan;
+    struct error outcome; /* why there is no plan; ERR_NONE if nothing needs doing */
+};
+
+/* Both end the planning, and return false. */
+bool planner_refuse(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+bool planner_nothing(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+void planner_change(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+void planner_warn(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Another object, whole. On NULL, return false: the refusal is set. */
+const cJSON *planner_fetch(struct planner *planner, const char *path);
+
+/* A patch that applies only while the object's uid and generation are as they were read. */
+struct patch planner_guard(const cJSON *object);
+/* Adds the patch to the plan, and frees it. */
+struct write *planner_write(struct planner *planner, const char *path, struct patch *patch);
+/* Adds the deletion of that very pod, not a later one of its name. */
+struct write *planner_delete_pod(struct planner *planner, const struct object *pod, bool at_once);
+/* A patch of one of the target's revisions, guarded by its uid and by this annotation's value. */
+struct patch planner_guard_revision(const struct revision *revision, const char *annotation);
+
+/* Plans that several kinds share. */
+bool plan_scale(struct planner *planner);
+bool plan_pause(struct planner *planner); /* through spec.paused */
+bool plan_resume(struct planner *planner);
+/* The same, with the choice of setting spec.paused to false. */
+bool plan_unpause(struct planner *planner, bool remove_field);
+bool plan_restart(struct planner *planner); /* through the template's annotation */
+bool plan_set_image(struct planner *planner);
+/* The same for the template at `pointer` in any object. */
+bool plan_images_in(struct planner *planner, const cJSON *object, const char *path,
+                    const char *pointer);
+
+/* Going back: each chooses a revision, or refuses and returns NULL. Abort may choose `current`. */
+const struct revision *plan_choose_rollback(struct planner *planner);
+const struct revision *plan_choose_abort(struct planner *planner);
+/* Words the return to a revision, and gives the plan its diff. */
+void plan_describe_return(struct planner *planner, const struct revision *revision);
+/* Restores the revision's template and change-cause, and marks the target if that is an abort. */
+void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision);
+bool plan_rollback(struct planner *planner);
+bool plan_abort(struct planner *planner);
+/* A rollback would be refused for the pause, and an abort would not. */
+bool plan_only_abort_goes_back(const struct rollout_view *view);
+
+/* Warnings about whatever else writes to the target; added to every plan. */
+void plan_warn_of_owners(struct planner *planner);
+
+#endif

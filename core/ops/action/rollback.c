@@ -1,0 +1,250 @@
+/* Going back to an earlier revision: rollback to a chosen one, and abort to the stable one. */
+
+#include "core/base/text.h"
+#include "core/ops/action/planner.h"
+#include "core/rollout/abort_mark.h"
+#include "core/rollout/view_build.h"
+
+#define CHANGE_CAUSE "kubernetes.io/change-cause"
+#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
+
+static bool has_history(struct planner *planner)
+{
+    return planner->view->history_known ||
+           planner_refuse(planner, "the revisions of %s are not known: %s", planner->label,
+                          planner->view->history_problem);
+}
+
+static const struct revision *usable(struct planner *planner, const struct revision *revision)
+{
+    if (revision->template)
+        return revision;
+    planner_refuse(planner, "revision %lld holds no pod template", (long long)revision->number);
+    return NULL;
+}
+
+static const struct revision *numbered(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    const struct revision *revision = view_revision(view, planner->request->revision);
+    if (revision)
+        return usable(planner, revision);
+    struct buf known = { 0 };
+    for (size_t i = view->revision_count; i--;)
+        buf_printf(&known, "%lld%s", (long long)view->revisions[i].number, i ? ", " : "");
+    planner_refuse(planner, "%s has no revision %lld; it has %s", planner->label,
+                   (long long)planner->request->revision, text_or(buf_text(&known), "none"));
+    buf_free(&known);
+    return NULL;
+}
+
+static void warn_of_choice(struct planner *planner, const struct revision *revision)
+{
+    const struct rollout_view *view = planner->view;
+    struct abort_mark mark = abort_mark_read(view);
+    long long number = revision->number;
+    if (revision->faulty)
+        planner_warn(planner, "Revision %lld has %d faulty pod%s now.", number, revision->faulty,
+                     text_plural(revision->faulty));
+    else if (abort_mark_condemns(&mark, revision) && revision->number == mark.after)
+        planner_warn(planner, "Revision %lld was aborted.", number);
+    if (view->stable && view->stable != view->current && view->stable != revision)
+        planner_warn(planner, "Revision %lld is not the stable one; that is revision %lld.", number,
+                     (long long)view->stable->number);
+}
+
+const struct revision *plan_choose_rollback(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    if (!has_history(planner))
+        return NULL;
+    if (!planner->request->revision && !view->previous) {
+        planner_refuse(planner, "%s has no earlier revision", planner->label);
+        return NULL;
+    }
+    const struct revision *revision =
+        planner->request->revision ? numbered(planner) : usable(planner, view->previous);
+    if (revision && revision == view->current) {
+        planner_nothing(planner, "%s is already on revision %lld", planner->label,
+                        (long long)revision->number);
+        return NULL;
+    }
+    if (revision)
+        warn_of_choice(planner, revision);
+    return revision;
+}
+
+/* The previous revision, passing over those that are known to be bad. */
+static const struct revision *best_guess(const struct rollout_view *view)
+{
+    struct abort_mark mark = abort_mark_read(view);
+    for (size_t i = 0; i < view->revision_count; i++) {
+        const struct revision *revision = &view->revisions[i];
+        if (revision != view->current && !revision->faulty && !abort_mark_condemns(&mark, revision))
+            return revision;
+    }
+    return view->previous;
+}
+
+static const struct revision *choose_guess(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    const struct revision *guess = best_guess(view);
+    const char *why =
+        view->pods_known ? "no earlier revision has a sound pod left" : view->pods_problem;
+    if (!guess) {
+        planner_refuse(planner, "%s has no earlier revision to return to", planner->label);
+    } else if (!planner->request->accept_guess) {
+        planner_refuse(planner,
+                       "the stable revision of %s is not known: %s. Revision %lld is only a guess; "
+                       "to return to it, run: rolltop abort %s -n %s%s --to-revision %lld",
+                       planner->label, why, (long long)guess->number, planner->label,
+                       view->namespace, text_or(planner->request->login, ""),
+                       (long long)guess->number);
+    } else {
+        planner_warn(planner,
+                     "Revision %lld is a guess: %s, so there is no evidence of a stable revision.",
+                     (long long)guess->number, why);
+        planner->plan.guess = true;
+        return usable(planner, guess);
+    }
+    return NULL;
+}
+
+static bool abortable(const struct rollout_view *view)
+{
+    return !view->settled || view->state <= STATE_FAILING ||
+           (view->state == STATE_PAUSED && view_faulty(view));
+}
+
+bool plan_only_abort_goes_back(const struct rollout_view *view)
+{
+    return view->kind->plan[ACTION_ROLLBACK] == plan_rollback &&
+           json_true(view->json, "spec.paused") && abortable(view);
+}
+
+static bool has_rollout(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    bool unverified = !view->pods_known && planner->request->revision;
+    if (abortable(view) || planner->request->insist || unverified)
+        return true;
+    return planner_refuse(planner,
+                          "%s is %s, with no rollout under way to abort; rollback goes to an "
+                          "earlier revision%s",
+                          planner->label, state_name(view->state),
+                          view->paused ? " once it is resumed" : "");
+}
+
+const struct revision *plan_choose_abort(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    struct abort_mark mark = abort_mark_read(view);
+    if (!has_history(planner) || !has_rollout(planner))
+        return NULL;
+    if (planner->request->revision) {
+        const struct revision *revision = numbered(planner);
+        if (revision && revision == view->current && !abort_mark_current(&mark, view)) {
+            planner_refuse(planner, "revision %lld is the one being rolled out",
+                           (long long)revision->number);
+            return NULL;
+        }
+        if (revision)
+            warn_of_choice(planner, revision);
+        return revision;
+    }
+    /* A second abort must never return to what the first one left. */
+    if (abort_mark_current(&mark, view) && view_faulty(view)) {
+        planner_refuse(planner,
+                       "%s was already aborted, and revision %lld fails too; choose another with "
+                       "rollback, or abort --to-revision",
+                       planner->label, (long long)view->revision);
+        return NULL;
+    }
+    if (abort_mark_current(&mark, view))
+        return view->current;
+    if (!view->stable || (view->stable == view->current && view->settled))
+        return choose_guess(planner);
+    return usable(planner, view->stable);
+}
+
+static void mark_abort(struct planner *planner, struct patch *patch,
+                       const struct revision *revision)
+{
+    const struct rollout_view *view = planner->view;
+    struct abort_mark mark = { revision->uid, view->revisions[0].number, planner->now,
+                               revision != view->stable,
+                               json_int(planner->target, "metadata.generation", 0) + 1 };
+    /* The controller may be about to number the template that is being abandoned. */
+    mark.after += !view->current && !view->observed;
+    patch_set_key(patch, "/metadata/annotations", ABORT_ANNOTATION,
+                  abort_mark_text(planner->arena, &mark));
+}
+
+void plan_describe_return(struct planner *planner, const struct revision *revision)
+{
+    const struct rollout_view *view = planner->view;
+    const struct pod_template *template = revision->template;
+    bool stable = revision == view->stable;
+    planner_change(planner, "Return to %srevision %lld (%s)%s.", stable ? "the stable " : "",
+                   (long long)revision->number, template->images[0],
+                   planner->plan.guess ? ", a guess" : "");
+    planner->plan.before = view->template ? template_json(planner->arena, view->template) : NULL;
+    planner->plan.after = view->template ? template_json(planner->arena, template) : NULL;
+}
+
+void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision)
+{
+    const struct rollout_view *view = planner->view;
+
+    if (revision == view->current)
+        return;
+    plan_describe_return(planner, revision);
+    patch_set(patch, "/spec/template", template_tree(revision->template));
+    patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
+    if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
+        mark_abort(planner, patch, revision);
+    if (json_annotation(planner->target, LAST_APPLIED))
+        planner_warn(planner,
+                     "kubectl apply still has the newer manifest on record. Until the older one is "
+                     "applied, it may keep fields that a manifest has removed.");
+}
+
+bool plan_rollback(struct planner *planner)
+{
+    if (json_true(planner->target, "spec.paused"))
+        return planner_refuse(
+            planner, "%s is paused, so a rollback would leave its pods as they are; %s",
+            planner->label,
+            abortable(planner->view)
+                ? "abort returns to the stable revision even so, or resume it first"
+                : "resume it first, since there is no rollout to abort");
+    const struct revision *revision = plan_choose_rollback(planner);
+    if (!revision)
+        return false;
+    struct patch patch = planner_guard(planner->target);
+    plan_restore(planner, &patch, revision);
+    planner_write(planner, planner->path, &patch);
+    return true;
+}
+
+bool plan_abort(struct planner *planner)
+{
+    const struct revision *revision = plan_choose_abort(planner);
+    bool paused = json_true(planner->target, "spec.paused");
+    if (!revision)
+        return false;
+    if (revision == planner->view->current && !paused)
+        return planner_nothing(planner, "%s is already on its way back, as revision %lld",
+                               planner->label, (long long)revision->number);
+    if (paused && planner->request->for_rollback)
+        planner_change(planner, "It is paused, so a rollback would not work. Abort instead:");
+    struct patch patch = planner_guard(planner->target);
+    plan_restore(planner, &patch, revision);
+    if (paused) {
+        planner_change(planner, "Resume, since a paused rollout would keep its new pods.");
+        patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
+    }
+    planner_write(planner, planner->path, &patch);
+    return true;
+}

@@ -1,0 +1,181 @@
+/* Warns of what an evacuation would do to the workloads whose pods it moves. */
+#include "core/base/text.h"
+#include "core/kube/selector.h"
+#include "core/ops/evacuate/evacuate_parts.h"
+#include "core/rollout/kind.h"
+#include "core/rollout/view_build.h"
+
+static bool moves(const struct evacuee *pod)
+{
+    return pod->fate == FATE_DUE && !pod->finished;
+}
+
+static const struct evacuee *find_moving(const struct evacuation *evacuation, const char *uid)
+{
+    for (size_t i = 0; i < evacuation->pod_count; i++)
+        if (text_is(evacuation->pods[i].uid, uid))
+            return moves(&evacuation->pods[i]) ? &evacuation->pods[i] : NULL;
+    return NULL;
+}
+
+/* Pods of a replica set return as they were. The others return as the workload now wants them. */
+static bool returns_as_current(const struct rollout_view *view, const struct view_pod *pod)
+{
+    if (pod->revision == view->current)
+        return true;
+    if (view->kind->history != RES_CONTROLLER_REVISIONS)
+        return false;
+    const char *name = pod->object->name, *digits = name;
+    for (const char *at = name; *at; at++)
+        digits = *at == '-' ? at + 1 : digits;
+    int64_t ordinal = 0;
+    text_to_int(digits, 0, INT32_MAX, &ordinal);
+    return ordinal - json_count(view->json, "spec.ordinals.start", 0) >=
+           json_count(view->json, "spec.updateStrategy.rollingUpdate.partition", 0);
+}
+
+static void warn_of_workload(struct evacuation *evacuation, const struct rollout_view *view)
+{
+    int available = 0, lost = 0, budgeted = 0, spoilt = 0;
+    bool failing = view_faulty(view) && !(view->settled && view->current && view->current->steady);
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        const struct evacuee *leaves =
+            pod->available ? find_moving(evacuation, pod->object->uid) : NULL;
+        available += pod->available;
+        lost += leaves && (leaves->allowance < 0 || budgeted++ < leaves->allowance);
+        spoilt += leaves && failing && !pod->fault && returns_as_current(view, pod);
+    }
+    const char *label =
+        view_printf(view, "%s/%s in %s", view->kind->short_name, view->name, view->namespace);
+    int least = view->budget.applies ? view->budget.min_available : 0;
+    if (lost && available - lost < least)
+        EVACUATION_WARN(evacuation, "%s would fall to %d available, below its minimum of %d.",
+                        label, available - lost, least);
+    else if (lost && available == lost)
+        EVACUATION_WARN(evacuation, "%s would have no pod available.", label);
+    if (spoilt)
+        EVACUATION_WARN(evacuation,
+                        "%d good pod%s of %s would come back on the failing revision %lld.", spoilt,
+                        text_plural(spoilt), label, (long long)view->revision);
+}
+
+/* Returns a resource that some view still lacks, or RES_COUNT. */
+static enum resource_id look_at_workloads(struct impact *impact, struct evacuation *warned,
+                                          millis now)
+{
+    unsigned wants = 0;
+    for (const struct kind *const *kind = kinds; *kind; kind++) {
+        wants |= RES_BIT((*kind)->resource);
+        for (const struct object *object = store_first(impact->store, (*kind)->resource); object;
+             object = object->next) {
+            if (!kind_is_workload(impact->store, object))
+                continue;
+            arena_reset(&impact->arena);
+            const struct rollout_view *view =
+                view_build(&impact->arena, impact->store, object, NULL, now);
+            wants |= view->wants;
+            if (warned)
+                warn_of_workload(warned, view);
+        }
+    }
+    enum resource_id id = 0;
+    while (id < RES_COUNT &&
+           !(wants & RES_BIT(id) && resources[id].plural && store_pending(impact->store, id)))
+        id++;
+    return id;
+}
+
+static const char *next_namespace(struct impact *impact, const struct evacuation *evacuation)
+{
+    while (impact->next_pod < evacuation->pod_count) {
+        const struct evacuee *pod = &evacuation->pods[impact->next_pod++];
+        bool fresh = moves(pod);
+        for (const struct evacuee *earlier = evacuation->pods; fresh && earlier < pod; earlier++)
+            fresh = !(moves(earlier) && text_is(earlier->namespace, pod->namespace));
+        if (fresh)
+            return pod->namespace;
+    }
+    return NULL;
+}
+
+const char *impact_next(struct impact *impact, struct evacuation *evacuation, millis now)
+{
+    if (impact->store) {
+        impact->listing = look_at_workloads(impact, NULL, now);
+        if (impact->listing != RES_COUNT)
+            return resource_query(&impact->arena, impact->listing, impact->namespace, NULL, NULL);
+        look_at_workloads(impact, evacuation, now);
+        store_free(impact->store);
+        impact->store = NULL;
+    }
+    if (!(impact->namespace = next_namespace(impact, evacuation)))
+        return NULL;
+    impact->store = store_new();
+    impact->listing = RES_COUNT;
+    impact->blind = false;
+    struct buf path = { 0 };
+    buf_puts(&path, "/apis/policy/v1/namespaces/");
+    buf_put_url(&path, impact->namespace);
+    buf_puts(&path, "/poddisruptionbudgets");
+    return arena_adopt(&impact->arena, &path);
+}
+
+static void warn_of_budget(struct impact *impact, struct evacuation *evacuation,
+                           const cJSON *budget)
+{
+    struct arena *arena = &impact->arena;
+    const cJSON *spec = json_get(budget, "spec.selector");
+    struct error ignored;
+    const struct selector *selector =
+        spec ? selector_parse(arena, text_or(selector_text(arena, spec), ""), &ignored) : NULL;
+    int covered = 0, allowed = json_count(budget, "status.disruptionsAllowed", 0);
+    for (size_t i = 0; selector && i < evacuation->pod_count; i++) {
+        struct evacuee *pod = &evacuation->pods[i];
+        if (!moves(pod) || !text_is(pod->namespace, impact->namespace) ||
+            !selector_matches(selector, json_read(arena, pod->labels)))
+            continue;
+        covered++;
+        pod->allowance = evacuation->request.disable_eviction ? -1 : allowed;
+    }
+    if (covered > allowed)
+        EVACUATION_WARN(evacuation,
+                        "The disruption budget %s/%s lets %d of its %d pod%s here go now; %s.",
+                        impact->namespace, text_or(json_string(budget, "metadata.name"), ""),
+                        allowed, covered, text_plural(covered),
+                        evacuation->request.disable_eviction ? "it will be broken"
+                                                             : "the rest will wait for it");
+}
+
+void impact_take(struct impact *impact, struct evacuation *evacuation, const struct reply *reply)
+{
+    struct error err = { 0 };
+    bool budgets = impact->listing == RES_COUNT;
+    if (!reply_ok(reply)) {
+        reply_error(reply, &err);
+    } else if (!budgets) {
+        store_load(impact->store, impact->listing, reply->body, reply->len, &err);
+    } else {
+        JSON_EACH (budget,
+                   json_get(json_parse_in(&impact->arena, reply->body, reply->len), "items"))
+            warn_of_budget(impact, evacuation, budget);
+    }
+    if (!err.code)
+        return;
+    if (!budgets)
+        store_set_sync(impact->store, impact->listing, SYNC_ABSENT, err.message);
+    /* An optional kind is often forbidden only because no role names it. */
+    bool matters =
+        reply->status != 404 &&
+        (budgets || (!resources[impact->listing].optional && impact->listing != RES_WARNINGS));
+    if (matters && !impact->blind)
+        EVACUATION_WARN(evacuation, "The effect on the workloads in %s is not fully known: %s.",
+                        impact->namespace, err.message);
+    impact->blind |= matters;
+}
+
+void impact_free(struct impact *impact)
+{
+    store_free(impact->store);
+    arena_free(&impact->arena);
+}

@@ -1,0 +1,38 @@
+/* Reads one workload afresh, and whatever its view and its plan turn out to need. */
+#ifndef CORE_OPS_FRESH_READ_H
+#define CORE_OPS_FRESH_READ_H
+
+#include "core/kube/request.h"
+#include "core/rollout/kind.h"
+
+struct fetched {
+    const char *path;
+    const cJSON *object; /* NULL if the server refused */
+    const char *refusal;
+};
+
+/* Start from { 0 }. Everything lives until survey_free. */
+struct survey {
+    struct arena arena;
+    struct store *store;
+    const cJSON *target; /* whole */
+    const struct object *object;
+    struct fetched *fetched;
+    size_t fetched_count;
+    /* The request that is out: for the target, for `listing`, or else for `fetching`. */
+    enum resource_id listing;
+    const char *fetching;
+};
+
+void survey_free(struct survey *survey);
+/* Takes the reply to the target's GET. */
+bool survey_begin(struct survey *survey, enum resource_id resource, const struct reply *reply,
+                  struct error *err);
+/* The path of the next list that the view lacks, or NULL. */
+const char *survey_next_list(struct survey *survey, const struct rollout_view *view);
+/* What a path gave, or NULL after noting it in `fetching`. */
+const struct fetched *survey_fetch(struct survey *survey, const char *path);
+/* Takes the reply to either. A refusal only leaves that part unknown. */
+void survey_take(struct survey *survey, const struct reply *reply);
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * Everything that rolltop does to a cluster is a state machine: it takes an event and the time, and
+ * returns the one effect that it wants next. api/runner carries those out; tests use a fake clock.
+ */
+#ifndef CORE_OPS_OPERATION_H
+#define CORE_OPS_OPERATION_H
+
+#include "core/kube/request.h"
+
+/* A request that changes something, and how to tell afterwards that it did. */
+struct write {
+    struct request request;
+    const char *check_path; /* what to read back if the reply is lost */
+    const char *expect;     /* a JSON Patch that the object then agrees with; NULL if it is gone */
+    bool when_observed;     /* first wait until the controller has seen the earlier writes */
+    /* It stores nothing: its reply, a changed copy of the target, is the body of the next write. */
+    bool drafts;
+    const struct write *fallback; /* sent in its place if the server has no such subresource */
+    bool falls_back_if_forbidden;
+};
+
+/* What a person is asked to confirm. Its text is untrusted. */
+struct plan {
+    const char *title;     /* "Abort deploy/checkout" */
+    const char *namespace; /* or NULL */
+    const char **changes;  /* what will happen, a sentence each */
+    const char **warnings;
+    size_t change_count, warning_count;
+    const char *before, *after; /* templates for diff.h, or NULL */
+    bool guess;                 /* it rests on a revision that is not known to be good */
+    bool replanned; /* the target changed under an earlier plan, which was not carried out */
+    struct write *writes;
+    size_t write_count;
+};
+
+enum event_type {
+    EVENT_GO,    /* the start, and the answer to every effect but a request; to ASK it means yes */
+    EVENT_REPLY, /* to EFFECT_REQUEST */
+};
+
+struct event {
+    enum event_type type;
+    const struct reply *reply; /* borrowed for the step */
+};
+
+enum effect_type {
+    EFFECT_REQUEST,
+    EFFECT_SLEEP, /* until `until` */
+    EFFECT_WATCH, /* until the board changes, or `until` if that is set */
+    EFFECT_SAY,   /* a line of progress */
+    EFFECT_ASK,   /* on "no", the operation is freed without another step */
+    EFFECT_DONE,
+};
+
+struct progress {
+    const char *line; /* or NULL if only the counts moved */
+    int done, total;  /* total is 0 if there is nothing to count */
+    bool warning;
+};
+
+/* What it points to belongs to the operation, until the next step. */
+struct effect {
+    enum effect_type type;
+    struct request request;
+    millis until;
+    struct progress progress;
+    const struct plan *plan;
+    const struct error *result; /* ERR_NONE is success; there is a message either way */
+};
+
+/* The first member of each machine. One can be freed between any two steps. */
+struct operation {
+    struct effect (*step)(struct operation *self, const struct event *event, millis now);
+    void (*free)(struct operation *self);
+    const char *uid; /* the workload that it acts on, once known; or NULL */
+    bool lengthy;    /* it shows progress, and quitting in the middle deserves a question */
+    bool previews;   /* its plan needs no more than a store keeps, so a file will do for that */
+};
+
+#endif

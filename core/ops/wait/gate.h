@@ -1,0 +1,40 @@
+/* Decides, look by look, whether one workload has passed or failed a `wait`. */
+#ifndef CORE_OPS_WAIT_GATE_H
+#define CORE_OPS_WAIT_GATE_H
+
+#include "core/ops/wait/wait_condition.h"
+
+struct gate_rules {
+    const struct wait_condition *conditions;
+    size_t condition_count;
+    millis settle;
+    millis poll_interval; /* of any feed that polls */
+    bool check_budget, fail_fast;
+};
+
+/* Start from { 0 }. */
+struct gate {
+    char *release;  /* the id of the template that is followed, once it has begun */
+    int64_t stable; /* the revision that served before it, if that was seen */
+    millis fault_since, complete_since;
+    bool saw_rollout; /* the release was under way, or had only just ended, at some look */
+};
+
+struct gate_verdict {
+    enum {
+        GATE_OPEN,
+        GATE_PASSED,
+        GATE_FAILED,
+        GATE_OVERTAKEN, /* a failure too, but the release is no longer there to abort */
+    } type;
+    const char *words; /* why, or what is being waited for; in the view's arena */
+    millis look_again;
+};
+
+struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
+                              const struct rollout_view *view);
+/* After an abort: the earlier revision serves again. */
+bool gate_recovered(const struct rollout_view *view);
+void gate_free(struct gate *gate);
+
+#endif

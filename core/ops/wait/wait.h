@@ -1,0 +1,22 @@
+/* Waits for workloads to roll out, and may abort those that fail. */
+#ifndef CORE_OPS_WAIT_WAIT_H
+#define CORE_OPS_WAIT_WAIT_H
+
+#include "core/ops/operation.h"
+#include "core/ops/wait/gate.h"
+
+/* Borrowed, with all that it points to, for as long as the operation lives. */
+struct wait_request {
+    const char *const *uids;
+    size_t count;
+    struct gate_rules rules;
+    millis timeout; /* 0 for none; an abort gets as long again */
+    bool abort_on_failure;
+    /* A workload's view as it is now, or NULL if it is gone. */
+    struct rollout_view *(*view)(void *user, const char *uid, struct arena *arena);
+    void *user;
+};
+
+struct operation *wait_new(const struct wait_request *request);
+
+#endif

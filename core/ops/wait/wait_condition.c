@@ -1,0 +1,101 @@
+#include "core/ops/wait/wait_condition.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/view_build.h"
+
+bool wait_condition_parse(const char *text, struct wait_condition *out, struct error *err)
+{
+    static const char *const starts[] = { "complete", "observed", "revision=",
+                                          "image=",   "updated=", "condition=" };
+    for (size_t type = 0; type < COUNT(starts); type++) {
+        if (type <= FOR_OBSERVED ? !text_is(text, starts[type]) : !text_starts(text, starts[type]))
+            continue;
+        const char *value = text + strlen(starts[type]), *colon = strchr(value, ':');
+        *out = (struct wait_condition){ type, text, value, 0 };
+        if ((type == FOR_REVISION || type == FOR_UPDATED) &&
+            !text_to_int(value, type == FOR_REVISION, INT32_MAX, &out->number))
+            return error_set(err, ERR_USAGE, "--for %s: \"%s\" is not a whole number from %d up",
+                             text, value, type == FOR_REVISION);
+        if (type == FOR_IMAGE && !*value)
+            return error_set(err, ERR_USAGE, "--for image= needs an image");
+        if (type == FOR_CONDITION && (!colon || colon == value || !colon[1]))
+            return error_set(err, ERR_USAGE, "--for %s: give condition=TYPE:REASON", text);
+        return true;
+    }
+    return error_set(err, ERR_USAGE,
+                     "--for \"%s\" is none of complete, observed, revision=N, image=IMAGE, "
+                     "updated=N and condition=TYPE:REASON",
+                     text);
+}
+
+static bool is_complete(const struct rollout_view *view)
+{
+    if (!view->complete || view_faulty(view))
+        return false;
+    /* Without the right to see pods, the controller's word is all there is. */
+    return view->state == STATE_HEALTHY || view->state == STATE_PAUSED ||
+           (view->state == STATE_UNKNOWN && !view->loading);
+}
+
+static bool has_image(const struct rollout_view *view, const char *image)
+{
+    for (unsigned i = 0; view->template && i < view->template->container_count; i++)
+        if (text_is(view->template->images[i], image))
+            return view->current || !view->history_known;
+    return false;
+}
+
+/* Recreate observes a release, yet keeps the last one's condition until the old pods are gone. */
+static bool about_another_revision(const struct rollout_view *view, const struct condition *found)
+{
+    for (size_t i = 0; i < view->revision_count; i++)
+        if (&view->revisions[i] != view->current &&
+            strstr(found->message, view_printf(view, "\"%s\"", view->revisions[i].name)))
+            return true;
+    return false;
+}
+
+static bool has_condition(const struct rollout_view *view, const char *wanted)
+{
+    size_t len = strcspn(wanted, ":");
+    const struct condition *found = view_condition(view, arena_strndup(view->arena, wanted, len));
+    return found && text_is(found->reason, wanted + len + 1) &&
+           !about_another_revision(view, found);
+}
+
+bool wait_condition_holds(const struct wait_condition *condition, const struct rollout_view *view)
+{
+    if (!view->observed)
+        return false;
+    switch (condition->type) {
+    case FOR_COMPLETE:
+        return is_complete(view);
+    case FOR_REVISION:
+        return view->revision == condition->number;
+    case FOR_IMAGE:
+        return has_image(view, condition->value);
+    case FOR_UPDATED:
+        return view->replicas.updated >= condition->number;
+    case FOR_CONDITION:
+        return has_condition(view, condition->value);
+    default:
+        return true;
+    }
+}
+
+bool wait_condition_names_release(const struct wait_condition *condition)
+{
+    return condition->type == FOR_REVISION || condition->type == FOR_IMAGE;
+}
+
+bool wait_condition_expects_failure(const struct wait_condition *condition)
+{
+    static const char *const words[] = { "Fail",  "Exceeded", "Unavailable",
+                                         "Abort", "Cancel",   "Invalid" };
+    for (size_t i = 0; condition->type == FOR_CONDITION && i < COUNT(words); i++)
+        if (strstr(condition->value, words[i]))
+            return true;
+    return false;
+}

@@ -1,0 +1,22 @@
+/* The conditions of `wait --for`. */
+#ifndef CORE_OPS_WAIT_WAIT_CONDITION_H
+#define CORE_OPS_WAIT_WAIT_CONDITION_H
+
+#include "core/rollout/view.h"
+
+struct wait_condition {
+    enum { FOR_COMPLETE, FOR_OBSERVED, FOR_REVISION, FOR_IMAGE, FOR_UPDATED, FOR_CONDITION } type;
+    const char *text;  /* as given, and borrowed */
+    const char *value; /* what follows the "=" */
+    int64_t number;
+};
+
+bool wait_condition_parse(const char *text, struct wait_condition *out, struct error *err);
+/* Never on the strength of an old status. For `complete`, the settling time comes on top. */
+bool wait_condition_holds(const struct wait_condition *condition, const struct rollout_view *view);
+/* It says which release is meant, and that may be one that has not begun. */
+bool wait_condition_names_release(const struct wait_condition *condition);
+/* It waits for a failure, which therefore must not end the wait early. */
+bool wait_condition_expects_failure(const struct wait_condition *condition);
+
+#endif

@@ -1,0 +1,218 @@
+#include "core/record/recording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+
+#define FORMAT_NAME "rolltop-recording"
+
+static const char *const sync_names[] = {
+    [SYNC_UNASKED] = "unasked", [SYNC_LOADING] = "loading", [SYNC_LIVE] = "live",
+    [SYNC_POLLING] = "polling", [SYNC_STALE] = "stale",     [SYNC_FORBIDDEN] = "forbidden",
+    [SYNC_ABSENT] = "absent",
+};
+
+static void put_text(struct buf *out, const char *key, const char *text)
+{
+    if (text) {
+        buf_printf(out, ",\"%s\":", key);
+        json_write_string(out, text);
+    }
+}
+
+static void begin(struct buf *out, millis at, const char *entry, enum resource_id resource)
+{
+    buf_printf(out, "{\"at\":%lld,\"entry\":\"%s\"", (long long)at, entry);
+    put_text(out, "resource", resource < RES_COUNT ? resources[resource].name : NULL);
+}
+
+void recording_put_header(struct buf *out, const char *context, const char *namespace, millis at)
+{
+    buf_printf(out, "{\"format\":\"" FORMAT_NAME "\",\"version\":%d", RECORDING_VERSION);
+    put_text(out, "started", chrono_time(at).text);
+    put_text(out, "context", context);
+    put_text(out, "namespace", namespace);
+    buf_puts(out, "}\n");
+}
+
+void recording_put_item(struct buf *out, millis at, enum store_entry entry,
+                        enum resource_id resource, const cJSON *item)
+{
+    begin(out, at, entry == ENTRY_PUT ? "put" : "delete", resource);
+    buf_puts(out, ",\"object\":");
+    json_write(out, item);
+    buf_puts(out, "}\n");
+}
+
+void recording_put_loaded(struct buf *out, millis at, enum resource_id resource)
+{
+    begin(out, at, "loaded", resource);
+    buf_puts(out, "}\n");
+}
+
+void recording_put_sync(struct buf *out, millis at, enum resource_id resource, enum sync sync,
+                        const char *reason)
+{
+    begin(out, at, "sync", resource);
+    put_text(out, "state", sync_names[sync]);
+    put_text(out, "reason", reason);
+    buf_puts(out, "}\n");
+}
+
+void recording_put_note(struct buf *out, millis at, const char *uid, const char *text)
+{
+    begin(out, at, "action", RES_COUNT);
+    put_text(out, "uid", uid);
+    put_text(out, "text", text);
+    buf_puts(out, "}\n");
+}
+
+void recording_put_tick(struct buf *out, millis at)
+{
+    begin(out, at, "tick", RES_COUNT);
+    buf_puts(out, "}\n");
+}
+
+static bool is_blank(struct span text)
+{
+    /* After a crash, a file system may leave zeros where the last block would have been. */
+    while (text.len && memchr(" \t\r\n", text.at[text.len - 1], sizeof " \t\r\n"))
+        text.len--;
+    return !text.len;
+}
+
+static struct span first_line(struct span *rest, size_t *number)
+{
+    struct span line;
+    do {
+        line = scan_line(rest);
+        ++*number;
+    } while (rest->len && is_blank(line));
+    return line;
+}
+
+bool recording_recognise(struct span text)
+{
+    return scan_is(scan_member(first_line(&text, &(size_t){ 0 }), "format"), FORMAT_NAME);
+}
+
+static bool parse_header(struct recording *out, const char *name, struct span line,
+                         struct error *err)
+{
+    const cJSON *header = json_parse_in(&out->arena, line.at, line.len);
+    int64_t version = json_int(header, "version", 0);
+    if (version < 1)
+        return error_set(err, ERR_USAGE, "%s:1: the recording's first line is damaged", name);
+    if (version > RECORDING_VERSION)
+        return error_set(err, ERR_USAGE,
+                         "%s is a recording in format %lld; this rolltop reads up to format %d, so "
+                         "use a newer one",
+                         name, (long long)version, RECORDING_VERSION);
+    out->context = json_string(header, "context");
+    out->namespace = json_string(header, "namespace");
+    out->start = out->end = json_time(header, "started");
+    return true;
+}
+
+static bool is_known(const char *entry)
+{
+    static const char *const known[] = { "put", "delete", "loaded", "sync", "action", "tick" };
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (text_is(entry, known[i]))
+            return true;
+    return false;
+}
+
+/* Returns what is wrong with the line, or NULL. */
+static const char *add_entry(struct recording *out, struct span line, struct arena *scratch)
+{
+    arena_reset(scratch);
+    const cJSON *json = json_parse_in(scratch, line.at, line.len);
+    const char *entry = json_string(json, "entry");
+    millis at = json_int(json, "at", 0);
+    if (!json)
+        return "this line is not JSON";
+    if (!entry || at <= 0 || at > 300000 * DAY)
+        return "this entry lacks its \"entry\" or its time, \"at\"";
+    if ((text_is(entry, "put") || text_is(entry, "delete")) &&
+        (!json_string(json, "object.metadata.name") || !json_string(json, "resource")))
+        return "this entry lacks its \"resource\" or its \"object\"";
+    out->unknown += !is_known(entry);
+    /* The clock can step back when it is set by the server's. */
+    out->end = out->count ? MAX(out->end, at) : at;
+    out->start = out->count ? out->start : at;
+    if (!(out->count & (out->count - 1)))
+        out->entries = xrealloc(out->entries, MAX(out->count * 2, 1) * sizeof *out->entries);
+    out->entries[out->count++] = (struct recorded){ out->end, line, text_is(entry, "tick") };
+    return NULL;
+}
+
+bool recording_parse(struct recording *out, const char *name, struct span text, struct error *err)
+{
+    size_t number = 0;
+    *out = (struct recording){ 0 };
+    if (!parse_header(out, name, first_line(&text, &number), err))
+        return false;
+    struct arena scratch = { 0 };
+    const char *fault = NULL;
+    while (text.len && !fault) {
+        struct span line = scan_line(&text);
+        number++;
+        fault = is_blank(line) ? NULL : add_entry(out, line, &scratch);
+    }
+    arena_free(&scratch);
+    if (fault && !is_blank(text))
+        return error_set(err, ERR_USAGE, "%s:%zu: %s", name, number, fault);
+    if (fault)
+        out->notice = arena_printf(&out->arena,
+                                   "%s is cut short in line %zu; it is shown up to its last whole "
+                                   "entry, at %s",
+                                   name, number, chrono_time(out->end).text);
+    else if (out->unknown)
+        out->notice = arena_printf(
+            &out->arena,
+            "%s: passed over %zu line%s with an \"entry\" that this rolltop does not know", name,
+            out->unknown, text_plural((int64_t)out->unknown));
+    return true;
+}
+
+void recording_free(struct recording *recording)
+{
+    arena_free(&recording->arena);
+    free(recording->entries);
+    *recording = (struct recording){ 0 };
+}
+
+static void apply_small(const cJSON *json, millis at, struct store *store, struct board *board)
+{
+    const char *entry = json_string(json, "entry");
+    enum resource_id resource = resource_named(json_string(json, "resource"));
+    if (text_is(entry, "action") && json_string(json, "text"))
+        board_note(board, json_string(json, "uid"), at, json_string(json, "text"));
+    if (resource == RES_COUNT)
+        return;
+    if (text_is(entry, "loaded"))
+        store_set_loaded(store, resource);
+    for (size_t sync = 0; text_is(entry, "sync") && sync < COUNT(sync_names); sync++)
+        if (text_is(json_string(json, "state"), sync_names[sync]))
+            store_set_sync(store, resource, (enum sync)sync, json_string(json, "reason"));
+}
+
+void recording_apply(const struct recorded *entry, struct store *store, struct board *board)
+{
+    struct span type = scan_member(entry->line, "entry");
+    if (!scan_is(type, "put") && !scan_is(type, "delete")) {
+        cJSON *json = json_parse(entry->line.at, entry->line.len);
+        apply_small(json, entry->at, store, board);
+        cJSON_Delete(json);
+        return;
+    }
+    struct span name = scan_member(entry->line, "resource");
+    struct span object = scan_member(entry->line, "object");
+    /* A later rolltop may record more resources in the same format. */
+    for (enum resource_id id = 0; id < RES_COUNT; id++)
+        if (scan_is(name, resources[id].name))
+            (scan_is(type, "put") ? store_put : store_delete)(store, id, object.at, object.len,
+                                                              &(struct error){ 0 });
+}

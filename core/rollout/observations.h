@@ -1,0 +1,49 @@
+/* What rolltop itself has seen of one workload, which the cluster does not remember. */
+#ifndef CORE_ROLLOUT_OBSERVATIONS_H
+#define CORE_ROLLOUT_OBSERVATIONS_H
+
+#include "core/rollout/timeline.h"
+
+struct healthy_spell {
+    uint64_t revision;  /* the hash of its uid; 0 for an empty slot */
+    millis from, until; /* `until` is 0 while it lasts */
+};
+
+/* Start from { 0 }. A copy with `story` set to NULL needs no freeing. */
+struct witness {
+    struct healthy_spell spells[3]; /* latest first */
+    uint64_t release;               /* the hash of the template last seen */
+    millis release_began;           /* if that was seen to change */
+    millis first_look, scaled_at, left_budget_at;
+    int desired;
+    bool kept_budget; /* at some time since it was last scaled */
+    enum state state;
+    enum cause_code cause;
+    struct sample sample;
+    struct story *story; /* made at the first change: most workloads never have one */
+};
+
+struct story {
+    struct sample *samples;
+    struct timeline_entry *notes; /* each owns its text */
+    size_t sample_count, note_count;
+};
+
+void witness_observe(struct witness *witness, const struct rollout_view *view);
+void witness_note(struct witness *witness, millis at, enum tone tone, const char *text);
+void witness_free(struct witness *witness);
+
+/* These take NULL for the witness. */
+
+/* The revision last seen healthy, unless it started to crash soon after. */
+struct revision *witness_last_good(const struct witness *witness, const struct rollout_view *view);
+/* It was healthy for long enough that a crash now is not the release's fault. */
+bool witness_proved(const struct witness *witness, const struct revision *revision, millis now);
+/* Until when missing pods can be put down to a change of the replica count; or 0. */
+millis witness_scaling_until(const struct witness *witness, const struct rollout_view *view);
+/* For a view outside its budget: since when, if it was seen inside at this size; else 0. */
+millis witness_left_budget(const struct witness *witness, const struct rollout_view *view);
+/* When the present template was seen to arrive, or 0. */
+millis witness_release_began(const struct witness *witness, const struct rollout_view *view);
+
+#endif

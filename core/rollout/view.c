@@ -1,0 +1,256 @@
+#include "core/rollout/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/observations.h"
+#include "core/rollout/view_build.h"
+
+const char *state_name(enum state state)
+{
+    static const char *const names[STATE_COUNT] = {
+        "failed", "failing", "degraded", "aborted", "paused", "progressing", "unknown", "healthy"
+    };
+    return names[state];
+}
+
+const char *cause_name(enum cause_code code)
+{
+    static const char *const names[CAUSE_COUNT] = {
+        [CAUSE_NONE] = "",
+        [CAUSE_INVALID_SPEC] = "invalid-spec",
+        [CAUSE_CREATE_REFUSED] = "create-refused",
+        [CAUSE_IMAGE_PULL] = "image-pull",
+        [CAUSE_CONFIG_ERROR] = "config-error",
+        [CAUSE_MOUNT_FAILED] = "mount-failed",
+        [CAUSE_OOM_KILLED] = "oom-killed",
+        [CAUSE_CRASH_LOOP] = "crash-loop",
+        [CAUSE_PROBE_FAILING] = "probe-failing",
+        [CAUSE_READINESS_GATE] = "readiness-gate",
+        [CAUSE_UNSCHEDULABLE] = "unschedulable",
+        [CAUSE_STUCK_TERMINATING] = "stuck-terminating",
+        [CAUSE_ANALYSIS_FAILED] = "analysis-failed",
+        [CAUSE_DEPLOYER_FAILED] = "deployer-failed",
+        [CAUSE_NOT_OBSERVED] = "not-observed",
+        [CAUSE_DEADLINE_EXCEEDED] = "deadline-exceeded",
+    };
+    return names[code];
+}
+
+const char *role_name(enum role role)
+{
+    static const char *const names[] = { "new", "stable", "old", "canary", "active", "preview" };
+    return names[__builtin_ctz(role)];
+}
+
+uint64_t view_reference(enum resource_id resource, const char *namespace, const char *name)
+{
+    return (map_hash(namespace) * 31 + map_hash(name)) * RES_COUNT + resource;
+}
+
+static bool once_numbered(const struct revision *revision, int64_t number)
+{
+    const char *list =
+        text_or(json_annotation(revision->json, "deployment.kubernetes.io/revision-history"),
+                json_annotation(revision->json, "rollout.argoproj.io/revision-history"));
+    for (; list; list = strchr(list, ',')) {
+        list += *list == ',';
+        if (strtoll(list, NULL, 10) == number)
+            return true;
+    }
+    return false;
+}
+
+struct revision *view_revision(const struct rollout_view *view, int64_t number)
+{
+    struct revision *earlier = NULL;
+    for (size_t i = 0; i < view->revision_count; i++) {
+        if (view->revisions[i].number == number)
+            return &view->revisions[i];
+        if (once_numbered(&view->revisions[i], number))
+            earlier = &view->revisions[i];
+    }
+    return earlier;
+}
+
+struct revision *view_baseline(const struct rollout_view *view)
+{
+    return view->stable && view->stable != view->current ? view->stable : view->previous;
+}
+
+const struct cause *view_root_cause(const struct rollout_view *view)
+{
+    for (size_t i = 0; i < view->cause_count; i++)
+        if (!view->causes[i].old)
+            return &view->causes[i];
+    return NULL;
+}
+
+static int root_first(const void *one, const void *other)
+{
+    const struct cause *left = one, *right = other;
+    if (left->old != right->old)
+        return left->old - right->old;
+    if (left->code != right->code)
+        return (int)left->code - (int)right->code;
+    return left->pods != right->pods ? right->pods - left->pods
+                                     : strcmp(left->summary, right->summary);
+}
+
+static void finish_causes(struct rollout_view *view)
+{
+    for (size_t i = 0; i < view->cause_count; i++) {
+        struct cause *cause = &view->causes[i];
+        cause->message = cause->evidence
+                             ? view_printf(view, "%s. %s", cause->summary, cause->evidence)
+                             : cause->summary;
+        if (cause->advice)
+            cause->message = view_printf(view, "%s. %s", cause->message, cause->advice);
+    }
+    if (view->cause_count)
+        qsort(view->causes, view->cause_count, sizeof *view->causes, root_first);
+    if (!view->message)
+        view->message = view->cause_count ? view->causes[0].summary : "";
+}
+
+static int pod_rank(const struct view_pod *pod)
+{
+    return pod->fault ? 0 : !pod->replica ? 3 : pod->available ? 2 : 1;
+}
+
+static int pod_order(const void *one, const void *other)
+{
+    const struct view_pod *left = one, *right = other;
+    if (left->revision != right->revision)
+        return !left->revision || (right->revision && right->revision < left->revision) ? 1 : -1;
+    if (pod_rank(left) != pod_rank(right))
+        return pod_rank(left) - pod_rank(right);
+    return text_compare(left->object->name, right->object->name);
+}
+
+static int node_order(const void *one, const void *other)
+{
+    const struct view_pod *left = one, *right = other;
+    int order = !left->fault - !right->fault;
+    order = order ? order
+                  : text_compare(text_or(left->object->pod->node, ""),
+                                 text_or(right->object->pod->node, ""));
+    return order ? order : pod_order(one, other);
+}
+
+static void finish_revisions(struct rollout_view *view)
+{
+    for (size_t i = 0; i < view->revision_count; i++) {
+        struct revision *revision = &view->revisions[i];
+        revision->roles |= (revision == view->current ? ROLE_NEW : 0) |
+                           (revision == view->stable ? ROLE_STABLE : 0);
+        if (!(revision->roles & (ROLE_NEW | ROLE_STABLE)))
+            revision->roles |= ROLE_OLD;
+        if (!view->previous && revision != view->current)
+            view->previous = revision;
+    }
+    struct replicas *replicas = &view->replicas;
+    const struct revision *current = view->current;
+    if (current) {
+        view->revision = current->number;
+        replicas->updated_faulty = current->faulty;
+    }
+    /* An old status counts the pods of the template before. */
+    if (!view->observed && replicas->updated != UNKNOWN)
+        replicas->updated = current ? current->current : view->history_known ? 0 : UNKNOWN;
+    if (current && current->available != UNKNOWN)
+        replicas->updated_available = current->available;
+    else if (view->history_known && !current)
+        replicas->updated_available = 0;
+    else
+        replicas->updated_available = view->complete ? replicas->available : UNKNOWN;
+}
+
+/* A reused revision is older than its rollout, so its pods date it better. */
+static millis rollout_began(const struct rollout_view *view)
+{
+    const struct revision *current = view->current;
+    millis seen = witness_release_began(view->witness, view), first_pod = 0;
+    if (seen || !current)
+        return seen;
+    if (!view->previous || view->previous->created <= current->created)
+        return current->created;
+    for (size_t i = 0; i < view->pod_count; i++)
+        if (view->pods[i].revision == current)
+            first_pod = chrono_sooner(first_pod, view->pods[i].object->created);
+    return first_pod;
+}
+
+/* Carries on at the pace so far. It needs pods that this rollout made, and that became available.
+ */
+static millis estimate_end(struct rollout_view *view)
+{
+    millis latest = 0;
+    int done = 0;
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        if (!pod->available || pod->revision != view->current)
+            continue;
+        if (pod->object->created < view->since - 2 * SECOND)
+            return 0;
+        latest = MAX(latest, pod->object->pod->ready_since + view->min_ready);
+        done++;
+    }
+    if (!done || done >= view->replicas.desired || latest <= view->since ||
+        latest - view->since > DAY)
+        return 0;
+    millis end = latest + (latest - view->since) * (view->replicas.desired - done) / done;
+    return view_before(view, end) ? end : 0;
+}
+
+static void finish_freshness(struct rollout_view *view)
+{
+    /* Events only add detail, so being without them spoils nothing. */
+    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+        if (!(view->wants & RES_BIT(id)))
+            continue;
+        view->loading |= store_pending(view->store, id);
+        view->stale |=
+            id != RES_WARNINGS && store_loaded(view->store, id) && !store_fresh(view->store, id);
+    }
+}
+
+struct rollout_view *view_build(struct arena *arena, const struct store *store,
+                                const struct object *workload, const struct witness *witness,
+                                millis now)
+{
+    struct rollout_view *view = arena_take(arena, sizeof *view);
+    *view = (struct rollout_view){
+        .kind = kind_of(workload->resource),
+        .object = workload,
+        .json = json_read(arena, workload->json),
+        .uid = workload->uid,
+        .namespace = workload->namespace,
+        .name = workload->name,
+        .template = workload->template,
+        .state = STATE_UNKNOWN,
+        .canary.step = UNKNOWN,
+        .now = now,
+        .wants = RES_BIT(workload->resource),
+        .arena = arena,
+        .store = store,
+        .witness = witness,
+    };
+    view->kind->summarize(view);
+    if (!view->source)
+        view->source = view->template;
+    finish_revisions(view);
+    finish_causes(view);
+    finish_freshness(view);
+    if (view->pod_count)
+        qsort(view->pods, view->pod_count, sizeof *view->pods,
+              view->pods_by_node ? node_order : pod_order);
+    if (!view->since)
+        view->since = rollout_began(view);
+    if (view->state == STATE_PROGRESSING && view->since && !view->settled && !view->canary.applies)
+        view->estimate = estimate_end(view);
+    if (workload->deleted_by)
+        view_add_fact(view, TONE_WARNING, "Deletion", "it is being deleted");
+    return view;
+}

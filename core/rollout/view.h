@@ -1,0 +1,218 @@
+/*
+ * One workload at one moment, the same for every kind. A view lives in an arena and borrows from
+ * the store, so it is good until the store next changes. Its text is untrusted.
+ * A count of UNKNOWN is not known or does not apply; a revision number or time of 0 is none.
+ */
+#ifndef CORE_ROLLOUT_VIEW_H
+#define CORE_ROLLOUT_VIEW_H
+
+#include "core/store/store.h"
+
+struct kind;
+struct witness;
+
+enum { UNKNOWN = -1 };
+
+/* Worst first, which is the order of the list. */
+enum state {
+    STATE_FAILED,
+    STATE_FAILING,
+    STATE_DEGRADED,
+    STATE_ABORTED,
+    STATE_PAUSED,
+    STATE_PROGRESSING,
+    STATE_UNKNOWN, /* the controller is content, but the pods are not loaded or cannot be read */
+    STATE_HEALTHY,
+    STATE_COUNT
+};
+
+/* Root causes first. */
+enum cause_code {
+    CAUSE_NONE,
+    CAUSE_INVALID_SPEC,
+    CAUSE_CREATE_REFUSED,
+    CAUSE_IMAGE_PULL,
+    CAUSE_CONFIG_ERROR,
+    CAUSE_MOUNT_FAILED,
+    CAUSE_OOM_KILLED,
+    CAUSE_CRASH_LOOP,
+    CAUSE_PROBE_FAILING,
+    CAUSE_READINESS_GATE,
+    CAUSE_UNSCHEDULABLE,
+    CAUSE_STUCK_TERMINATING,
+    CAUSE_ANALYSIS_FAILED,
+    CAUSE_DEPLOYER_FAILED,
+    CAUSE_NOT_OBSERVED,
+    CAUSE_DEADLINE_EXCEEDED,
+    CAUSE_COUNT
+};
+
+enum role {
+    ROLE_NEW = 1 << 0,
+    ROLE_STABLE = 1 << 1,
+    ROLE_OLD = 1 << 2,
+    ROLE_CANARY = 1 << 3,
+    ROLE_ACTIVE = 1 << 4,
+    ROLE_PREVIEW = 1 << 5,
+    ROLE_LAST = ROLE_PREVIEW
+};
+
+enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARNING, TONE_BAD };
+
+/* A ReplicaSet, ReplicationController or ControllerRevision. */
+struct revision {
+    const struct object *object;
+    const cJSON *json;
+    const char *uid, *name;
+    const char *hash;                    /* the label that its pods carry, or NULL */
+    const struct pod_template *template; /* or NULL */
+    const char *change_cause;            /* or NULL */
+    const char *phase;                   /* where the kind has one, else NULL */
+    const char *note; /* why it still runs and until when, or the like; or NULL */
+    int64_t number;
+    millis created, scale_down_at;
+    unsigned roles;
+    int desired, current, ready, available;
+    int faulty;                       /* pods with a known fault */
+    int crashing, crashed_from_birth; /* those of them with a container that keeps ending */
+    millis longest_run;               /* of such a container */
+    int steady;                       /* pods that are available, with no fault */
+    millis serving_since;             /* when the oldest steady pod was made */
+    bool instant;                     /* a rollback to it skips the steps */
+};
+
+struct view_pod {
+    const struct object *object; /* name, uid, created, and the rest in object->pod */
+    struct revision *revision;   /* or NULL */
+    millis available_at;         /* ready, but counting down minReadySeconds until then */
+    enum cause_code fault;
+    bool available;
+    bool replica; /* counts: not terminating, finished or a helper */
+};
+
+struct cause {
+    enum cause_code code;
+    const char *message;             /* a whole sentence, evidence included */
+    const char *summary;             /* the same without the evidence */
+    const char *evidence;            /* the registry's answer, the last log line, ...; or NULL */
+    const char *advice;              /* or NULL */
+    const struct revision *revision; /* or NULL */
+    int pods;
+    bool old;   /* of an earlier revision, and so not this release's fault */
+    bool fatal; /* waiting will not mend it */
+    /* The log that would add evidence, if log_pod is set. */
+    const struct object *log_pod;
+    const char *log_container;
+    bool log_previous, log_known;
+};
+
+struct condition {
+    const char *type, *status, *reason, *message; /* never NULL */
+    millis changed, updated;
+    enum tone tone;
+};
+
+/* Something that only some kinds have: a partition, a pause's time left, an analysis run. */
+struct fact {
+    const char *label, *value;
+    enum tone tone;
+};
+
+struct replicas {
+    int desired, current, updated, ready, available;
+    int updated_available; /* the part of the rollout that is done */
+    int updated_faulty;
+};
+
+struct budget {
+    bool applies;
+    int max_pods, min_available;
+    int pods, available; /* what is compared with those */
+    bool exceeded;       /* right now, which may be two feeds out of step */
+    bool breached;       /* for long enough to be true, and with no excuse */
+};
+
+struct canary {
+    bool applies;
+    const char **steps; /* each in words */
+    size_t step_count;
+    int step; /* how many are finished, or UNKNOWN */
+    int set_weight, actual_weight, max_weight;
+};
+
+struct rollout_view {
+    const struct kind *kind;
+    const struct object *object;
+    const cJSON *json;
+    const char *uid, *namespace, *name;
+    const struct pod_template *template; /* what is wanted; NULL if unknown */
+    /*
+     * The same as it was written, which tells one release from the next. It differs only where the
+     * server fills in a revision's defaults and not the workload's; `template` is then the
+     * revision's.
+     */
+    const struct pod_template *source;
+
+    enum state state;
+    const char *message; /* one line that explains the state */
+    bool observed;       /* the status describes the present spec */
+    bool complete;       /* the controller's verdict, as `kubectl rollout status` gives it */
+    bool settled;        /* the rollout has ended, whatever has gone missing since */
+    bool paused;         /* in a way that `resume` ends */
+    bool loading;        /* something that it needs is still on its way */
+    bool stale;          /* something that it needs is out of date */
+    bool pods_known, history_known;
+    bool pods_by_node; /* each pod stands for its node, and they are ordered so */
+    const char *pods_problem, *history_problem; /* why not, in words */
+
+    struct replicas replicas;
+    struct budget budget;
+    struct canary canary;
+    millis min_ready;
+    millis since;    /* when the rollout under way began, or the last one ended */
+    millis deadline; /* when the controller gives up, unless there is progress */
+    millis estimate; /* when it should be done; 0 without a basis */
+
+    int64_t revision;          /* the current revision's number */
+    struct revision *current;  /* NULL if it has not been made yet */
+    struct revision *stable;   /* NULL without evidence; `current` once that is healthy */
+    struct revision *previous; /* the highest other than `current`; may be a bad one */
+
+    struct revision *revisions; /* newest first */
+    struct view_pod *pods;      /* newest revision first, then trouble first, then by name */
+    struct cause *causes;       /* root cause first */
+    struct condition *conditions;
+    struct fact *facts;
+    size_t revision_count, pod_count, cause_count, condition_count, fact_count;
+
+    millis now;
+    millis recheck_at;  /* when time alone may change the state or the counts */
+    bool ticking;       /* some text in it holds a countdown: build it again each second */
+    unsigned wants;     /* RES_BITs of everything that it is made from */
+    uint64_t refers[6]; /* view_reference() of objects that it uses but does not own */
+    size_t refer_count;
+
+    /* For building. */
+    struct arena *arena;
+    const struct store *store;
+    const struct witness *witness;
+};
+
+/* `witness` may be NULL. */
+struct rollout_view *view_build(struct arena *arena, const struct store *store,
+                                const struct object *workload, const struct witness *witness,
+                                millis now);
+/* NULL if there is none. Takes a number that a reused revision had earlier, too. */
+struct revision *view_revision(const struct rollout_view *view, int64_t number);
+/* What a diff compares the current template with: the stable revision, else the previous. */
+struct revision *view_baseline(const struct rollout_view *view);
+/* The first cause that is this release's own, or NULL. */
+const struct cause *view_root_cause(const struct rollout_view *view);
+uint64_t view_reference(enum resource_id resource, const char *namespace, const char *name);
+
+/* As in the JSON output: lower case. */
+const char *state_name(enum state state);
+const char *cause_name(enum cause_code code);
+const char *role_name(enum role role);
+
+#endif

@@ -1,0 +1,149 @@
+#include "core/store/object.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/kube/owner.h"
+#include "core/kube/pod_status.h"
+#include "core/rollout/symptom.h"
+
+#define HELPER_LABEL "openshift.io/deployer-pod-for.name"
+
+static const char *find_owner(const cJSON *item)
+{
+    /* A deployer pod is no replica, so its owner is not marked as its controller. */
+    const cJSON *owner = json_label(item, HELPER_LABEL)
+                             ? json_first(json_get(item, "metadata.ownerReferences"))
+                             : owner_controller(item);
+    if (owner)
+        return json_string(owner, "uid");
+    /* The new half of a rolling update names the old one as NAME:UID. */
+    const char *source = json_annotation(item, "kubectl.kubernetes.io/update-source-id");
+    if (source && strchr(source, ':'))
+        return strchr(source, ':') + 1;
+    return json_string(item, "involvedObject.uid");
+}
+
+static void list_containers(struct buf *out, const cJSON *containers)
+{
+    JSON_EACH (container, containers) {
+        buf_separate(out, ",");
+        buf_puts(out, text_or(json_string(container, "name"), ""));
+    }
+}
+
+static struct pod read_pod(const cJSON *item, const struct pod_summary *summary, struct buf *names)
+{
+    const cJSON *ready = pod_condition(item, "Ready");
+    list_containers(names, json_get(item, "spec.containers"));
+    list_containers(names, json_get(item, "spec.initContainers"));
+    struct pod pod = {
+        .status = summary->word,
+        .node = json_string(item, "spec.nodeName"),
+        .hash = json_label(item, "controller-revision-hash"),
+        .containers = buf_text(names),
+        .started = json_time(item, "status.startTime"),
+        .quiet_at = symptom_quiet_at(item),
+        .restarts = summary->restarts,
+        .ready = text_is(json_string(ready, "status"), "True"),
+        .finished = pod_finished(item),
+        .helper = json_label(item, HELPER_LABEL) != NULL,
+    };
+    pod.ready_since = pod.ready ? json_time(ready, "lastTransitionTime") : 0;
+    return pod;
+}
+
+static const struct pod_template *take_template(cJSON *item, const char *path,
+                                                struct template_pool *pool)
+{
+    const cJSON *owner = item;
+    const char *dot;
+    for (; path && (dot = strchr(path, '.')); path = dot + 1) {
+        char *key = xstrndup(path, (size_t)(dot - path));
+        item = json_member(item, key);
+        free(key);
+    }
+    cJSON *tree = path ? json_detach(item, path) : NULL;
+    template_strip_injected(tree, owner);
+    /* A Rollout with a workloadRef can carry a hollow template. */
+    return json_first(json_get(tree, "spec.containers")) ? template_intern(pool, tree) : NULL;
+}
+
+static void write_rest(struct buf *out, cJSON *item)
+{
+    static const char *const held[] = {
+        "name", "namespace", "uid", "ownerReferences", "creationTimestamp", "deletionTimestamp"
+    };
+    for (size_t i = 0; i < COUNT(held); i++)
+        json_detach(json_member(item, "metadata"), held[i]);
+    buf_reserve(out, 1024);
+    json_write(out, item);
+}
+
+/* Copies the draft, its pod and all their strings into one allocation. */
+static struct object *pack(struct object *draft, struct pod *pod)
+{
+    const char **strings[] = { &draft->uid,  &draft->name, &draft->namespace, &draft->json,
+                               &pod->status, &pod->node,   &pod->hash,        &pod->containers };
+    size_t fixed = sizeof *draft + (draft->resource == RES_PODS ? sizeof *pod : 0), size = fixed;
+    for (size_t i = 0; i < COUNT(strings); i++)
+        size += *strings[i] ? strlen(*strings[i]) + 1 : 0;
+    struct object *object = xmalloc(size);
+    char *end = (char *)object + fixed;
+    for (size_t i = 0; i < COUNT(strings); i++) {
+        const char *text = *strings[i];
+        if (text) {
+            *strings[i] = end;
+            end = stpcpy(end, text) + 1;
+        }
+    }
+    *object = *draft;
+    if (draft->resource == RES_PODS)
+        object->pod = memcpy(object + 1, pod, sizeof *pod);
+    return object;
+}
+
+struct object *object_decode(enum resource_id resource, cJSON *item, struct template_pool *pool)
+{
+    const cJSON *metadata = json_member(item, "metadata");
+    struct object draft = {
+        .resource = resource,
+        .uid = json_string(metadata, "uid"),
+        .name = json_string(metadata, "name"),
+        .namespace = text_or(json_string(metadata, "namespace"), ""),
+        .owner_uid = find_owner(item),
+        .created = json_time(metadata, "creationTimestamp"),
+        .deleted_by = json_time(metadata, "deletionTimestamp"),
+    };
+    if (!draft.name)
+        return NULL;
+    struct buf stand_in = { 0 }, names = { 0 }, rest = { 0 };
+    if (!draft.uid) { /* a manifest that was never stored has none */
+        buf_printf(&stand_in, "%s/%s/%s", resources[resource].name, draft.namespace, draft.name);
+        draft.uid = stand_in.data;
+    }
+    struct pod pod = { 0 };
+    struct pod_summary summary;
+    if (resource == RES_PODS) {
+        summary = pod_summarize(item);
+        pod = read_pod(item, &summary, &names);
+    }
+    draft.template = take_template(item, resources[resource].template, pool);
+    if (!pod.ready || pod.quiet_at || draft.deleted_by) {
+        write_rest(&rest, item);
+        draft.json = rest.data;
+    }
+    struct object *object = pack(&draft, &pod);
+    buf_free(&stand_in);
+    buf_free(&names);
+    buf_free(&rest);
+    return object;
+}
+
+void object_free(struct object *object, struct template_pool *pool)
+{
+    if (object)
+        template_release(pool, object->template);
+    free(object);
+}

@@ -1,0 +1,49 @@
+/* What the store keeps of one API object. */
+#ifndef CORE_STORE_OBJECT_H
+#define CORE_STORE_OBJECT_H
+
+#include "core/json/json.h"
+#include "core/kube/resource.h"
+#include "core/kube/template.h"
+
+struct pod {
+    const char *status;     /* the word that `kubectl get pods` shows */
+    const char *node;       /* or NULL */
+    const char *hash;       /* its controller-revision-hash label, or NULL */
+    const char *containers; /* names, joined by commas; init containers come last */
+    millis started;         /* on its node */
+    millis ready_since;
+    millis quiet_at; /* once ready, nothing can be wrong with it from then on */
+    int restarts;
+    bool ready;
+    bool finished; /* Succeeded or Failed */
+    bool helper;   /* a deployer or hook pod: owned, but no replica */
+};
+
+/* One allocation, strings included; only siblings share their owner_uid. */
+struct object {
+    const char *uid, *name;
+    const char *namespace; /* "" if it has none */
+    const char *owner_uid; /* its controller, or what an event is about; or NULL */
+    /*
+     * The resource's fields as compact text, less the template and what stands in this struct.
+     * NULL for a pod with nothing to explain, which is nearly every pod.
+     */
+    const char *json;
+    const struct pod_template *template; /* or NULL */
+    const struct pod *pod;               /* pods only */
+    millis created;
+    millis deleted_by; /* its deletionTimestamp: when the grace period ends */
+    uint64_t version;  /* changes whenever anything that is kept does */
+    enum resource_id resource;
+
+    /* The store's own. */
+    unsigned listed;
+    struct object *next, *previous, *next_sibling, *previous_sibling;
+};
+
+/* Takes apart `item`, an arena tree, from which owner_uid is borrowed. NULL if it has no name. */
+struct object *object_decode(enum resource_id resource, cJSON *item, struct template_pool *pool);
+void object_free(struct object *object, struct template_pool *pool);
+
+#endif

@@ -1,0 +1,14 @@
+/* What `kubectl get -o json` or `-o yaml` saved, in place of a cluster. */
+#ifndef CORE_STORE_SNAPSHOT_H
+#define CORE_STORE_SNAPSHOT_H
+
+#include "core/store/store.h"
+
+/*
+ * `documents` is from document_parse. Sets *latest to the newest time in them, which is the best
+ * evidence of when they were saved. Resources that they lack are unknown, not empty.
+ */
+bool snapshot_load(struct store *store, const char *name, const cJSON *documents, millis *latest,
+                   struct error *err);
+
+#endif

@@ -1,0 +1,473 @@
+#include "core/store/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/json/framing.h"
+
+/* Everything of one resource. */
+struct shelf {
+    struct object *first;
+    size_t count;
+    struct object *staged; /* what a list in progress has brought that is new or changed */
+    unsigned listing;      /* counts lists; an object that the latest confirmed carries it */
+    const struct mask *mask;
+    enum sync sync;
+    char *reason;
+    bool loaded;
+};
+
+/* An entry of the index by owner, or by name. */
+struct link {
+    struct object *object;
+    unsigned users; /* by owner: the objects, listed or staged, whose owner_uid is this key */
+    char key[];
+};
+
+struct store {
+    struct map by_uid, by_owner, by_name;
+    struct shelf shelves[RES_COUNT];
+    struct template_pool templates;
+    struct store_listener listener;
+    struct store_tap tap;
+    struct arena masks, scratch;
+    struct buf item; /* the one being read, pruned */
+    bool partial;
+};
+
+struct store *store_new(void)
+{
+    return xcalloc(1, sizeof(struct store));
+}
+
+static void drop(struct store *store, struct object *object)
+{
+    struct link *family = object->owner_uid ? map_get(&store->by_owner, object->owner_uid) : NULL;
+    if (family && !--family->users)
+        free(map_remove(&store->by_owner, family->key));
+    object_free(object, &store->templates);
+}
+
+static void free_chain(struct store *store, struct object **first)
+{
+    while (*first) {
+        struct object *object = *first;
+        *first = object->next;
+        drop(store, object);
+    }
+}
+
+static void free_links(struct map *index)
+{
+    size_t cursor = 0;
+    for (struct link *link; (link = map_next(index, &cursor));)
+        free(link);
+    map_free(index);
+}
+
+void store_free(struct store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < RES_COUNT; i++) {
+        free_chain(store, &store->shelves[i].first);
+        free_chain(store, &store->shelves[i].staged);
+        free(store->shelves[i].reason);
+    }
+    map_free(&store->by_uid);
+    free_links(&store->by_owner);
+    free_links(&store->by_name);
+    template_pool_free(&store->templates);
+    arena_free(&store->masks);
+    arena_free(&store->scratch);
+    buf_free(&store->item);
+    free(store);
+}
+
+void store_listen(struct store *store, const struct store_listener *listener)
+{
+    store->listener = *listener;
+}
+
+void store_tap(struct store *store, const struct store_tap *tap)
+{
+    store->tap = *tap;
+}
+
+static void tap(struct store *store, enum store_entry entry, enum resource_id resource,
+                const char *text)
+{
+    if (store->tap.entry)
+        store->tap.entry(store->tap.user, entry, resource, text);
+}
+
+static struct link *link_for(struct map *index, const char *key)
+{
+    struct link *link = map_get(index, key);
+    if (!link) {
+        size_t size = strlen(key) + 1;
+        link = xcalloc(1, sizeof *link + size);
+        map_put(index, memcpy(link->key, key, size), link);
+    }
+    return link;
+}
+
+/* NULL for the numerous resources, which are seldom looked up by name. */
+static char *name_key(enum resource_id resource, const char *namespace, const char *name)
+{
+    if (resource == RES_PODS || resource == RES_WARNINGS || resource == RES_EVENTS ||
+        resource == RES_LOG_TAILS || resource == RES_REPLICA_SETS ||
+        resource == RES_CONTROLLER_REVISIONS)
+        return NULL;
+    return xasprintf("%d/%s/%s", resource, text_or(namespace, ""), name);
+}
+
+static void attach(struct store *store, struct object *object)
+{
+    struct shelf *shelf = &store->shelves[object->resource];
+    object->listed = shelf->listing;
+    object->next = shelf->first;
+    if (object->next)
+        object->next->previous = object;
+    shelf->first = object;
+    shelf->count++;
+    map_put(&store->by_uid, object->uid, object);
+    if (object->owner_uid) {
+        struct link *family = link_for(&store->by_owner, object->owner_uid);
+        object->next_sibling = family->object;
+        if (object->next_sibling)
+            object->next_sibling->previous_sibling = object;
+        family->object = object;
+    }
+    char *key = name_key(object->resource, object->namespace, object->name);
+    if (key)
+        link_for(&store->by_name, key)->object = object;
+    free(key);
+    if (store->listener.changed)
+        store->listener.changed(store->listener.user, object);
+}
+
+static void leave_family(struct store *store, const struct object *object)
+{
+    if (object->next_sibling)
+        object->next_sibling->previous_sibling = object->previous_sibling;
+    if (object->previous_sibling)
+        object->previous_sibling->next_sibling = object->next_sibling;
+    else
+        link_for(&store->by_owner, object->owner_uid)->object = object->next_sibling;
+}
+
+static void detach(struct store *store, struct object *object)
+{
+    if (store->listener.changed)
+        store->listener.changed(store->listener.user, object);
+    struct shelf *shelf = &store->shelves[object->resource];
+    if (object->next)
+        object->next->previous = object->previous;
+    *(object->previous ? &object->previous->next : &shelf->first) = object->next;
+    shelf->count--;
+    map_remove(&store->by_uid, object->uid);
+    if (object->owner_uid)
+        leave_family(store, object);
+    char *key = name_key(object->resource, object->namespace, object->name);
+    const struct link *named = key ? map_get(&store->by_name, key) : NULL;
+    if (named && named->object == object)
+        free(map_remove(&store->by_name, key));
+    free(key);
+    drop(store, object);
+}
+
+static void tap_deletion(struct store *store, const struct object *object)
+{
+    if (!store->tap.entry)
+        return;
+    struct buf text = { 0 };
+    buf_puts(&text, "{\"metadata\":{\"name\":");
+    json_write_string(&text, object->name);
+    buf_puts(&text, ",\"uid\":");
+    json_write_string(&text, object->uid);
+    buf_puts(&text, "}}");
+    tap(store, ENTRY_DELETE, object->resource, text.data);
+    buf_free(&text);
+}
+
+/* No feed reports the end of a log tail, so it goes with its pod. */
+static void discard(struct store *store, struct object *object)
+{
+    const struct object *child = object->pod ? store_children(store, object->uid) : NULL;
+    for (const struct object *next; child; child = next) {
+        next = child->next_sibling;
+        if (child->resource == RES_LOG_TAILS)
+            detach(store, (struct object *)child);
+    }
+    tap_deletion(store, object);
+    detach(store, object);
+}
+
+static void replace(struct store *store, struct object *object)
+{
+    struct object *old = map_get(&store->by_uid, object->uid);
+    if (old)
+        detach(store, old);
+    attach(store, object);
+}
+
+static bool malformed(enum resource_id resource, struct error *err)
+{
+    return error_set(err, ERR_FAILED,
+                     "an item among the %s is not a well-formed object with a name",
+                     resources[resource].name);
+}
+
+static bool prune(struct store *store, enum resource_id resource, struct span text,
+                  struct error *err)
+{
+    struct shelf *shelf = &store->shelves[resource];
+    if (!shelf->mask)
+        shelf->mask = scan_mask(&store->masks, resources[resource].fields);
+    arena_reset(&store->scratch);
+    buf_truncate(&store->item, 0);
+    return scan_prune(&store->item, text, shelf->mask) || malformed(resource, err);
+}
+
+/* The stored object, if the pruned item says nothing new about it. Spares a relist its parsing. */
+static struct object *unchanged(struct store *store, enum resource_id resource)
+{
+    if (!store->shelves[resource].count)
+        return NULL;
+    struct span item = { store->item.data, store->item.len };
+    struct span uid = scan_unquote(scan_member(scan_member(item, "metadata"), "uid"));
+    struct object *old = map_get(&store->by_uid, arena_strndup(&store->scratch, uid.at, uid.len));
+    return old && old->resource == resource && old->version == map_hash(item.at) ? old : NULL;
+}
+
+static struct object *decode(struct store *store, enum resource_id resource, struct error *err)
+{
+    cJSON *item = json_parse_in(&store->scratch, store->item.data, store->item.len);
+    struct object *object = object_decode(resource, item, &store->templates);
+    if (!object) {
+        malformed(resource, err);
+        return NULL;
+    }
+    object->version = map_hash(store->item.data);
+    if (object->owner_uid) {
+        struct link *family = link_for(&store->by_owner, object->owner_uid);
+        family->users++;
+        object->owner_uid = family->key;
+    }
+    return object;
+}
+
+bool store_put(struct store *store, enum resource_id resource, const char *text, size_t len,
+               struct error *err)
+{
+    if (!prune(store, resource, (struct span){ text, len }, err))
+        return false;
+    if (unchanged(store, resource))
+        return true;
+    struct object *object = decode(store, resource, err);
+    if (!object)
+        return false;
+    tap(store, ENTRY_PUT, resource, store->item.data);
+    replace(store, object);
+    return true;
+}
+
+bool store_delete(struct store *store, enum resource_id resource, const char *text, size_t len,
+                  struct error *err)
+{
+    struct object *last = NULL;
+    if (!prune(store, resource, (struct span){ text, len }, err) ||
+        !(last = decode(store, resource, err)))
+        return false;
+    struct object *old = map_get(&store->by_uid, last->uid);
+    if (old)
+        discard(store, old);
+    drop(store, last);
+    return true;
+}
+
+void store_list_begin(struct store *store, enum resource_id resource)
+{
+    for (const struct object *dropped = store->shelves[resource].staged; dropped;
+         dropped = dropped->next)
+        if (!store_get(store, dropped->uid))
+            tap_deletion(store, dropped);
+    free_chain(store, &store->shelves[resource].staged);
+    store->shelves[resource].listing++;
+}
+
+bool store_list_item(struct store *store, enum resource_id resource, const char *text, size_t len,
+                     struct error *err)
+{
+    struct shelf *shelf = &store->shelves[resource];
+    if (!prune(store, resource, (struct span){ text, len }, err))
+        return false;
+    struct object *object = unchanged(store, resource);
+    if (!object) {
+        if (!(object = decode(store, resource, err)))
+            return false;
+        object->next = shelf->staged;
+        shelf->staged = object;
+        tap(store, ENTRY_PUT, resource, store->item.data);
+    }
+    object->listed = shelf->listing;
+    return true;
+}
+
+static void announce_sync(struct store *store, enum resource_id resource)
+{
+    if (store->listener.synced)
+        store->listener.synced(store->listener.user, resource);
+}
+
+void store_list_commit(struct store *store, enum resource_id resource)
+{
+    struct shelf *shelf = &store->shelves[resource];
+    while (shelf->staged) {
+        struct object *object = shelf->staged;
+        shelf->staged = object->next;
+        replace(store, object);
+    }
+    for (struct object *object = shelf->first, *next; object; object = next) {
+        next = object->next;
+        if (object->listed != shelf->listing)
+            discard(store, object);
+    }
+    store_set_loaded(store, resource);
+}
+
+void store_set_loaded(struct store *store, enum resource_id resource)
+{
+    if (store->shelves[resource].loaded)
+        return;
+    store->shelves[resource].loaded = true;
+    tap(store, ENTRY_LOADED, resource, NULL);
+    announce_sync(store, resource);
+}
+
+void store_set_partial(struct store *store)
+{
+    store->partial = true;
+}
+
+bool store_partial(const struct store *store)
+{
+    return store->partial;
+}
+
+struct loading {
+    struct store *store;
+    enum resource_id resource;
+};
+
+static bool load_item(void *user, struct span item, struct error *err)
+{
+    const struct loading *loading = user;
+    return store_list_item(loading->store, loading->resource, item.at, item.len, err);
+}
+
+bool store_load(struct store *store, enum resource_id resource, const char *text, size_t len,
+                struct error *err)
+{
+    struct list_reader reader = { 0 };
+    cJSON *envelope = NULL;
+    store_list_begin(store, resource);
+    if (list_reader_feed(&reader, (struct span){ text, len }, load_item,
+                         &(struct loading){ store, resource }, err))
+        envelope = list_reader_finish(&reader, err);
+    list_reader_free(&reader);
+    if (!envelope)
+        return false;
+    cJSON_Delete(envelope);
+    store_list_commit(store, resource);
+    store_set_sync(store, resource, SYNC_LIVE, NULL);
+    return true;
+}
+
+void store_set_sync(struct store *store, enum resource_id resource, enum sync sync,
+                    const char *reason)
+{
+    struct shelf *shelf = &store->shelves[resource];
+    if (shelf->sync == sync && text_is(text_or(shelf->reason, ""), text_or(reason, "")))
+        return;
+    bool was_fresh = store_fresh(store, resource), was_pending = store_pending(store, resource);
+    shelf->sync = sync;
+    xreplace(&shelf->reason, reason);
+    tap(store, ENTRY_SYNC, resource, shelf->reason);
+    if (was_fresh != store_fresh(store, resource) || was_pending != store_pending(store, resource))
+        announce_sync(store, resource);
+}
+
+enum sync store_sync(const struct store *store, enum resource_id resource)
+{
+    return store->shelves[resource].sync;
+}
+
+const char *store_reason(const struct store *store, enum resource_id resource)
+{
+    return store->shelves[resource].reason;
+}
+
+bool store_loaded(const struct store *store, enum resource_id resource)
+{
+    return store->shelves[resource].loaded;
+}
+
+bool store_pending(const struct store *store, enum resource_id resource)
+{
+    enum sync sync = store_sync(store, resource);
+    return sync == SYNC_LOADING || (sync == SYNC_UNASKED && !store_loaded(store, resource));
+}
+
+bool store_fresh(const struct store *store, enum resource_id resource)
+{
+    enum sync sync = store_sync(store, resource);
+    return store_loaded(store, resource) && sync != SYNC_STALE && sync != SYNC_FORBIDDEN;
+}
+
+const struct object *store_get(const struct store *store, const char *uid)
+{
+    return uid ? map_get(&store->by_uid, uid) : NULL;
+}
+
+const struct object *store_find(const struct store *store, enum resource_id resource,
+                                const char *namespace, const char *name)
+{
+    char *key = name ? name_key(resource, namespace, name) : NULL;
+    const struct link *link = key ? map_get(&store->by_name, key) : NULL;
+    const struct object *object = name && !key ? store_first(store, resource) : NULL;
+    while (object &&
+           !(text_is(object->name, name) && text_is(object->namespace, text_or(namespace, ""))))
+        object = object->next;
+    free(key);
+    return link ? link->object : object;
+}
+
+const struct object *store_parent(const struct store *store, const struct object *object)
+{
+    const struct object *parent = store_get(store, object->owner_uid);
+    /* The halves of a rolling update that is being reversed name each other: the elder leads. */
+    if (parent && text_is(parent->owner_uid, object->uid) &&
+        (object->created != parent->created ? object->created < parent->created
+                                            : strcmp(object->name, parent->name) <= 0))
+        return NULL;
+    return parent;
+}
+
+const struct object *store_first(const struct store *store, enum resource_id resource)
+{
+    return store->shelves[resource].first;
+}
+
+size_t store_count(const struct store *store, enum resource_id resource)
+{
+    return store->shelves[resource].count;
+}
+
+const struct object *store_children(const struct store *store, const char *uid)
+{
+    const struct link *family = map_get(&store->by_owner, uid);
+    return family ? family->object : NULL;
+}

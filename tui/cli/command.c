@@ -1,0 +1,66 @@
+/* Loading a session for a command. */
+#include "tui/cli/command.h"
+
+#include <ev.h>
+
+#include "api/sys/backoff.h"
+#include "tui/cli/output.h"
+
+bool command_open(struct invocation *call)
+{
+    return session_open(call->loop, &call->options->session, &call->session, &call->err);
+}
+
+static void on_limit(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)timer, (void)events;
+}
+
+bool command_settle(struct invocation *call, millis limit)
+{
+    ev_timer timer = { 0 };
+    ev_init(&timer, on_limit);
+    if (limit)
+        timer_after(call->loop, &timer, limit);
+    while (!session_settled(call->session) && (!limit || ev_is_active(&timer)))
+        ev_run(call->loop, EVRUN_ONCE);
+    ev_timer_stop(call->loop, &timer);
+    return session_settled(call->session);
+}
+
+bool command_load(struct invocation *call)
+{
+    if (!command_open(call))
+        return false;
+    if (!command_settle(call, call->load_limit))
+        return error_set(&call->err, ERR_TIMEOUT, "timed out before the cluster had answered");
+    if (!session_usable(call->session, &call->err))
+        return false;
+    struct health health = session_health(call->session);
+    if (health.notice)
+        print_problem("%s", health.notice);
+    if (health.link == LINK_STALE)
+        print_problem("some of this is out of date: %s", health.problem);
+    if (health.unreadable)
+        print_problem("not allowed to read %s", health.unreadable);
+    return true;
+}
+
+bool command_load_target(struct invocation *call, const struct row **out)
+{
+    struct session_config *config = &call->options->session;
+    config->once = config->consistent = true;
+    if (!command_load(call))
+        return false;
+    if (board_resolve(session_board(call->session), config->targets, out, &call->err))
+        return true;
+    const char *empty = session_health(call->session).empty;
+    const char *near = config->targets->kind || call->options->command->name
+                           ? NULL
+                           : command_near(config->targets->name);
+    if (near)
+        return error_set(&call->err, ERR_USAGE,
+                         "\"%s\" is no command and no workload; did you mean %s?",
+                         config->targets->name, near);
+    return empty && error_set(&call->err, ERR_FAILED, "%s", empty);
+}

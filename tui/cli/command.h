@@ -1,0 +1,66 @@
+/* The commands, and what they share. */
+#ifndef TUI_CLI_COMMAND_H
+#define TUI_CLI_COMMAND_H
+
+#include "core/ops/operation.h"
+#include "tui/cli/options.h"
+
+/* One run of a command. */
+struct invocation {
+    struct options *options;
+    struct ev_loop *loop;
+    struct session *session; /* once opened; main closes it */
+    millis load_limit;       /* for command_load; 0 is none */
+    struct error err;        /* its code is the exit code; main prints any message */
+};
+
+struct command {
+    const char *name; /* NULL for the live screen, which comes first */
+    const char *alias;
+    const char *usage; /* what follows the name. It takes exactly the flags that stand here */
+    const char *summary;
+    const char *details; /* or NULL */
+    bool (*run)(struct invocation *call);
+    enum action action; /* for run_action */
+    bool offline;       /* needs neither a cluster nor the settings */
+};
+
+/* Ends with a row that has no `run`. */
+extern const struct command commands[];
+
+const struct command *command_named(const char *name);
+/* The name that a word is probably a slip for, or NULL. */
+const char *command_near(const char *word);
+bool command_takes(const struct command *command, enum flag_id flag);
+
+bool command_open(struct invocation *call);
+/* Runs the loop until the session has all that it asked for. False if `limit`, unless 0, passes. */
+bool command_settle(struct invocation *call, millis limit);
+/* Opens, settles, checks that the workloads could be listed, and warns of anything that could not.
+ */
+bool command_load(struct invocation *call);
+/* Loads once, and resolves the one target. */
+bool command_load_target(struct invocation *call, const struct row **out);
+/*
+ * Runs an operation to its end, printing its progress. A plan is printed, then confirmed unless
+ * --dry-run was given.
+ */
+bool command_operate(struct invocation *call, struct operation *operation);
+/* The same on standard error, for a command whose output is meant for a program. */
+bool command_operate_aside(struct invocation *call, struct operation *operation);
+
+bool run_screen(struct invocation *call);
+bool run_demo(struct invocation *call);
+bool run_status(struct invocation *call);
+bool run_history(struct invocation *call);
+bool run_diff(struct invocation *call);
+bool run_wait(struct invocation *call);
+bool run_action(struct invocation *call);
+bool run_rolling_update(struct invocation *call);
+bool run_evacuate(struct invocation *call);
+bool run_record(struct invocation *call);
+bool run_completion(struct invocation *call);
+bool run_help(struct invocation *call);
+bool run_version(struct invocation *call);
+
+#endif

@@ -1,0 +1,133 @@
+/* Names from the cluster, the kubeconfig or a file, for completion. */
+#include <ev.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/text.h"
+#include "tui/cli/complete.h"
+#include "tui/cli/options.h"
+
+enum { PATIENCE_SECONDS = 2 };
+
+static void on_time(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    (void)loop, (void)timer, (void)events;
+}
+
+static bool pending(const struct session *session, unsigned bits)
+{
+    for (enum resource_id id = 0; id < RES_COUNT; id++)
+        if (bits & RES_BIT(id) && store_pending(session_store(session), id))
+            return true;
+    return false;
+}
+
+/* Not until the session settles: names need no pods. */
+static void load(struct ev_loop *loop, struct session *session, unsigned bits)
+{
+    ev_timer timer = { 0 };
+    ev_timer_init(&timer, on_time, PATIENCE_SECONDS, 0);
+    ev_timer_start(loop, &timer);
+    session_want(session, bits);
+    while (!session_replay(session) && pending(session, bits) && ev_is_active(&timer))
+        ev_run(loop, EVRUN_ONCE);
+    ev_timer_stop(loop, &timer);
+}
+
+static void offer_workload(const struct name_query *query, const struct kind *kind,
+                           const char *name)
+{
+    const char *word = query->word, *slash = strchr(word, '/');
+    char *full = slash ? xasprintf("%.*s/%s", (int)(slash - word), word, name)
+                       : xasprintf("%s/%s", kind->short_name, name);
+    if ((query->kind && !slash) || !complete_offer(word, full, NULL))
+        complete_offer(word, name, NULL);
+    free(full);
+}
+
+/* The kinds that the word and the one before it still allow. */
+static unsigned workload_bits(const struct name_query *query)
+{
+    char *spelling = xstrndup(query->word, strcspn(query->word, "/"));
+    bool spelt = strchr(query->word, '/');
+    unsigned bits = 0;
+    for (const struct kind *const *kind = kinds; *kind; kind++)
+        if ((!query->kind || query->kind == *kind) && (!spelt || kind_named(spelling) == *kind))
+            bits |= RES_BIT((*kind)->resource);
+    free(spelling);
+    return bits;
+}
+
+static void offer_objects(const struct name_query *query, const struct session *session,
+                          enum resource_id id)
+{
+    const struct store *store = session_store(session);
+    const char *namespace = session_namespace(session);
+    for (const struct object *object = store_first(store, id); object; object = object->next) {
+        if (query->names != NAMES_WORKLOADS)
+            complete_offer(query->word, object->name, NULL);
+        else if (kind_is_workload(store, object) &&
+                 (!namespace || text_is(namespace, object->namespace)))
+            offer_workload(query, kind_of(id), object->name);
+    }
+}
+
+static void offer_listed(const struct name_query *query, struct session_config *config)
+{
+    unsigned bits = query->names == NAMES_WORKLOADS ? workload_bits(query)
+                    : query->names == NAMES_NODES   ? RES_BIT(RES_NODES)
+                                                    : RES_BIT(RES_NAMESPACES);
+    struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
+    struct session *session;
+    config->once = config->manual = config->read_only = true;
+    if (!loop || !session_open(loop, config, &session, &(struct error){ 0 }))
+        return;
+    load(loop, session, bits);
+    for (enum resource_id id = 0; id < RES_COUNT; id++)
+        if (bits & RES_BIT(id))
+            offer_objects(query, session, id);
+    fflush(stdout);
+    session_close(session); /* ends a credential plugin that is still at work */
+}
+
+static void offer_contexts(const struct name_query *query, const struct connect_flags *connect)
+{
+    char **names;
+    size_t count;
+    if (!kubeconfig_contexts(connect, &names, &count, &(struct error){ 0 }))
+        return;
+    for (size_t i = 0; i < count; i++)
+        complete_offer(query->word, names[i], NULL);
+    fflush(stdout);
+}
+
+/* In a session of its own it has no terminal, so no credential plugin can prompt on one. */
+static _Noreturn void look_up(const struct name_query *query)
+{
+    struct options options;
+    int nothing = open("/dev/null", O_RDWR);
+    alarm(PATIENCE_SECONDS + 1); /* for what blocks, such as a kubeconfig on a dead mount */
+    if (setsid() < 0 || nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
+        dup2(nothing, STDERR_FILENO) < 0 ||
+        !options_parse(&options, (int)query->argc, query->argv, &(struct error){ 0 }))
+        _exit(1);
+    if (query->names == NAMES_CONTEXTS)
+        offer_contexts(query, &options.session.connect);
+    else
+        offer_listed(query, &options.session);
+    _exit(0);
+}
+
+void complete_names(const struct name_query *query)
+{
+    fflush(stdout);
+    pid_t child = fork();
+    if (!child)
+        look_up(query);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}

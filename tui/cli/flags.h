@@ -1,0 +1,88 @@
+/* Every flag, in one table that parsing, help and completion all read. */
+#ifndef TUI_CLI_FLAGS_H
+#define TUI_CLI_FLAGS_H
+
+#include "core/base/mem.h"
+
+enum flag_id {
+    FLAG_NAMESPACE,
+    FLAG_ALL_NAMESPACES,
+    FLAG_SELECTOR,
+    FLAG_KUBECONFIG,
+    FLAG_CONTEXT,
+    FLAG_READ_ONLY,
+    FLAG_POLL_INTERVAL,
+    FLAG_THEME,
+    FLAG_FROM,
+    FLAG_AT,
+    FLAG_HELP,
+    FLAG_VERSION,
+
+    FLAG_CLUSTER, /* kubectl's other connection flags begin here */
+    FLAG_USER,
+    FLAG_SERVER,
+    FLAG_TOKEN,
+    FLAG_USERNAME,
+    FLAG_PASSWORD,
+    FLAG_CERTIFICATE_AUTHORITY,
+    FLAG_CLIENT_CERTIFICATE,
+    FLAG_CLIENT_KEY,
+    FLAG_TLS_SERVER_NAME,
+    FLAG_INSECURE,
+    FLAG_AS,
+    FLAG_AS_UID,
+    FLAG_AS_GROUP,
+    FLAG_REQUEST_TIMEOUT,
+    FLAG_DISABLE_COMPRESSION,
+    FLAG_CACHE_DIR,
+
+    FLAG_RECORD, /* those of particular commands begin here */
+    FLAG_OUTPUT,
+    FLAG_DRY_RUN,
+    FLAG_TO_REVISION,
+    FLAG_REPLICAS,
+    FLAG_FULL,
+    FLAG_FOR,
+    FLAG_REVISION,
+    FLAG_TIMEOUT,
+    FLAG_SETTLE,
+    FLAG_CHECK_BUDGET,
+    FLAG_NO_FAIL_FAST,
+    FLAG_ABORT_ON_FAILURE,
+    FLAG_DURATION,
+    FLAG_IMAGE,
+    FLAG_CONTAINER,
+    FLAG_FILENAME,
+    FLAG_ROLLBACK,
+    FLAG_UPDATE_PERIOD,
+    FLAG_LABEL_KEY,
+    FLAG_PULL_POLICY,
+    FLAG_VALIDATE,
+    FLAG_POD_SELECTOR,
+    FLAG_FORCE,
+    FLAG_GRACE_PERIOD,
+    FLAG_CORDON,
+    FLAG_DELETE_EMPTYDIR,
+    FLAG_DISABLE_EVICTION,
+    FLAG_COUNT
+};
+
+enum flag_type {
+    VALUE_SWITCH, /* --flag, --flag=true, --flag=false */
+    VALUE_TEXT,
+    VALUE_NUMBER, /* from 0 up */
+    VALUE_SIGNED,
+    VALUE_DURATION,
+};
+
+struct flag {
+    const char *name;
+    char letter; /* or 0 */
+    enum flag_type type;
+    const char *value; /* its placeholder in help */
+    const char *help;
+};
+
+extern const struct flag flags[FLAG_COUNT];
+
+#endif

@@ -1,0 +1,79 @@
+/* help and version. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "tui/cli/command.h"
+#include "tui/cli/output.h"
+
+static void print_flags(const char *title, const struct command *command, enum flag_id first,
+                        enum flag_id end)
+{
+    struct table table = { .columns = 2 };
+    for (enum flag_id id = first; id < end; id++) {
+        const struct flag *flag = &flags[id];
+        if (!command_takes(command, id))
+            continue;
+        char letter[] = { '-', flag->letter, ',', '\0' };
+        table_cell(&table, "%3s --%s %s", flag->letter ? letter : "", flag->name,
+                   text_or(flag->value, ""));
+        table_cell(&table, "%s", flag->help);
+    }
+    if (table.count)
+        printf("\n%s:\n", title);
+    table_print(&table, "  ");
+}
+
+static void print_overview(void)
+{
+    struct table table = { .columns = 2 };
+    puts("rolltop watches Kubernetes rollouts, says why one is stuck, and steers it.\n\n"
+         "Usage:\n"
+         "  rolltop [flags] [TARGET] [--record FILE]   the live screen; ? there lists the keys\n"
+         "  rolltop COMMAND ...\n\n"
+         "Commands:");
+    for (const struct command *command = commands + 1; command->run; command++) {
+        table_cell(&table, "%s", command->name);
+        table_cell(&table, "%s", command->summary);
+    }
+    table_print(&table, "  ");
+    fputs("\nTARGET is KIND/NAME, KIND NAME, or a name that only one workload has.\nKIND is",
+          stdout);
+    for (const struct kind *const *kind = kinds; *kind; kind++)
+        printf(" %s,", (*kind)->short_name);
+    puts(" or another of kubectl's spellings.");
+    print_flags("Flags for every command", commands, 0, FLAG_CLUSTER);
+    print_flags("kubectl's other connection flags", commands, FLAG_CLUSTER, FLAG_RECORD);
+    puts("\nExit codes: 0 done, 1 failed or refused, 2 wrong usage or input, 3 timed out,\n"
+         "4 no connection. `rolltop help COMMAND` says more.");
+}
+
+bool run_help(struct invocation *call)
+{
+    const struct options *options = call->options;
+    if (!options->arg_count) {
+        print_overview();
+        return true;
+    }
+    const struct command *command = command_named(options->args[0]);
+    if (!command)
+        return error_set(&call->err, ERR_USAGE, "unknown command \"%s\"; rolltop help lists them",
+                         options->args[0]);
+    print_line("Usage: rolltop %s %s", command->name, command->usage);
+    printf("\n%c%s.\n", command->summary[0] - 'a' + 'A', command->summary + 1);
+    if (command->details)
+        puts(command->details);
+    if (command->alias)
+        printf("Alias: %s\n", command->alias);
+    print_flags("Flags", command, FLAG_RECORD, FLAG_COUNT);
+    return true;
+}
+
+bool run_version(struct invocation *call)
+{
+    if (!options_done(call->options, &call->err))
+        return false;
+    puts("rolltop " ROLLTOP_VERSION);
+    return true;
+}

@@ -1,0 +1,276 @@
+#include "tui/cli/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/base/text.h"
+#include "tui/cli/command.h"
+#include "tui/settings/config.h"
+
+static bool parse_switch(const char *text, int64_t *out)
+{
+    static const char *const words[] = { "false", "true", "0", "1", "f", "t" };
+    for (size_t i = 0; i < COUNT(words); i++) {
+        if (!strcasecmp(text, words[i])) {
+            *out = (int64_t)(i % 2);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_value(enum flag_id id, const char *text, int64_t *out, struct error *err)
+{
+    const struct flag *flag = &flags[id];
+    if (id == FLAG_DRY_RUN &&
+        (text_is(text, "client") || text_is(text, "server") || text_is(text, "none")))
+        text = text_is(text, "none") ? "false" : "true";
+    /* kubectl takes a bare number of seconds here, and only here. */
+    if (id == FLAG_REQUEST_TIMEOUT && text_to_int(text, 0, INT32_MAX, out)) {
+        *out *= SECOND;
+        return true;
+    }
+    const char *wanted = NULL;
+    if (flag->type == VALUE_SWITCH && !parse_switch(text, out))
+        wanted = "true or false";
+    else if (flag->type == VALUE_NUMBER && (*text == '-' || !text_to_int(text, 0, INT32_MAX, out)))
+        wanted = "a whole number from 0 to 2147483647";
+    else if (flag->type == VALUE_SIGNED && !text_to_int(text, INT32_MIN, INT32_MAX, out))
+        wanted = "a whole number";
+    else if (flag->type == VALUE_DURATION && !chrono_parse_duration(text, out))
+        wanted = "a duration such as 500ms, 90s or 1m30s";
+    return !wanted ||
+           error_set(err, ERR_USAGE, "--%s takes %s, not \"%s\"", flag->name, wanted, text);
+}
+
+static bool unknown_flag(const char *given, size_t len, struct error *err)
+{
+    char *name = xstrndup(given, len);
+    const char *near = NULL;
+    for (size_t id = 0; id < FLAG_COUNT; id++)
+        if (text_near(name + strspn(name, "-"), flags[id].name))
+            near = flags[id].name;
+    error_set(err, ERR_USAGE, "unknown flag %s; %s%s%s", name,
+              near ? "did you mean --" : "see rolltop help", text_or(near, ""), near ? "?" : "");
+    free(name);
+    return false;
+}
+
+/* Reads the flag at argv[*at], and its value. */
+static bool parse_flag(struct options *options, char **argv, int *at, struct error *err)
+{
+    const char *arg = argv[*at];
+    bool is_long = arg[1] == '-';
+    size_t len = is_long ? strcspn(arg, "=") : 2, id = 0;
+    while (id < FLAG_COUNT && !(is_long ? strlen(flags[id].name) == len - 2 &&
+                                              !strncmp(arg + 2, flags[id].name, len - 2)
+                                        : flags[id].letter == arg[1]))
+        id++;
+    bool attached = arg[len];
+    if (id == FLAG_COUNT || (attached && arg[len] != '=' && flags[id].type == VALUE_SWITCH))
+        return unknown_flag(arg, strcspn(arg, "="), err);
+    const char *text = attached                         ? arg + len + (arg[len] == '=')
+                       : flags[id].type == VALUE_SWITCH ? "true"
+                                                        : argv[++*at];
+    /* Taking --dry-run for the value of a flag that was left empty would carry the action out. */
+    if (!text || (!attached && text_starts(text, "--")))
+        return error_set(err, ERR_USAGE, "--%s needs a value", flags[id].name);
+    struct flag_value *value = &options->values[id];
+    value->text = text;
+    *ARENA_PUSH(&options->arena, value->all, value->count) = text;
+    return parse_value(id, text, &value->number, err);
+}
+
+static bool check_flags(const struct options *options, struct error *err)
+{
+    const struct flag_value *values = options->values;
+    const char *namespace = text_or(values[FLAG_NAMESPACE].text, "");
+    for (enum flag_id id = FLAG_RECORD; id < FLAG_COUNT; id++)
+        if (values[id].text && !command_takes(options->command, id))
+            return error_set(err, ERR_USAGE, "%s does not take --%s",
+                             text_or(options->command->name, "the live screen"), flags[id].name);
+    if (namespace[strspn(namespace, "abcdefghijklmnopqrstuvwxyz0123456789-")] || *namespace == '-')
+        return error_set(err, ERR_USAGE,
+                         "\"%s\" cannot be a namespace: those have only a-z, 0-9 and hyphens",
+                         namespace);
+    if (values[FLAG_POLL_INTERVAL].text && !values[FLAG_POLL_INTERVAL].number)
+        return error_set(err, ERR_USAGE, "--poll-interval must be longer than 0");
+    if (values[FLAG_FROM].text && !*values[FLAG_FROM].text)
+        return error_set(err, ERR_USAGE, "--from needs a file");
+    if (values[FLAG_AT].text && !values[FLAG_FROM].text && !text_is(options->command->name, "demo"))
+        return error_set(err, ERR_USAGE, "--at picks a moment of a recording, so it needs --from");
+    if (values[FLAG_FROM].text && values[FLAG_RECORD].text)
+        return error_set(err, ERR_USAGE, "--record needs a cluster, not --from");
+    return true;
+}
+
+static struct connect_flags connection_flags(const struct flag_value *values)
+{
+    return (struct connect_flags){
+        .kubeconfig = values[FLAG_KUBECONFIG].text,
+        .context = values[FLAG_CONTEXT].text,
+        .cluster = values[FLAG_CLUSTER].text,
+        .user = values[FLAG_USER].text,
+        .server = values[FLAG_SERVER].text,
+        .token = values[FLAG_TOKEN].text,
+        .username = values[FLAG_USERNAME].text,
+        .password = values[FLAG_PASSWORD].text,
+        .certificate_authority = values[FLAG_CERTIFICATE_AUTHORITY].text,
+        .client_certificate = values[FLAG_CLIENT_CERTIFICATE].text,
+        .client_key = values[FLAG_CLIENT_KEY].text,
+        .tls_server_name = values[FLAG_TLS_SERVER_NAME].text,
+        .as = values[FLAG_AS].text,
+        .as_uid = values[FLAG_AS_UID].text,
+        .as_groups = values[FLAG_AS_GROUP].all,
+        .as_group_count = values[FLAG_AS_GROUP].count,
+        .insecure_skip_tls_verify = values[FLAG_INSECURE].number,
+        .disable_compression = values[FLAG_DISABLE_COMPRESSION].number,
+        .request_timeout = values[FLAG_REQUEST_TIMEOUT].number,
+    };
+}
+
+static bool is_locked(const void *config, const char *context)
+{
+    return config_read_only(config, context);
+}
+
+static bool fill_session(struct options *options, struct error *err)
+{
+    const struct flag_value *values = options->values;
+    /* Anything but a plain no locks it: a misspelt yes must not leave production open. */
+    int64_t by_environment = 1;
+    parse_switch(text_or(getenv("ROLLTOP_READ_ONLY"), "0"), &by_environment);
+    if (!config_load(&options->config, err))
+        return false;
+    options->session = (struct session_config){
+        .connect = connection_flags(values),
+        .namespace = text_or(values[FLAG_NAMESPACE].text, NULL),
+        .all_namespaces = values[FLAG_ALL_NAMESPACES].number,
+        .poll_interval = values[FLAG_POLL_INTERVAL].number,
+        .read_only = values[FLAG_READ_ONLY].number || by_environment,
+        .locked = values[FLAG_READ_ONLY].text ? NULL : is_locked,
+        .locked_user = options->config,
+        .from = values[FLAG_FROM].text,
+        .at = values[FLAG_AT].text,
+        .record = values[FLAG_RECORD].text,
+    };
+    if (!text_or(values[FLAG_SELECTOR].text, NULL))
+        return true;
+    options->session.selector = selector_parse(&options->arena, values[FLAG_SELECTOR].text, err);
+    return options->session.selector;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *err)
+{
+    *options = (struct options){ 0 };
+    bool only_args = false;
+    for (int at = 1; at < argc; at++) {
+        if (only_args || argv[at][0] != '-' || !argv[at][1])
+            *ARENA_PUSH(&options->arena, options->args, options->arg_count) = argv[at];
+        else if (text_is(argv[at], "--"))
+            only_args = true;
+        else if (!parse_flag(options, argv, &at, err))
+            return false;
+    }
+    const struct command *named = options->arg_count ? command_named(options->args[0]) : NULL;
+    if (options->values[FLAG_HELP].number || options->values[FLAG_VERSION].number) {
+        options->command = command_named(options->values[FLAG_HELP].number ? "help" : "version");
+        options->arg_count = named && options->values[FLAG_HELP].number;
+        return true;
+    }
+    options->command = named ? named : &commands[0];
+    if (named) {
+        options->args++;
+        options->arg_count--;
+    }
+    /* `rolltop stauts web -o json` has a wrong command, not a wrong flag. */
+    const char *near = !named && options->arg_count > 1 && !kind_named(options->args[0])
+                           ? command_near(options->args[0])
+                           : NULL;
+    if (near)
+        return error_set(err, ERR_USAGE, "unknown command \"%s\"; did you mean %s?",
+                         options->args[0], near);
+    return check_flags(options, err) && (options->command->offline || fill_session(options, err));
+}
+
+void options_free(struct options *options)
+{
+    config_free(options->config);
+    arena_free(&options->arena);
+}
+
+int64_t options_number(const struct options *options, enum flag_id flag, int64_t otherwise)
+{
+    return options->values[flag].text ? options->values[flag].number : otherwise;
+}
+
+bool options_output(const struct options *options, const char *formats, int *out, struct error *err)
+{
+    const char *given = options->values[FLAG_OUTPUT].text;
+    *out = 0;
+    for (const char *at = formats; given && *at; ++*out) {
+        size_t len = strcspn(at, " ");
+        if (strlen(given) == len && !strncmp(given, at, len))
+            return true;
+        at += len + (at[len] == ' ');
+    }
+    return !given || error_set(err, ERR_USAGE, "-o takes one of: %s; not \"%s\"", formats, given);
+}
+
+static bool unknown_kind(const char *spelling, struct error *err)
+{
+    struct buf known = { 0 };
+    for (const struct kind *const *kind = kinds; *kind; kind++) {
+        buf_separate(&known, ", ");
+        buf_puts(&known, (*kind)->short_name);
+    }
+    error_set(err, ERR_USAGE, "\"%s\" is not a kind that rolls out; those are %s", spelling,
+              known.data);
+    buf_free(&known);
+    return false;
+}
+
+static const char *take_arg(struct options *options)
+{
+    options->arg_count--;
+    return *options->args++;
+}
+
+bool options_take_target(struct options *options, struct error *err)
+{
+    if (!options->arg_count)
+        return error_set(err, ERR_USAGE, "%s needs a target, such as deploy/web",
+                         options->command->name);
+    const char *first = take_arg(options), *slash = strchr(first, '/');
+    struct target target = { .name = slash ? slash + 1 : first };
+    if (slash) {
+        const char *spelling = arena_strndup(&options->arena, first, (size_t)(slash - first));
+        if (!(target.kind = kind_named(spelling)))
+            return unknown_kind(spelling, err);
+    } else if (options->arg_count && kind_named(first) && !strpbrk(options->args[0], "/=")) {
+        target = (struct target){ kind_named(first), take_arg(options) };
+    }
+    if (!*target.name || *target.name == '.' || strpbrk(target.name, "/%= \t\n"))
+        return error_set(err, ERR_USAGE,
+                         "\"%s\" is not a target; give KIND/NAME, such as deploy/web",
+                         slash ? first : target.name);
+    struct target *targets = (struct target *)options->session.targets;
+    *ARENA_PUSH(&options->arena, targets, options->session.target_count) = target;
+    options->session.targets = targets;
+    return true;
+}
+
+bool options_done(const struct options *options, struct error *err)
+{
+    const struct session_config *session = &options->session;
+    if (!options->arg_count)
+        return true;
+    if (session->target_count == 1 && !session->targets[0].kind && !options->command->name)
+        return error_set(err, ERR_USAGE, "\"%s\" is no command and no kind; see rolltop help",
+                         session->targets[0].name);
+    if (session->target_count == 1 && !session->targets[0].kind && !strchr(options->args[0], '/'))
+        return unknown_kind(session->targets[0].name, err);
+    return error_set(err, ERR_USAGE, "unexpected argument \"%s\"; see rolltop help %s",
+                     options->args[0], text_or(options->command->name, ""));
+}

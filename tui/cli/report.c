@@ -1,0 +1,209 @@
+#include "tui/cli/report.h"
+
+#include "core/base/text.h"
+#include "core/rollout/diff.h"
+
+static void add_text(cJSON *object, const char *key, const char *text)
+{
+    cJSON_AddItemToObjectCS(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+static void add_count(cJSON *object, const char *key, int64_t count)
+{
+    cJSON_AddItemToObjectCS(
+        object, key, count == UNKNOWN ? cJSON_CreateNull() : cJSON_CreateNumber((double)count));
+}
+
+static void add_revision(cJSON *object, const char *key, int64_t number)
+{
+    add_count(object, key, number ? number : UNKNOWN);
+}
+
+static void add_time(cJSON *object, const char *key, millis moment)
+{
+    add_text(object, key, moment ? chrono_time(moment).text : NULL);
+}
+
+/* Null if it does not apply or is not known; nothing can be added to it then. */
+static cJSON *add_part(cJSON *object, const char *key, bool present, cJSON *(*create)(void))
+{
+    cJSON *part = present ? create() : cJSON_CreateNull();
+    cJSON_AddItemToObjectCS(object, key, part);
+    return present ? part : NULL;
+}
+
+static cJSON *add_element(cJSON *array)
+{
+    cJSON *element = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, element);
+    return element;
+}
+
+static void add_replicas(cJSON *out, const struct rollout_view *view)
+{
+    cJSON *replicas = add_part(out, "replicas", true, cJSON_CreateObject);
+    add_count(replicas, "desired", view->replicas.desired);
+    add_count(replicas, "current", view->replicas.current);
+    add_count(replicas, "updated", view->replicas.updated);
+    add_count(replicas, "ready", view->replicas.ready);
+    add_count(replicas, "available", view->replicas.available);
+    cJSON *budget = add_part(out, "budget", view->budget.applies, cJSON_CreateObject);
+    if (budget) {
+        add_count(budget, "maxPods", view->budget.max_pods);
+        add_count(budget, "minAvailable", view->budget.min_available);
+        cJSON_AddBoolToObject(budget, "breached", view->budget.breached);
+    }
+}
+
+static void add_causes(cJSON *out, const struct rollout_view *view)
+{
+    cJSON *causes = add_part(out, "causes", true, cJSON_CreateArray);
+    for (size_t i = 0; i < view->cause_count; i++) {
+        const struct cause *cause = &view->causes[i];
+        cJSON *item = add_element(causes);
+        add_text(item, "code", cause_name(cause->code));
+        add_text(item, "message", cause->message);
+        add_count(item, "pods", cause->pods);
+        add_revision(item, "revision", cause->revision ? cause->revision->number : 0);
+        cJSON_AddBoolToObject(item, "old", cause->old);
+    }
+}
+
+static cJSON *add_revision_to(cJSON *array, const struct revision *revision)
+{
+    cJSON *item = add_element(array);
+    add_text(item, "name", revision->name);
+    add_revision(item, "revision", revision->number);
+    cJSON *roles = add_part(item, "roles", true, cJSON_CreateArray);
+    for (unsigned role = 1; role <= ROLE_LAST; role <<= 1)
+        if (revision->roles & role)
+            cJSON_AddItemToArray(roles, cJSON_CreateString(role_name(role)));
+    add_count(item, "desired", revision->desired);
+    add_count(item, "available", revision->available);
+    const struct pod_template *template = revision->template;
+    cJSON *images = add_part(item, "images", template, cJSON_CreateArray);
+    for (unsigned i = 0; template && i < template->container_count - template->init_count; i++)
+        cJSON_AddItemToArray(images, cJSON_CreateString(template->images[i]));
+    add_time(item, "scaleDownAt", revision->scale_down_at);
+    add_text(item, "phase", revision->phase);
+    add_text(item, "note", revision->note);
+    return item;
+}
+
+static void add_children(cJSON *out, const struct rollout_view *view)
+{
+    bool none = !view->replicas.current;
+    cJSON *sets = add_part(out, "replicaSets", view->history_known || none, cJSON_CreateArray);
+    for (size_t i = 0; sets && i < view->revision_count; i++)
+        add_revision_to(sets, &view->revisions[i]);
+    cJSON *pods = add_part(out, "pods", view->pods_known, cJSON_CreateArray);
+    for (size_t i = 0; pods && i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        cJSON *item = add_element(pods);
+        add_text(item, "name", pod->object->name);
+        add_revision(item, "revision", pod->revision ? pod->revision->number : 0);
+        add_text(item, "status", pod->object->pod->status);
+        cJSON_AddBoolToObject(item, "ready", pod->object->pod->ready);
+        cJSON_AddBoolToObject(item, "available", pod->available);
+        add_count(item, "restarts", pod->object->pod->restarts);
+        add_text(item, "node", pod->object->pod->node);
+    }
+}
+
+static void add_details(cJSON *out, const struct rollout_view *view)
+{
+    cJSON *conditions = add_part(out, "conditions", true, cJSON_CreateArray);
+    for (size_t i = 0; i < view->condition_count; i++) {
+        cJSON *item = add_element(conditions);
+        add_text(item, "type", view->conditions[i].type);
+        add_text(item, "status", view->conditions[i].status);
+        add_text(item, "reason", view->conditions[i].reason);
+        add_text(item, "message", view->conditions[i].message);
+    }
+    cJSON *canary = add_part(out, "canary", view->canary.applies, cJSON_CreateObject);
+    if (canary) {
+        add_count(canary, "step", view->canary.step);
+        add_count(canary, "steps",
+                  view->canary.step_count ? (int64_t)view->canary.step_count : UNKNOWN);
+        add_count(canary, "setWeight", view->canary.set_weight);
+        add_count(canary, "actualWeight", view->canary.actual_weight);
+    }
+    cJSON *facts = add_part(out, "facts", true, cJSON_CreateArray);
+    for (size_t i = 0; i < view->fact_count; i++) {
+        cJSON *item = add_element(facts);
+        add_text(item, "label", view->facts[i].label);
+        add_text(item, "value", view->facts[i].value);
+    }
+}
+
+static void add_identity(cJSON *out, const struct rollout_view *view)
+{
+    add_text(out, "kind", view->kind->name);
+    add_text(out, "namespace", view->namespace);
+    add_text(out, "name", view->name);
+}
+
+cJSON *report_workload(const struct rollout_view *view)
+{
+    cJSON *out = cJSON_CreateObject();
+    bool doubtful = view->stale && view->state == STATE_HEALTHY;
+    add_identity(out, view);
+    add_text(out, "state", state_name(doubtful ? STATE_UNKNOWN : view->state));
+    add_text(out, "message",
+             doubtful ? "It was healthy when the cluster was last seen" : view->message);
+    add_revision(out, "revision", view->revision);
+    add_revision(out, "stableRevision", view->stable ? view->stable->number : 0);
+    add_replicas(out, view);
+    add_causes(out, view);
+    add_children(out, view);
+    add_details(out, view);
+    return out;
+}
+
+cJSON *report_history(const struct rollout_view *view)
+{
+    cJSON *out = cJSON_CreateObject();
+    add_count(out, "schema", REPORT_SCHEMA);
+    add_identity(out, view);
+    cJSON *revisions = add_part(out, "revisions", true, cJSON_CreateArray);
+    for (size_t i = view->revision_count; i--;) {
+        const struct revision *revision = &view->revisions[i];
+        cJSON *item = add_revision_to(revisions, revision);
+        add_time(item, "created", revision->created);
+        add_text(item, "changeCause", revision->change_cause);
+        add_text(item, "changes", text_or(report_change(view, revision), NULL));
+    }
+    return out;
+}
+
+const char *report_roles(const struct rollout_view *view, const struct revision *revision)
+{
+    struct buf out = { 0 };
+    for (unsigned role = 1; role <= ROLE_LAST; role <<= 1) {
+        if (revision->roles & role) {
+            buf_separate(&out, ",");
+            buf_puts(&out, role_name(role));
+        }
+    }
+    return arena_adopt(view->arena, &out);
+}
+
+const char *report_images(const struct rollout_view *view, const struct pod_template *template)
+{
+    struct buf out = { 0 };
+    for (unsigned i = 0; template && i < template->container_count - template->init_count; i++) {
+        buf_separate(&out, ",");
+        buf_puts(&out, template->images[i]);
+    }
+    return text_or(arena_adopt(view->arena, &out), "?");
+}
+
+const char *report_change(const struct rollout_view *view, const struct revision *revision)
+{
+    const struct revision *below = revision + 1;
+    if (below == view->revisions + view->revision_count || !below->template || !revision->template)
+        return "";
+    struct diff diff = diff_templates(view->arena, template_json(view->arena, below->template),
+                                      template_json(view->arena, revision->template));
+    return diff.count ? diff_summary(view->arena, &diff, "->") : "";
+}

@@ -1,0 +1,19 @@
+/* Views as the commands print them. The JSON fields are a public contract: only add to them. */
+#ifndef TUI_CLI_REPORT_H
+#define TUI_CLI_REPORT_H
+
+#include "core/rollout/kind.h"
+
+enum { REPORT_SCHEMA = 1 };
+
+/* Each returns a heap tree. */
+cJSON *report_workload(const struct rollout_view *view);
+cJSON *report_history(const struct rollout_view *view);
+
+/* Joined by commas, in the view's arena. */
+const char *report_roles(const struct rollout_view *view, const struct revision *revision);
+const char *report_images(const struct rollout_view *view, const struct pod_template *template);
+/* What a revision changed from the one below it, briefly; "" if that cannot be said. */
+const char *report_change(const struct rollout_view *view, const struct revision *revision);
+
+#endif

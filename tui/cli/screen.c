@@ -1,0 +1,25 @@
+/* The live screen and the demo, or `status` where there is no terminal to draw on. */
+#include <unistd.h>
+
+#include "tui/cli/command.h"
+#include "tui/screen/app.h"
+
+bool run_screen(struct invocation *call)
+{
+    struct options *options = call->options;
+    if (!isatty(STDOUT_FILENO))
+        return run_status(call);
+    options->session.play = true;
+    if ((options->arg_count && !options_take_target(options, &call->err)) ||
+        !options_done(options, &call->err) || !command_open(call))
+        return false;
+    struct app_options app = { options->values[FLAG_THEME].text, options->config };
+    call->err.code = app_run(call->loop, call->session, &app, &call->err);
+    return !call->err.code;
+}
+
+bool run_demo(struct invocation *call)
+{
+    call->options->session.demo = true;
+    return run_screen(call);
+}

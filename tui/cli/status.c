@@ -1,0 +1,220 @@
+#include <stdio.h>
+
+#include "core/base/text.h"
+#include "core/rollout/diff.h"
+#include "tui/cli/command.h"
+#include "tui/cli/output.h"
+#include "tui/cli/report.h"
+
+enum { FORMAT_TEXT, FORMAT_JSON };
+
+/* With many failures, each waits its turn for a log line: this bounds the requests. */
+enum { MOST_LOG_ROUNDS = 10 };
+
+static void fetch_evidence(struct invocation *call, struct arena *arena)
+{
+    const struct board *board = session_board(call->session);
+    for (int round = 0; round < MOST_LOG_ROUNDS; round++) {
+        const struct row *row;
+        for (size_t i = 0; (row = board_row(board, i)) && row->state < STATE_UNKNOWN; i++) {
+            arena_reset(arena);
+            session_view(call->session, row->uid, arena);
+        }
+        if (session_settled(call->session))
+            return;
+        command_settle(call, 0);
+    }
+}
+
+static const struct rollout_view *view_at(const struct session *session, size_t index,
+                                          struct arena *arena)
+{
+    const struct board *board = session_board(session);
+    const struct row *row = board_row(board, index);
+    arena_reset(arena);
+    return row ? board_view(board, row->uid, arena, session_now(session)) : NULL;
+}
+
+/* One workload at a time, so that memory does not grow with the output. */
+static void print_all_json(const struct session *session, struct arena *arena)
+{
+    size_t i = 0;
+    printf("{\n  \"schema\": %d,\n  \"workloads\": [", REPORT_SCHEMA);
+    for (const struct rollout_view *view; (view = view_at(session, i, arena)); i++) {
+        fputs(i ? ",\n    " : "\n    ", stdout);
+        print_json(report_workload(view), 2);
+    }
+    fputs(i ? "\n  ]\n}\n" : "]\n}\n", stdout);
+}
+
+static void print_list(const struct session *session)
+{
+    const struct board *board = session_board(session);
+    bool everywhere = !session_namespace(session);
+    struct table table = { .columns = 7 + everywhere };
+    table_header(&table, everywhere ? "NAMESPACE" : "");
+    table_header(&table, "NAME STATE UPDATED AVAILABLE REVISION IMAGE FOR");
+    const struct row *row;
+    for (size_t i = 0; (row = board_row(board, i)); i++) {
+        const char *state =
+            state_name(row->stale && row->state == STATE_HEALTHY ? STATE_UNKNOWN : row->state);
+        struct figure desired = figure_count(row->replicas.desired);
+        if (everywhere)
+            table_cell(&table, "%s", row->namespace);
+        table_cell(&table, "%s/%s", row->kind->short_name, row->name);
+        table_cell(&table, "%c%s", state[0] - 'a' + 'A', state + 1);
+        table_cell(&table, "%s/%s", figure_count(row->replicas.updated).text, desired.text);
+        table_cell(&table, "%s/%s", figure_count(row->replicas.available).text, desired.text);
+        if (row->stable_revision && row->stable_revision != row->revision)
+            table_cell(&table, "%lld -> %s", (long long)row->stable_revision,
+                       figure_revision(row->revision).text);
+        else
+            table_cell(&table, "%s", figure_revision(row->revision).text);
+        table_cell(&table, "%s", text_or(row->image, "?"));
+        table_cell(&table, "%s",
+                   row->since ? chrono_age(session_now(session) - row->since).text : "-");
+    }
+    table_print(&table, "");
+}
+
+static void print_why(const struct rollout_view *view)
+{
+    const struct revision *baseline = view_baseline(view);
+    const struct budget *budget = &view->budget;
+    bool repeats = view->cause_count && text_is(view->message, view->causes[0].summary);
+    print_gap();
+    print_line("%s/%s is %s%s%s", view->kind->short_name, view->name, state_name(view->state),
+               repeats ? ":" : ": ", repeats ? "" : view->message);
+    for (size_t i = 0; i < view->cause_count; i++)
+        print_line("  %s: %s", cause_name(view->causes[i].code), view->causes[i].message);
+    if (budget->breached)
+        print_line("  Budget breached: %d available (at least %d), %d pod%s (at most %d)",
+                   budget->available, budget->min_available, budget->pods,
+                   text_plural(budget->pods), budget->max_pods);
+    for (size_t i = 0; i < view->fact_count; i++)
+        print_line("  %s: %s", view->facts[i].label, view->facts[i].value);
+    if ((view->settled && view->state != STATE_FAILING) || !baseline || !baseline->template ||
+        !view->template || view->stable == view->current)
+        return;
+    struct diff diff = diff_templates(view->arena, template_json(view->arena, baseline->template),
+                                      template_json(view->arena, view->template));
+    if (diff.count)
+        print_line("  Changed since revision %lld: %s", (long long)baseline->number,
+                   diff_summary(view->arena, &diff, "->"));
+}
+
+static void print_revisions(const struct rollout_view *view)
+{
+    struct table table = { .columns = 6 };
+    table_header(&table, "REVISION NAME ROLE AVAILABLE IMAGES _");
+    for (size_t i = 0; i < view->revision_count; i++) {
+        const struct revision *revision = &view->revisions[i];
+        table_cell(&table, "%s", figure_revision(revision->number).text);
+        table_cell(&table, "%s", revision->name);
+        table_cell(&table, "%s", report_roles(view, revision));
+        table_cell(&table, "%s/%s", figure_count(revision->available).text,
+                   figure_count(revision->desired).text);
+        table_cell(&table, "%s", report_images(view, revision->template));
+        table_cell(&table, "%s%s%s", text_or(revision->phase, ""),
+                   revision->phase && revision->note ? ", " : "", text_or(revision->note, ""));
+    }
+    table_print(&table, "");
+}
+
+static void print_pods(const struct rollout_view *view)
+{
+    struct table table = { .columns = 6 };
+    table_header(&table, "POD REVISION STATUS AVAILABLE RESTARTS NODE");
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        table_cell(&table, "%s", pod->object->name);
+        table_cell(&table, "%s", figure_revision(pod->revision ? pod->revision->number : 0).text);
+        table_cell(&table, "%s", pod->object->pod->status);
+        if (pod->available_at)
+            table_cell(&table, "in %s",
+                       chrono_age(pod->available_at - view->now + SECOND - 1).text);
+        else
+            table_cell(&table, "%s", pod->available ? "yes" : "no");
+        table_cell(&table, "%d", pod->object->pod->restarts);
+        table_cell(&table, "%s", text_or(pod->object->pod->node, "-"));
+    }
+    table_print(&table, "");
+}
+
+static void print_conditions(const struct rollout_view *view)
+{
+    struct table table = { .columns = 4 };
+    table_header(&table, "CONDITION STATUS REASON MESSAGE");
+    for (size_t i = 0; i < view->condition_count; i++) {
+        table_cell(&table, "%s", view->conditions[i].type);
+        table_cell(&table, "%s", view->conditions[i].status);
+        table_cell(&table, "%s", view->conditions[i].reason);
+        table_cell(&table, "%s", view->conditions[i].message);
+    }
+    table_print(&table, "");
+}
+
+static void print_part(const struct rollout_view *view, size_t count, const char *problem,
+                       void (*print)(const struct rollout_view *))
+{
+    if (count || problem)
+        print_gap();
+    if (problem)
+        print_line("Unknown: %s", problem);
+    else if (count)
+        print(view);
+}
+
+static void print_details(const struct rollout_view *view)
+{
+    const struct budget *budget = &view->budget;
+    const struct canary *canary = &view->canary;
+    if (budget->applies && !budget->breached && budget->pods != UNKNOWN)
+        print_line("  Budget: %d available (at least %d), %d pod%s (at most %d)", budget->available,
+                   budget->min_available, budget->pods, text_plural(budget->pods),
+                   budget->max_pods);
+    if (canary->applies && canary->step != UNKNOWN)
+        print_line("  Canary: %d of %zu steps done, weight set to %d and at %s", canary->step,
+                   canary->step_count, canary->set_weight,
+                   figure_count(canary->actual_weight).text);
+    print_part(view, view->revision_count, view->history_problem, print_revisions);
+    print_part(view, view->pod_count, view->pods_problem, print_pods);
+    print_part(view, view->condition_count, NULL, print_conditions);
+}
+
+static void print_all_text(const struct session *session, bool one, struct arena *arena)
+{
+    const struct rollout_view *view;
+    print_list(session);
+    for (size_t i = 0; (view = view_at(session, i, arena)) && (one || view->state < STATE_UNKNOWN);
+         i++) {
+        print_why(view);
+        if (one)
+            print_details(view);
+    }
+}
+
+bool run_status(struct invocation *call)
+{
+    struct options *options = call->options;
+    const struct row *row;
+    int format;
+    if (!options_output(options, "text json", &format, &call->err) ||
+        (options->arg_count && !options_take_target(options, &call->err)) ||
+        !options_done(options, &call->err))
+        return false;
+    options->session.once = true;
+    if (!(options->session.target_count ? command_load_target(call, &row) : command_load(call)))
+        return false;
+    struct arena arena = { 0 };
+    fetch_evidence(call, &arena);
+    const char *empty = session_health(call->session).empty;
+    if (empty)
+        print_problem("%s", empty);
+    if (format == FORMAT_JSON)
+        print_all_json(call->session, &arena);
+    else if (!empty)
+        print_all_text(call->session, options->session.target_count, &arena);
+    arena_free(&arena);
+    return true;
+}

@@ -1,9 +1,0 @@
-/* Picks the revision to roll back to, showing what each would change. */
-#ifndef TUI_DIALOGS_ROLLBACK_H
-#define TUI_DIALOGS_ROLLBACK_H
-
-#include "tui/screen.h"
-
-void rollback_open(struct screen *screen, int unused);
-
-#endif

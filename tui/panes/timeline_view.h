@@ -1,9 +1,0 @@
-/* The selected workload's timeline, full screen. */
-#ifndef TUI_PANES_TIMELINE_VIEW_H
-#define TUI_PANES_TIMELINE_VIEW_H
-
-#include "tui/screen.h"
-
-void timeline_view_open(struct screen *screen, int unused);
-
-#endif

@@ -1,0 +1,18 @@
+/* The live screen. */
+#ifndef TUI_SCREEN_APP_H
+#define TUI_SCREEN_APP_H
+
+#include "api/session/session.h"
+
+struct config;
+
+struct app_options {
+    const char *theme; /* from --theme, or NULL */
+    const struct config *config;
+};
+
+/* Takes over the terminal until the operator quits, and returns the exit code. */
+int app_run(struct ev_loop *loop, struct session *session, const struct app_options *options,
+            struct error *err);
+
+#endif

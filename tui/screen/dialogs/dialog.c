@@ -1,0 +1,57 @@
+#include "tui/screen/dialogs/dialog.h"
+
+#include "tui/screen/panes/footer.h"
+#include "tui/widgets/box.h"
+
+/* On each side: the border, a margin, and a column that parts it from what lies behind. */
+enum { SIDE = 4, CHROME_ROWS = 4 };
+
+int dialog_width(struct rect body, int wanted)
+{
+    return MIN(wanted, body.w - 2 * SIDE);
+}
+
+struct dialog dialog_draw(const struct layer *layer, struct frame *frame, struct rect body,
+                          const char *title, int width, int rows)
+{
+    struct canvas *canvas = frame->canvas;
+    int padding = rows + CHROME_ROWS < body.h;
+    int height = MIN(rows + CHROME_ROWS + padding, body.h);
+    struct rect halo = { body.x + (body.w - width) / 2 - SIDE, body.y + (body.h - height) * 2 / 5,
+                         width + 2 * SIDE, height };
+    struct dialog dialog = { .box = rect_inset(halo, 1, 0) };
+    canvas_clear(canvas, halo, PAINT_SCREEN);
+    canvas_clear(canvas, dialog.box, PAINT_DIALOG);
+    box_single(canvas, dialog.box, title);
+
+    dialog.inside = rect_inset(halo, SIDE, 1);
+    rect_take_top(&dialog.inside, padding);
+    dialog.keys = pen_at(canvas, rect_take_bottom(&dialog.inside, 2), 1);
+    footer_hints(layer, frame, &dialog.keys);
+    return dialog;
+}
+
+struct dialog dialog_draw_prose(const struct layer *layer, struct rect body, const char *title,
+                                const struct prose *prose)
+{
+    struct frame *frame = prose->frame;
+    struct dialog dialog = dialog_draw(layer, frame, body, title, prose->width, prose->rows);
+    prose_draw(prose, dialog.inside, layer->scroll);
+    if (!layer->scroll)
+        return dialog;
+    scroll_draw(layer->scroll, frame->canvas, dialog.box);
+    int below = prose->rows - scroll_end(layer->scroll);
+    if (below > 0)
+        pen_right(&dialog.keys, PAINT_WARNING, frame_printf(frame, "↓ %d more", below));
+    return dialog;
+}
+
+void dialog_add_place(struct prose *prose, const struct screen *screen, const char *namespace)
+{
+    prose_line(prose, PAINT_MUTED, "context ");
+    prose_printf(prose, PAINT_CONTEXT, " %s ", session_context(screen->session));
+    if (namespace) {
+        prose_add(prose, PAINT_MUTED, "   namespace ");
+        prose_add(prose, PAINT_STRONG, namespace);
+    }
+}

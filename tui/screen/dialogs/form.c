@@ -1,0 +1,102 @@
+#include "tui/screen/dialogs/form.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "tui/screen/dialogs/dialog.h"
+#include "tui/screen/keymap.h"
+#include "tui/widgets/table.h"
+
+enum { CHOICE_ROWS = 6 };
+
+static const struct form_choice *chosen(const struct form *form)
+{
+    return form->choice_count ? &form->choices[form->scroll.cursor] : NULL;
+}
+
+static void draw_choices(struct form *form, struct frame *frame, struct rect area)
+{
+    static const struct column columns[] = { { "", .least = 16 },
+                                             { "", .least = 10, .flags = COLUMN_TAIL } };
+    struct table *table = table_begin(frame, columns, COUNT(columns), rect_inset(area, -1, 0),
+                                      &form->scroll, (int)form->choice_count);
+    for (int i = form->scroll.top; i < scroll_end(&form->scroll); i++) {
+        table_text(table, i == form->scroll.cursor ? PAINT_STRONG : PAINT_TEXT,
+                   form->choices[i].name);
+        table_text(table, PAINT_MUTED, form->choices[i].detail);
+    }
+    table_end(table, CURSOR_MARKED);
+}
+
+static void draw(struct layer *layer, struct frame *frame, struct rect body)
+{
+    struct form *form = (struct form *)layer;
+    if (chosen(form) && form->filled_for != form->scroll.cursor) {
+        form->filled_for = form->scroll.cursor;
+        editor_set(&form->editor, chosen(form)->value);
+    }
+    layer->scope = form->choice_count > 1 ? SCOPE_FORM | SCOPE_CHOICES : SCOPE_FORM;
+    int width = dialog_width(body, form->choice_count ? DIALOG_WIDE : DIALOG_NARROW);
+    struct prose intro = prose_new(frame, width);
+    prose_add(&intro, PAINT_TEXT, form->intro);
+    struct prose problem = prose_new(frame, width);
+    if (form->problem.code && text_is(form->refused.text, form->editor.text)) {
+        prose_line(&problem, PAINT_ERROR, "✗ ");
+        prose_add(&problem, PAINT_ERROR, form->problem.message);
+    }
+    int choice_rows = MIN((int)form->choice_count, CHOICE_ROWS);
+    const char *title = subject_title(layer->screen, &form->subject, form->action);
+    int rows = intro.rows + (choice_rows > 0) + choice_rows + 2 + problem.rows;
+    struct rect area = dialog_draw(layer, frame, body, title, width, rows).inside;
+
+    prose_draw(&problem, rect_take_bottom(&area, MIN(problem.rows, area.h - 1)), NULL);
+    struct pen field = pen_at(frame->canvas, rect_take_bottom(&area, 1), 0);
+    pen_text(&field, PAINT_STRONG, form->label);
+    pen_skip(&field, 1);
+    editor_draw(&form->editor, frame, field, text_or(form->placeholder, ""));
+    prose_draw(&intro, rect_take_top(&area, intro.rows + (choice_rows > 0)), NULL);
+    draw_choices(form, frame, rect_take_top(&area, choice_rows));
+}
+
+static void accept(struct layer *layer)
+{
+    struct form *form = (struct form *)layer;
+    const char *start = form->editor.text + strspn(form->editor.text, " ");
+    size_t len = strlen(start);
+    while (len && start[len - 1] == ' ')
+        len--;
+    const char *text = arena_strndup(&layer->screen->arena, start, len);
+    if (form->submit(form, chosen(form), text, &form->problem))
+        screen_close(layer);
+    else
+        form->refused = form->editor;
+}
+
+static void next(struct layer *layer, int step)
+{
+    struct form *form = (struct form *)layer;
+    int count = (int)form->choice_count;
+    if (count)
+        form->scroll.cursor = (form->scroll.cursor + step + count) % count;
+}
+
+static void release(struct layer *layer)
+{
+    struct form *form = (struct form *)layer;
+    subject_free(&form->subject);
+    arena_free(&form->arena);
+}
+
+struct form *form_open(struct screen *screen, enum action action, form_submit *submit)
+{
+    static const struct layer_type type = { SCOPE_FORM,       .dialog = true, .draw = draw,
+                                            .accept = accept, .next = next,   .release = release };
+    struct form *form = screen_push(screen, &type, sizeof *form);
+    form->subject = subject_selected(screen);
+    form->action = action;
+    form->submit = submit;
+    form->filled_for = -1;
+    form->layer.editor = &form->editor;
+    form->layer.scroll = &form->scroll;
+    return form;
+}

@@ -1,0 +1,10 @@
+/* Picks a namespace or a context from a list that narrows as one types. */
+#ifndef TUI_SCREEN_DIALOGS_PICKER_H
+#define TUI_SCREEN_DIALOGS_PICKER_H
+
+#include "tui/screen/screen.h"
+
+void picker_namespaces(struct screen *screen, int unused);
+void picker_contexts(struct screen *screen, int unused);
+
+#endif

@@ -1,0 +1,211 @@
+#include "tui/screen/dialogs/plan.h"
+
+#include "api/session/replay.h"
+#include "tui/screen/dialogs/dialog.h"
+#include "tui/screen/keymap.h"
+#include "tui/screen/task.h"
+#include "tui/widgets/bar.h"
+#include "tui/widgets/changes.h"
+
+/* A second plan appears where the first stood, so a doubled `y` would confirm it unread. */
+#define READING_TIME ((millis)400)
+enum { PROGRESS_ROWS = 14, FEW_CHANGES = 6 };
+
+struct plan_dialog {
+    struct layer layer;
+    struct task *task;
+    struct scroll scroll;
+    enum task_state drawn; /* the state that the scroll belongs to */
+};
+
+static struct task *task_of(const struct layer *layer)
+{
+    return ((const struct plan_dialog *)layer)->task;
+}
+
+static void add_item(struct prose *prose, enum paint mark, const char *glyph, enum paint paint,
+                     const char *text)
+{
+    prose_line(prose, mark, glyph);
+    prose_add(prose, paint, text);
+}
+
+static void add_warnings(struct prose *prose, const struct plan *plan)
+{
+    if (plan->warning_count)
+        prose_gap(prose);
+    for (size_t i = 0; i < plan->warning_count; i++)
+        add_item(prose, PAINT_WARNING, "! ", PAINT_WARNING, plan->warnings[i]);
+}
+
+/* Warnings come before anything that may be long enough to push them out of sight. */
+static void add_plan(struct prose *prose, const struct screen *screen, const struct plan *plan)
+{
+    dialog_add_place(prose, screen, plan->namespace);
+    if (session_replay(screen->session)) {
+        prose_line(prose, PAINT_WARNING, "Replay: ");
+        prose_printf(prose, PAINT_WARNING, "the plan as of %s. It cannot be confirmed.",
+                     chrono_clock(session_now(screen->session)).text);
+    }
+    if (plan->replanned) {
+        prose_gap(prose);
+        add_item(prose, PAINT_ERROR, "! ", PAINT_ERROR,
+                 "The target changed meanwhile, so nothing was written. This is a new plan.");
+    }
+    if (plan->change_count > FEW_CHANGES)
+        add_warnings(prose, plan);
+    prose_gap(prose);
+    for (size_t i = 0; i < plan->change_count; i++)
+        add_item(prose, PAINT_FOCUS, "› ", PAINT_STRONG, plan->changes[i]);
+    if (plan->change_count <= FEW_CHANGES)
+        add_warnings(prose, plan);
+    if (plan->before && plan->after) {
+        prose_gap(prose);
+        changes_add(prose, plan->before, plan->after);
+    }
+}
+
+static void add_result(struct prose *prose, const struct error *result)
+{
+    if (result->code == ERR_NONE)
+        add_item(prose, PAINT_GOOD, "✓ ", PAINT_GOOD, result->message);
+    else
+        add_item(prose, PAINT_ERROR, "✗ ", PAINT_STRONG, result->message);
+}
+
+static void draw_meter(const struct task *task, struct frame *frame, struct rect row)
+{
+    struct pen pen = pen_at(frame->canvas, row, 0);
+    if (task->state == TASK_RUNNING)
+        pen_right(&pen, PAINT_MUTED,
+                  frame_printf(frame, "  %s", frame_since(frame, task->started)));
+    if (!task->total) {
+        pen_text(&pen, PAINT_PROGRESSING, task->state == TASK_RUNNING ? "◐ Under way" : "");
+        return;
+    }
+    pen_right(&pen, PAINT_STRONG, frame_printf(frame, "  %d of %d", task->done, task->total));
+    bar_draw(&pen, &(struct bar){ .parts = { { task->done, PAINT_PROGRESSING, "■" },
+                                             { task->total - task->done, PAINT_TRACK, "·" } } });
+}
+
+static void draw_progress(struct layer *layer, struct prose *prose, struct rect body)
+{
+    const struct task *task = task_of(layer);
+    struct frame *frame = prose->frame;
+    for (const struct task_line *line = task->lines; line < task->lines + task->line_count;
+         line++) {
+        add_item(
+            prose, PAINT_MUTED,
+            frame_printf(frame, "%s %s", chrono_clock(line->at).text, line->warning ? "! " : " "),
+            line->warning ? PAINT_WARNING : PAINT_TEXT, line->text);
+    }
+    if (task->state == TASK_ENDED)
+        add_result(prose, &task->result);
+    struct dialog dialog =
+        dialog_draw(layer, frame, body, task->title, prose->width, MAX(PROGRESS_ROWS, body.h / 2));
+    draw_meter(task, frame, rect_take_top(&dialog.inside, 2));
+    struct scroll *scroll = layer->scroll;
+    if (scroll_end(scroll) == scroll->count)
+        scroll->top = prose->rows;
+    prose_draw(prose, dialog.inside, scroll);
+    scroll_draw(scroll, frame->canvas, dialog.box);
+}
+
+static unsigned scope_of(const struct task *task)
+{
+    static const unsigned scopes[] = { [TASK_PLANNING] = SCOPE_WAITING,
+                                       [TASK_ASKING] = SCOPE_QUESTION,
+                                       [TASK_RUNNING] = SCOPE_PROGRESS,
+                                       [TASK_ENDED] = SCOPE_RESULT };
+    bool unread = task->state == TASK_ASKING && task->plan->replanned &&
+                  task->screen->now < task->plan_shown + READING_TIME;
+    bool preview = task->state == TASK_ASKING && session_replay(task->screen->session);
+    return unread || preview ? SCOPE_WAITING : scopes[task->state];
+}
+
+/* The keys follow the picture, not the task: `y` exists only once a plan has been drawn. */
+static void draw(struct layer *layer, struct frame *frame, struct rect body)
+{
+    struct plan_dialog *self = (struct plan_dialog *)layer;
+    struct task *task = self->task;
+    if (self->drawn != task->state)
+        self->scroll = (struct scroll){ 0 };
+    self->drawn = task->state;
+    if (task->state == TASK_ASKING && !task->plan_shown)
+        task->plan_shown = layer->screen->now;
+    layer->scope = scope_of(task);
+    if (task->state == TASK_ASKING && layer->scope != SCOPE_QUESTION)
+        frame_expire(frame, frame->now + READING_TIME);
+
+    struct prose prose = prose_new(frame, dialog_width(body, DIALOG_WIDE));
+    if (task->lengthy && task->started && task->state != TASK_ASKING) {
+        draw_progress(layer, &prose, body);
+        return;
+    }
+    if (task->state == TASK_ASKING)
+        add_plan(&prose, layer->screen, task->plan);
+    else if (task->state == TASK_ENDED)
+        add_result(&prose, &task->result);
+    else if (task->state == TASK_PLANNING)
+        prose_add(&prose, PAINT_MUTED, "Reading the cluster to make a plan…");
+    else
+        prose_add(&prose, PAINT_MUTED,
+                  task->line_count ? task->lines[task->line_count - 1].text : "Sending…");
+    dialog_draw_prose(layer, body, task->title, &prose);
+}
+
+/* Writes that are under way go on, since stopping them would hide how they ended. */
+static void back(struct layer *layer)
+{
+    if (task_of(layer)->state == TASK_RUNNING || layer->scope == SCOPE_PROGRESS)
+        screen_close(layer);
+    else
+        task_free(task_of(layer));
+}
+
+static void release(struct layer *layer)
+{
+    task_of(layer)->dialog = NULL;
+}
+
+static void show(struct task *task)
+{
+    static const struct layer_type type = { SCOPE_WAITING, .dialog = true, .draw = draw,
+                                            .back = back, .release = release };
+    struct plan_dialog *self = screen_push(task->screen, &type, sizeof *self);
+    self->task = task;
+    self->layer.scroll = &self->scroll;
+    task->dialog = &self->layer;
+    task->plan_shown = 0;
+}
+
+void plan_open(struct screen *screen, struct operation *operation, const char *title)
+{
+    if (session_replay(screen->session))
+        replay_play(session_replay(screen->session), false);
+    show(task_start(screen, operation, title));
+}
+
+void plan_reopen(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct task *task = task_hidden(screen);
+    if (task)
+        show(task);
+}
+
+void plan_confirm(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct task *task = task_of(screen->top);
+    if (task->state != TASK_ASKING || !task->plan_shown || screen->cramped)
+        return;
+    screen->top->scope = SCOPE_PROGRESS;
+    task_confirm(task);
+}
+
+void plan_stop(struct screen *screen, int unused)
+{
+    (void)unused;
+    task_stop(task_of(screen->top));
+}

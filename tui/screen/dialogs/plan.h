@@ -1,0 +1,19 @@
+/* The dialog that every operation ends in: the plan, then its progress, then its result. */
+#ifndef TUI_SCREEN_DIALOGS_PLAN_H
+#define TUI_SCREEN_DIALOGS_PLAN_H
+
+#include "tui/screen/screen.h"
+
+struct operation;
+
+/* Takes the operation. `title` serves until the plan brings its own. */
+void plan_open(struct screen *screen, struct operation *operation, const char *title);
+
+/* Shows the newest hidden operation again. */
+void plan_reopen(struct screen *screen, int unused);
+
+/* These act on the top layer, which must be this dialog. */
+void plan_confirm(struct screen *screen, int unused);
+void plan_stop(struct screen *screen, int unused);
+
+#endif

@@ -1,0 +1,91 @@
+#include "tui/screen/layout.h"
+
+#include <string.h>
+
+#include "tui/widgets/box.h"
+
+enum {
+    WHY_HEIGHT = 10,   /* the least body that holds more than the list */
+    DETAIL_ROWS = 5,   /* the least that the three stacked panes need */
+    SIDE_BY_SIDE = 70, /* the least width for two columns */
+    CHART_FROM = 17,   /* rows of detail from which the chart joins them */
+    LATELY_FROM = 28,  /* and the timeline too */
+    CHART_LEAST = 5,
+};
+
+static struct rect take_left(struct rect *box, int columns)
+{
+    struct rect left = { box->x, box->y, columns, box->h };
+    box->x += columns - 1;
+    box->w -= columns - 1;
+    return left;
+}
+
+/* Each pane grows in turn until it has what it wants, and then all share what is left. */
+static void stack(struct rect column, const enum pane_id *panes, int count, const int *wanted,
+                  struct rect *boxes)
+{
+    int rows[PANE_COUNT] = { 0 };
+    int spare = column.h - count - 1;
+    for (bool needy = true; spare > 0;) {
+        int before = spare;
+        for (int i = 0; i < count && spare > 0; i++) {
+            if (!needy || rows[i] < MAX(wanted[panes[i]], 1)) {
+                rows[i]++;
+                spare--;
+            }
+        }
+        needy = needy && spare < before;
+    }
+    for (int i = 0; i < count; i++)
+        boxes[panes[i]] = box_take_top(&column, rows[i]);
+}
+
+static void place_details(struct rect area, const int *wanted, struct rect *boxes)
+{
+    static const enum pane_id left[] = { PANE_SETS, PANE_REVISIONS, PANE_CONDITIONS };
+    static const enum pane_id narrow[] = { PANE_SETS, PANE_PODS, PANE_REVISIONS, PANE_CONDITIONS };
+    int rows = area.h - 2;
+    if (area.w < SIDE_BY_SIDE || rows < DETAIL_ROWS) {
+        stack(area, narrow, MIN((rows + 1) / 3, (int)COUNT(narrow)), wanted, boxes);
+        return;
+    }
+    int split = area.w / 2;
+    if (rows >= LATELY_FROM) {
+        int stacked = wanted[PANE_SETS] + wanted[PANE_REVISIONS] + wanted[PANE_CONDITIONS] + 5;
+        int above = clamp(MAX(stacked, wanted[PANE_PODS] + 1), rows * 3 / 5,
+                          rows - MAX(CHART_LEAST, rows / 4) - 1);
+        struct rect bottom = area;
+        area = box_take_top(&bottom, above);
+        boxes[PANE_CHART] = take_left(&bottom, split);
+        boxes[PANE_HAPPENINGS] = bottom;
+    }
+    struct rect column = take_left(&area, split);
+    if (rows >= CHART_FROM && rows < LATELY_FROM) {
+        boxes[PANE_CHART] = column;
+        column = box_take_top(&boxes[PANE_CHART], rows - MAX(CHART_LEAST, rows / 3) - 1);
+    }
+    stack(column, left, COUNT(left), wanted, boxes);
+    boxes[PANE_PODS] = area;
+}
+
+void layout_dashboard(struct rect body, const int wanted[PANE_COUNT], struct rect boxes[PANE_COUNT])
+{
+    memset(boxes, 0, PANE_COUNT * sizeof *boxes);
+    if (body.h < WHY_HEIGHT) {
+        boxes[PANE_LIST] = body;
+        return;
+    }
+    int height = body.h;
+    boxes[PANE_LIST] = box_take_top(&body, clamp(wanted[PANE_LIST] + 1, 3, height * 3 / 8 - 1));
+    /* Most explanations fit the least height, so the panes below seldom shift with the selection.
+     */
+    int least = clamp(height / 10, 2, 4);
+    int why = clamp(wanted[PANE_WHY], least, MAX(body.h / 4, body.h - 9));
+    if (body.h - why - 3 < 2) {
+        boxes[PANE_WHY] = body;
+        return;
+    }
+    boxes[PANE_WHY] = box_take_top(&body, MIN(why, height / 4));
+    place_details(body, wanted, boxes);
+}

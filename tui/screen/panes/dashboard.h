@@ -1,0 +1,27 @@
+/* The bottom layer: the list, and the panes of the selected workload. */
+#ifndef TUI_SCREEN_PANES_DASHBOARD_H
+#define TUI_SCREEN_PANES_DASHBOARD_H
+
+#include "tui/screen/layout.h"
+#include "tui/screen/screen.h"
+
+struct layer *dashboard_open(struct screen *screen);
+
+/* Forgets the selection and the filter, for another namespace or context. */
+void dashboard_reset(struct layer *layer);
+
+const struct row *dashboard_selection(const struct layer *layer);
+
+/* Whether the selected workload could be resumed, as last drawn. */
+bool dashboard_paused(const struct layer *layer);
+
+/* The uid under a pane's cursor, or NULL if the user has not moved it. */
+const char *dashboard_pointed(const struct layer *layer, enum pane_id pane);
+
+/* The revision that the user has picked in a pane, or NULL. */
+const struct revision *dashboard_revision(const struct layer *layer,
+                                          const struct rollout_view *view);
+
+void dashboard_filter(struct screen *screen, int unused);
+
+#endif

@@ -1,0 +1,107 @@
+#include "tui/screen/panes/help.h"
+
+#include "tui/screen/keymap.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/glyphs.h"
+#include "tui/widgets/prose.h"
+
+enum { COLUMN_WIDTH = 37, KEY_WIDTH = 10, TERM_WIDTH = 15 };
+
+struct help {
+    struct layer layer;
+    struct scroll scroll;
+};
+
+static void add_key(struct prose *prose, const struct screen *screen, const struct binding *key,
+                    int x, int key_width)
+{
+    struct error why;
+    bool available = keymap_available(screen, key, &why);
+    prose->x = x;
+    prose_add(prose, available ? PAINT_KEY : PAINT_DISABLED, key->label);
+    prose_tab(prose, x + key_width);
+    prose_add(prose, available ? PAINT_TEXT : PAINT_DISABLED, key->help);
+}
+
+static void add_keys(struct prose *prose, const struct layer *layer)
+{
+    struct binding *keys = NULL;
+    size_t count = 0;
+    for (const struct binding *key = NULL;
+         (key = keymap_next(layer->screen, layer->below->scope, key));)
+        if (key->help)
+            *ARENA_PUSH(prose->frame->arena, keys, count) = *key;
+    size_t rows = prose->width >= 2 * COLUMN_WIDTH ? (count + 1) / 2 : count;
+    prose_line(prose, PAINT_HEADING, "KEYS");
+    prose_add(prose, PAINT_MUTED, "  nothing changes until you have seen a plan and pressed y");
+    for (size_t row = 0; row < rows; row++) {
+        prose_line(prose, PAINT_TEXT, "");
+        add_key(prose, layer->screen, &keys[row], 0, rows == count ? KEY_WIDTH : 0);
+        if (rows + row < count)
+            add_key(prose, layer->screen, &keys[rows + row], COLUMN_WIDTH, KEY_WIDTH);
+    }
+}
+
+static void add_term(struct prose *prose, struct look look, const char *meaning)
+{
+    prose_line(prose, look.paint, frame_printf(prose->frame, "%s %s", look.glyph, look.word));
+    prose_tab(prose, TERM_WIDTH);
+    prose_add(prose, PAINT_TEXT, meaning);
+}
+
+static void add_glyph(struct prose *prose, struct look look)
+{
+    prose_add(prose, look.paint, look.glyph);
+    prose_printf(prose, PAINT_TEXT, " %s   ", look.word);
+}
+
+static void add_legend(struct prose *prose)
+{
+    static const char *const meanings[STATE_COUNT] = {
+        [STATE_FAILED] = "the controller gave up, or its deadline passed",
+        [STATE_FAILING] = "not finished, and the new pods have a fault",
+        [STATE_DEGRADED] = "no rollout, but pods are missing or faulty",
+        [STATE_ABORTED] = "stopped and sent back to the stable revision",
+        [STATE_PAUSED] = "held by a person, a partition or a step",
+        [STATE_PROGRESSING] = "moving, with no known fault",
+        [STATE_UNKNOWN] = "its pods cannot be read",
+        [STATE_HEALTHY] = "every pod is current and available",
+    };
+    prose_gap(prose);
+    prose_line(prose, PAINT_HEADING, "STATES");
+    for (enum state state = 0; state < STATE_COUNT; state++)
+        add_term(prose, look_of_state(state, false, false), meanings[state]);
+    add_term(prose, look_of_state(STATE_HEALTHY, true, false),
+             "out of date; it was healthy before");
+    prose_gap(prose);
+    prose_line(prose, PAINT_HEADING, "PODS");
+    prose_line(prose, PAINT_TEXT, "");
+    for (enum pod_look sort = 0; sort < POD_LOOKS; sort++)
+        add_glyph(prose, look_of_pod(sort));
+    prose_gap(prose);
+    prose_line(prose, PAINT_HEADING, "PROGRESS");
+    prose_line(prose, PAINT_TEXT, "");
+    add_glyph(prose, (struct look){ "■", "updated and available", PAINT_PROGRESSING });
+    add_glyph(prose, (struct look){ "□", "updated", PAINT_PROGRESSING });
+    add_glyph(prose, (struct look){ "✗", "faulty", PAINT_ERROR });
+    add_glyph(prose, (struct look){ "·", "to do", PAINT_TRACK });
+}
+
+static void draw(struct layer *layer, struct frame *frame, struct rect body)
+{
+    box_single(frame->canvas, body, "Help");
+    struct rect area = box_inside(body);
+    struct prose prose = prose_new(frame, area.w);
+    add_keys(&prose, layer);
+    add_legend(&prose);
+    prose_draw(&prose, area, layer->scroll);
+    scroll_draw(layer->scroll, frame->canvas, body);
+}
+
+void help_open(struct screen *screen, int unused)
+{
+    static const struct layer_type type = { SCOPE_HELP, .draw = draw };
+    (void)unused;
+    struct help *help = screen_push(screen, &type, sizeof *help);
+    help->layer.scroll = &help->scroll;
+}

@@ -1,0 +1,61 @@
+/* The panes that describe the selected workload. None of them knows one kind from another. */
+#ifndef TUI_SCREEN_PANES_PANE_H
+#define TUI_SCREEN_PANES_PANE_H
+
+#include "core/rollout/kind.h"
+#include "core/rollout/timeline.h"
+#include "tui/widgets/prose.h"
+#include "tui/widgets/table.h"
+
+/* A position that stays on its object as rows move. Starts zeroed. */
+struct place {
+    struct scroll scroll;
+    char *uid; /* NULL until the user moves; the owner frees it */
+};
+
+/* One drawing of a pane. The border is already there. */
+struct pane {
+    struct frame *frame;
+    const struct rollout_view *view;
+    struct place *place;
+    struct rect box;
+    bool focused, zoomed;
+};
+
+/* Puts the cursor back on its object, unless the user has moved it to another. */
+void pane_follow(struct place *place, const char *const *uids, size_t count);
+
+/* Starts the table of a pane whose rows are objects, with the cursor on the one that it was on. */
+struct table *pane_table(const struct pane *pane, const struct column *columns, size_t column_count,
+                         const char *const *uids, size_t count);
+void pane_table_end(const struct pane *pane, struct table *table);
+
+/* Fills the pane with text that scrolls. */
+void pane_prose(const struct pane *pane, const struct prose *prose);
+
+/* In place of rows: why there are none. */
+void pane_say(const struct pane *pane, enum paint paint, const char *text);
+void pane_no_history(const struct pane *pane);
+
+/* In place of a whole view, when its workload no longer exists. */
+void pane_gone(struct frame *frame, struct rect box, const char *title);
+
+struct prose why_compose(struct frame *frame, const struct rollout_view *view, int width);
+void why_draw(const struct pane *pane, const struct prose *prose, bool can_act);
+
+int sets_rows(const struct rollout_view *view);
+void sets_draw(const struct pane *pane);
+void pods_draw(const struct pane *pane);
+void conditions_draw(const struct pane *pane);
+void revisions_draw(const struct pane *pane);
+
+/* Each revision's uid, in the view's order. */
+const char **revisions_uids(struct frame *frame, const struct rollout_view *view);
+
+/* The rows of revisions_draw, each with a mark if `marks` is not NULL. */
+void revisions_table(const struct pane *pane, const char *const *marks);
+
+void availability_draw(const struct pane *pane, const struct timeline *timeline);
+void happenings_draw(const struct pane *pane, const struct timeline *timeline, const char *title);
+
+#endif

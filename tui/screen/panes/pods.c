@@ -1,0 +1,105 @@
+/* Each pod, whether it counts as available, and the totals against the rollout's budget. */
+#include "tui/screen/panes/pane.h"
+
+#include "core/base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/glyphs.h"
+
+static void draw_budget(const struct pane *pane, struct pen *border)
+{
+    static const char *const words[][2] = { { " available", " in all" }, { " avail", "" } };
+    struct frame *frame = pane->frame;
+    const struct budget *budget = &pane->view->budget;
+    if (!budget->applies) {
+        /* Not the controller's count, which for blue-green leaves out the pods of one side. */
+        int available = 0;
+        for (size_t i = 0; i < pane->view->pod_count; i++)
+            available += pane->view->pods[i].available;
+        box_caption(border, PAINT_MUTED, frame_printf(frame, "%d available", available));
+        return;
+    }
+    const char *flag = budget->breached ? "! " : "";
+    for (size_t i = 0; i <= COUNT(words); i++) {
+        const char *const *word = words[MIN(i, COUNT(words) - 1)];
+        const char *text = frame_printf(frame, "%s%d%s (min %d)", flag, budget->available, word[0],
+                                        budget->min_available);
+        if (i < COUNT(words) && budget->max_pods != UNKNOWN) {
+            text = frame_printf(frame, "%s, %d%s (max %d)", text, budget->pods, word[1],
+                                budget->max_pods);
+        }
+        if (box_caption(border, budget->breached ? PAINT_ERROR : PAINT_MUTED, text))
+            return;
+    }
+}
+
+static const struct column columns[] = {
+    { .title = "" },
+    { "NAME", .least = 7, .flags = COLUMN_TAIL | COLUMN_CLOSE },
+    { "REV", .rank = 2, .flags = COLUMN_RIGHT },
+    { "STATUS", .least = 21 },
+    { "AVAILABLE", .rank = 1 },
+    { "RST", .rank = 3, .flags = COLUMN_RIGHT },
+    { "AGE", .rank = 5, .flags = COLUMN_RIGHT | COLUMN_SPARE },
+    { "NODE", .least = 8, .rank = 4, .flags = COLUMN_TAIL },
+};
+
+static const char *status_text(const struct pane *pane, const struct view_pod *pod)
+{
+    const struct pod *facts = pod->object->pod;
+    if (pod->available_at && pod->fault == CAUSE_NONE) {
+        return frame_printf(pane->frame, "%s, avail in %s", facts->status,
+                            frame_until(pane->frame, pod->available_at));
+    }
+    return facts->status;
+}
+
+static const char *availability_text(const struct pane *pane, const struct view_pod *pod)
+{
+    if (pod->available_at)
+        return frame_printf(pane->frame, "in %s", frame_until(pane->frame, pod->available_at));
+    if (pod->available)
+        return "yes";
+    return pod->replica && !pod->object->pod->ready ? "not ready" : "no";
+}
+
+static void add_pod(struct table *table, const struct pane *pane, const struct view_pod *pod)
+{
+    enum { WIDE = 76 };
+    const struct object *object = pod->object;
+    enum pod_look sort = look_classify_pod(pod);
+    struct look look = look_of_pod(sort);
+    bool wide = pane->box.w >= WIDE;
+    table_text(table, look.paint, look.glyph);
+    table_text(table, sort == POD_LEAVING ? PAINT_MUTED : PAINT_TEXT, object->name);
+    table_text(table, pod->revision ? look_of_roles(pod->revision->roles) : PAINT_MUTED,
+               look_number(pane->frame, pod->revision ? pod->revision->number : 0));
+    table_text(table, sort == POD_AVAILABLE ? PAINT_TEXT : look.paint,
+               wide ? object->pod->status : status_text(pane, pod));
+    table_text(table, look.paint, wide ? availability_text(pane, pod) : NULL);
+    table_text(table, PAINT_WARNING,
+               object->pod->restarts ? frame_count(pane->frame, object->pod->restarts) : NULL);
+    table_text(table, PAINT_MUTED, frame_age(pane->frame, object->created));
+    table_text(table, PAINT_MUTED, text_or(object->pod->node, "-"));
+}
+
+void pods_draw(const struct pane *pane)
+{
+    const struct rollout_view *view = pane->view;
+    struct pen border = box_title(pane->frame->canvas, pane->box, "Pods", pane->focused);
+    if (!view->pods_known) {
+        pane_say(pane, PAINT_WARNING, text_or(view->pods_problem, "Not known."));
+        return;
+    }
+    draw_budget(pane, &border);
+    if (!view->pod_count) {
+        pane_say(pane, PAINT_MUTED, "No pods.");
+        return;
+    }
+    const char **uids = arena_array(pane->frame->arena, view->pod_count, sizeof *uids);
+    for (size_t i = 0; i < view->pod_count; i++)
+        uids[i] = view->pods[i].object->uid;
+    struct table *table = pane_table(pane, columns, COUNT(columns), uids, view->pod_count);
+    for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++)
+        add_pod(table, pane, &view->pods[i]);
+    pane_table_end(pane, table);
+}

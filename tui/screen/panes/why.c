@@ -1,0 +1,179 @@
+/* The state in words: the cause, what the release changed, and what can be done about it. */
+#include "tui/screen/panes/pane.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/diff.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/glyphs.h"
+
+static void add_cause(struct prose *prose, const struct cause *cause)
+{
+    enum paint paint = cause->old ? PAINT_WARNING : PAINT_ERROR;
+    prose_line(prose, paint, cause->old ? "! " : "✗ ");
+    size_t lead = strlen(cause->summary);
+    if (!text_starts(cause->message, cause->summary)) {
+        prose_add(prose, paint, cause->message);
+        return;
+    }
+    lead += strspn(cause->message + lead, ".:");
+    prose_printf(prose, paint, "%.*s", (int)lead, cause->message);
+    prose_add(prose, PAINT_STRONG, cause->message + lead);
+}
+
+/* A fact that begins with the state's message says it better, and takes its place. */
+static const struct fact *leading_fact(const struct rollout_view *view)
+{
+    for (size_t i = 0; view->state == STATE_PAUSED && *view->message && i < view->fact_count; i++)
+        if (text_starts(view->facts[i].value, view->message))
+            return &view->facts[i];
+    return NULL;
+}
+
+static void add_state(struct prose *prose, const struct rollout_view *view)
+{
+    bool stale = prose->frame->stale || view->stale;
+    struct look look = look_of_state(view->state, stale, view->loading);
+    const struct cause *root = view_root_cause(view);
+    if (root && text_contains(view->message, root->summary))
+        return;
+    prose_line(prose, look.paint, frame_printf(prose->frame, "%s ", look.glyph));
+    if (stale)
+        prose_add(prose, PAINT_WARNING, "Out of date. When last seen: ");
+    const struct fact *lead = leading_fact(view);
+    prose_add(prose, PAINT_TEXT, lead ? lead->value : view->message);
+}
+
+static void add_breach(struct prose *prose, const struct budget *budget)
+{
+    if (!budget->breached)
+        return;
+    prose_line(prose, PAINT_ERROR, "! ");
+    prose_add(prose, PAINT_ERROR, "Budget breached:");
+    if (budget->available < budget->min_available) {
+        prose_printf(prose, PAINT_TEXT, " %d available, below the minimum of %d.",
+                     budget->available, budget->min_available);
+    }
+    if (budget->max_pods != UNKNOWN && budget->pods > budget->max_pods) {
+        prose_printf(prose, PAINT_TEXT, " %d pods, above the maximum of %d.", budget->pods,
+                     budget->max_pods);
+    }
+}
+
+static void add_canary(struct prose *prose, const struct canary *canary)
+{
+    if (!canary->applies || canary->step == UNKNOWN || canary->step >= (int)canary->step_count)
+        return;
+    prose_line(prose, PAINT_TEXT, "  ");
+    prose_printf(prose, PAINT_MUTED, "Step %d of %zu: ", canary->step + 1, canary->step_count);
+    for (int i = 0; i < (int)canary->step_count; i++) {
+        if (i)
+            prose_add(prose, PAINT_MUTED, " › ");
+        if (i == canary->step)
+            prose_printf(prose, PAINT_FOCUS, "[%s]", canary->steps[i]);
+        else
+            prose_add(prose, i < canary->step ? PAINT_GOOD : PAINT_MUTED, canary->steps[i]);
+    }
+}
+
+static void add_fact(struct prose *prose, int *count, const char *label, const char *value,
+                     enum paint paint)
+{
+    int width = text_width(label) + text_width(value) + 5;
+    if (!(*count)++ || prose->x + width > prose->width)
+        prose_line(prose, PAINT_TEXT, "  ");
+    else
+        prose_add(prose, PAINT_MUTED, " · ");
+    prose_printf(prose, PAINT_MUTED, "%s: ", label);
+    prose_add(prose, paint, value);
+}
+
+static const char *weight_text(struct frame *frame, const struct canary *canary)
+{
+    const char *unit =
+        canary->max_weight == 100 ? "%" : frame_printf(frame, " of %d", canary->max_weight);
+    if (canary->actual_weight == canary->set_weight)
+        return frame_printf(frame, "%d%s", canary->set_weight, unit);
+    return frame_printf(frame, "set %d%s, actual %s%s", canary->set_weight, unit,
+                        frame_count(frame, canary->actual_weight),
+                        canary->actual_weight == UNKNOWN ? "" : unit);
+}
+
+static void add_facts(struct prose *prose, const struct rollout_view *view)
+{
+    struct frame *frame = prose->frame;
+    const struct canary *canary = &view->canary;
+    int count = 0;
+    if (canary->applies && canary->set_weight != UNKNOWN)
+        add_fact(prose, &count, "Weight", weight_text(frame, canary), PAINT_TEXT);
+    for (const struct fact *fact = view->facts; fact && fact < view->facts + view->fact_count;
+         fact++)
+        if (fact != leading_fact(view))
+            add_fact(prose, &count, fact->label, fact->value, look_of_tone(fact->tone));
+}
+
+static void add_change(struct prose *prose, const struct rollout_view *view)
+{
+    const struct revision *baseline = view_baseline(view);
+    if (!baseline || !baseline->template || !view->template || baseline->template == view->template)
+        return;
+    struct arena *arena = prose->frame->arena;
+    struct diff diff = diff_templates(arena, template_json(arena, baseline->template),
+                                      template_json(arena, view->template));
+    prose_line(prose, PAINT_TEXT, "  ");
+    prose_printf(prose, PAINT_MUTED,
+                 "Changed since revision %s: ", look_number(prose->frame, baseline->number));
+    prose_add(prose, PAINT_TEXT, diff_summary(arena, &diff, "→"));
+}
+
+static const char *remedy(struct frame *frame, const struct rollout_view *view)
+{
+    bool troubled = view->state == STATE_FAILING || view->state == STATE_FAILED;
+    const struct revision *stable = view->stable;
+    if (troubled && stable && stable != view->current &&
+        (view->kind->plan[ACTION_ABORT] || view->kind->procedure[ACTION_ABORT]))
+        return frame_printf(frame, "a aborts to revision %s", look_number(frame, stable->number));
+    if (troubled && view->previous && view->kind->plan[ACTION_ROLLBACK])
+        return "no known stable revision; u picks one";
+    if (view->state == STATE_PAUSED && view->paused)
+        return "p resumes";
+    if (view->state == STATE_PAUSED && view->kind->plan[ACTION_PROMOTE])
+        return "P promotes";
+    return view->state == STATE_ABORTED && view->kind->plan[ACTION_RETRY] ? "R retries" : "";
+}
+
+struct prose why_compose(struct frame *frame, const struct rollout_view *view, int width)
+{
+    struct prose prose = prose_new(frame, width);
+    add_state(&prose, view);
+    for (size_t i = 0; i < view->cause_count; i++)
+        add_cause(&prose, &view->causes[i]);
+    add_breach(&prose, &view->budget);
+    add_canary(&prose, &view->canary);
+    add_facts(&prose, view);
+    add_change(&prose, view);
+    for (size_t i = 0; i < view->cause_count; i++) {
+        if (view->causes[i].advice) {
+            prose_line(&prose, PAINT_MUTED, "› ");
+            prose_add(&prose, PAINT_TEXT, view->causes[i].advice);
+        }
+    }
+    return prose;
+}
+
+void why_draw(const struct pane *pane, const struct prose *prose, bool can_act)
+{
+    struct frame *frame = pane->frame;
+    const struct rollout_view *view = pane->view;
+    struct pen border = box_title(frame->canvas, pane->box, "Why", pane->focused);
+    box_caption(&border, PAINT_MUTED, look_target(frame, view));
+    if (can_act)
+        box_caption_right(&border, PAINT_KEY, remedy(frame, view));
+    if (view->deadline > frame->now && view->state != STATE_HEALTHY) {
+        box_caption_right(
+            &border, PAINT_MUTED,
+            frame_printf(frame, "deadline in %s", frame_until(frame, view->deadline)));
+    }
+    pane_prose(pane, prose);
+}

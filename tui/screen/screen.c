@@ -1,0 +1,197 @@
+#include "tui/screen/screen.h"
+
+#include <stdlib.h>
+
+#include "api/session/replay.h"
+#include "core/base/text.h"
+#include "tui/screen/keymap.h"
+#include "tui/screen/panes/dashboard.h"
+#include "tui/screen/panes/footer.h"
+#include "tui/screen/panes/header.h"
+#include "tui/screen/panes/replay_bar.h"
+#include "tui/screen/task.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/prose.h"
+
+enum { LEAST_WIDTH = 30, LEAST_HEIGHT = 8, NOTICE_ROWS = 3 };
+#define NOTICE_TIME (8 * SECOND)
+
+struct screen *screen_new(struct session *session, void (*changed)(void *user), void *user)
+{
+    struct screen *screen = xcalloc(1, sizeof *screen);
+    screen->session = session;
+    screen->changed = changed;
+    screen->user = user;
+    screen->dashboard = dashboard_open(screen);
+    return screen;
+}
+
+void screen_free(struct screen *screen)
+{
+    for (struct layer *layer = screen->top, *below; layer; layer = below) {
+        below = layer->below;
+        screen_close(layer);
+    }
+    while (screen->tasks)
+        task_free(screen->tasks);
+    arena_free(&screen->arena);
+    free(screen->notice.text);
+    free(screen);
+}
+
+void *screen_push(struct screen *screen, const struct layer_type *type, size_t size)
+{
+    struct layer *layer = xcalloc(1, size);
+    *layer = (struct layer){ type, screen, screen->top, type->scope, NULL, NULL };
+    screen->top = layer;
+    return layer;
+}
+
+void screen_close(struct layer *layer)
+{
+    struct layer **link = &layer->screen->top;
+    while (*link != layer)
+        link = &(*link)->below;
+    *link = layer->below;
+    if (layer->type->release)
+        layer->type->release(layer);
+    free(layer);
+}
+
+void screen_notify(struct screen *screen, enum paint paint, const char *format, ...)
+{
+    struct buf text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    free(screen->notice.text);
+    screen->notice.text = buf_take(&text);
+    screen->notice.paint = paint;
+    screen->notice.until = 0;
+}
+
+const struct row *screen_selection(const struct screen *screen)
+{
+    return dashboard_selection(screen->dashboard);
+}
+
+struct rollout_view *screen_view(struct screen *screen, const char *uid, struct frame *frame)
+{
+    struct rollout_view *view = uid ? session_view(screen->session, uid, &screen->arena) : NULL;
+    if (view && frame) {
+        frame_expire(frame, view->recheck_at);
+        if (view->ticking)
+            frame_expire(frame, (frame->now / SECOND + 1) * SECOND);
+    }
+    return view;
+}
+
+static void on_mouse(struct screen *screen, const struct input *input)
+{
+    struct layer *layer = screen->top;
+    bool click = input->key == INPUT_CLICK;
+    if (click && !layer->type->dialog && replay_bar_click(screen, input->x, input->y))
+        return;
+    if (layer->type->point)
+        layer->type->point(layer, input->x, input->y);
+    if (layer->scroll && click)
+        scroll_click(layer->scroll, input->x, input->y);
+    else if (layer->scroll)
+        scroll_move(layer->scroll, input->key == INPUT_WHEEL_UP ? MOVE_UP : MOVE_DOWN);
+}
+
+void screen_input(struct screen *screen, const struct input *input)
+{
+    struct editor *editor = screen->top->editor;
+    bool pasted = input->origin == INPUT_PASTED;
+    if (input->origin == INPUT_TYPED)
+        xreplace(&screen->notice.text, NULL);
+    if (editor && (!pasted || input_is_text(input->key)) && editor_key(editor, input->key))
+        return;
+    if (input->key >= INPUT_CLICK && !pasted) {
+        on_mouse(screen, input);
+        return;
+    }
+    const struct binding *binding = keymap_find(screen, input->key);
+    bool harmless = !binding || binding->flags & KEYF_HARMLESS;
+    struct error why;
+    if (pasted ? !editor : input->origin == INPUT_BURST && !harmless)
+        screen_notify(screen, PAINT_WARNING, "Pasted text is not taken as keys");
+    else if (!binding || pasted)
+        return;
+    else if (keymap_available(screen, binding, &why))
+        binding->run(screen, binding->argument);
+    else
+        screen_notify(screen, PAINT_WARNING, "%s", why.message);
+}
+
+/* Over the bottom border, and upwards from there if it is long. */
+static void draw_notice(struct screen *screen, struct frame *frame, struct rect body)
+{
+    if (!screen->notice.until)
+        screen->notice.until = screen->now + NOTICE_TIME;
+    if (screen->now >= screen->notice.until)
+        xreplace(&screen->notice.text, NULL);
+    if (!screen->notice.text)
+        return;
+    enum paint paint = screen->notice.paint;
+    struct prose prose = prose_new(frame, body.w - 6);
+    prose_line(&prose, paint, paint == PAINT_GOOD ? "✓ " : paint == PAINT_ERROR ? "✗ " : "! ");
+    prose_add(&prose, paint, screen->notice.text);
+    struct rect area = rect_inset(rect_take_bottom(&body, MIN(prose.rows, NOTICE_ROWS)), 2, 0);
+    if (prose.rows == 1)
+        area.w = prose.x + 2;
+    canvas_clear(frame->canvas, area, PAINT_SCREEN);
+    prose_draw(&prose, rect_inset(area, 1, 0), NULL);
+}
+
+static void draw_layers(struct layer *layer, struct frame *frame, struct rect body,
+                        struct rect footer)
+{
+    if (!layer->type->dialog) {
+        layer->type->draw(layer, frame, body);
+        footer_draw(layer, frame, footer);
+        return;
+    }
+    draw_layers(layer->below, frame, body, footer);
+    struct rect behind = { body.x, body.y, body.w, footer.y + footer.h - body.y };
+    canvas_tint(frame->canvas, behind, PAINT_DISABLED);
+    canvas_ground(frame->canvas, behind, PAINT_SCREEN);
+    layer->type->draw(layer, frame, body);
+}
+
+/* From the session's clock to the steady one. */
+static millis real_delay(const struct screen *screen, millis delay)
+{
+    const struct replay *replay = session_replay(screen->session);
+    if (!replay)
+        return delay;
+    struct replay_position position = replay_position(replay);
+    return position.playing ? (millis)((double)delay / position.speed) + 1 : 0;
+}
+
+millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
+{
+    arena_reset(&screen->arena);
+    screen->now = now;
+    struct health health = session_health(screen->session);
+    struct frame frame = { .canvas = canvas,
+                           .arena = &screen->arena,
+                           .now = session_now(screen->session),
+                           .stale = health.link == LINK_STALE };
+    struct rect body = { 0, 0, canvas->w, canvas->h };
+    screen->cramped = body.w < LEAST_WIDTH || body.h < LEAST_HEIGHT;
+    if (screen->cramped) {
+        prose_say(&frame, body, PAINT_TEXT, "Too small. Enlarge the window, or q to quit.");
+        return 0;
+    }
+    header_draw(screen, &frame, &health, &body);
+    struct rect footer = rect_take_bottom(&body, 1);
+    replay_bar_draw(screen, &frame, &body);
+    draw_layers(screen->top, &frame, body, footer);
+    draw_notice(screen, &frame, body);
+
+    millis delay = frame.expires ? real_delay(screen, frame.expires - frame.now) : 0;
+    return chrono_sooner(delay, screen->notice.text ? screen->notice.until - now : 0);
+}

@@ -1,0 +1,86 @@
+/*
+ * The live screen without its terminal: keys go in, a canvas comes out. It is a stack of layers
+ * between a header and a footer. The dashboard lies at the bottom; the top layer gets the keys.
+ * A new view or dialog is one struct layer_type, and its rows in keymap.c.
+ */
+#ifndef TUI_SCREEN_SCREEN_H
+#define TUI_SCREEN_SCREEN_H
+
+#include "api/session/session.h"
+#include "tui/term/input.h"
+#include "tui/widgets/editor.h"
+#include "tui/widgets/frame.h"
+#include "tui/widgets/scroll.h"
+
+struct layer;
+struct screen;
+struct task;
+
+struct layer_type {
+    unsigned scope; /* SCOPE_ bits: which keys apply */
+    bool dialog;    /* floats over the layers below, rather than replacing them */
+    void (*draw)(struct layer *layer, struct frame *frame, struct rect body);
+    /* The rest may be NULL. */
+    void (*accept)(struct layer *layer);              /* Enter */
+    void (*back)(struct layer *layer);                /* Esc; NULL closes the layer */
+    void (*next)(struct layer *layer, int step);      /* Tab is 1, Shift-Tab -1 */
+    void (*point)(struct layer *layer, int x, int y); /* the mouse is about to act there */
+    void (*release)(struct layer *layer);             /* frees what it holds, but not itself */
+};
+
+/* The first member of each view and dialog. */
+struct layer {
+    const struct layer_type *type;
+    struct screen *screen;
+    struct layer *below;
+    unsigned scope;        /* its type's, unless it changes that */
+    struct scroll *scroll; /* what the movement keys move, or NULL */
+    struct editor *editor; /* what takes text, or NULL */
+};
+
+struct screen {
+    struct session *session;
+    struct layer *top, *dashboard;
+    struct task *tasks; /* newest first */
+    struct arena arena;
+    struct rect replay_track; /* where the replay bar was drawn */
+    bool cramped;             /* the window is too small to show anything */
+    bool quit;
+
+    struct {
+        char *text;
+        enum paint paint;
+        millis until;
+    } notice;
+    millis now; /* the steady clock, as of the last frame */
+
+    /* Asks for a repaint when something other than the session changed. */
+    void (*changed)(void *user);
+    void *user;
+};
+
+struct screen *screen_new(struct session *session, void (*changed)(void *user), void *user);
+void screen_free(struct screen *screen);
+
+void screen_input(struct screen *screen, const struct input *input);
+
+/* `now` is on a steady clock, which a replay does not stop. Returns how long the picture will stay
+ * right if nothing happens, or 0 for ever. */
+millis screen_draw(struct screen *screen, struct canvas *canvas, millis now);
+
+/* Returns the new top layer, of `size` zeroed bytes, which the screen owns. */
+void *screen_push(struct screen *screen, const struct layer_type *type, size_t size);
+/* Frees a layer, wherever it lies. */
+void screen_close(struct layer *layer);
+
+/* A line above the footer that goes with the next key, or after a while. */
+void screen_notify(struct screen *screen, enum paint paint, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The selected workload's row, or NULL. */
+const struct row *screen_selection(const struct screen *screen);
+
+/* A workload's view, or NULL if it is gone. With a frame, it also expires with its countdowns. */
+struct rollout_view *screen_view(struct screen *screen, const char *uid, struct frame *frame);
+
+#endif

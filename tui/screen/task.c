@@ -1,0 +1,118 @@
+#include "tui/screen/task.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void changed(const struct task *task)
+{
+    task->screen->changed(task->screen->user);
+}
+
+/* A hidden task never opens its own dialog: a `y` meant for something else could land in it. */
+static void on_ask(void *user, struct job *job, const struct plan *plan)
+{
+    (void)job;
+    struct task *task = user;
+    task->state = TASK_ASKING;
+    task->plan = plan;
+    task->plan_shown = 0;
+    xreplace(&task->title, plan->title);
+    changed(task);
+}
+
+static void on_say(void *user, const struct progress *progress)
+{
+    struct task *task = user;
+    if (progress->total) {
+        task->done = progress->done;
+        task->total = progress->total;
+    }
+    if (progress->line) {
+        if (task->line_count == TASK_LINES) {
+            free(task->lines[0].text);
+            memmove(task->lines, task->lines + 1, --task->line_count * sizeof *task->lines);
+        }
+        task->lines[task->line_count++] =
+            (struct task_line){ xstrdup(progress->line), session_now(task->screen->session),
+                                progress->warning };
+    }
+    changed(task);
+}
+
+/* A quick success needs only a line. Anything else waits until it has been read. */
+static void on_done(void *user, const struct error *result)
+{
+    struct task *task = user;
+    task->job = NULL;
+    task->plan = NULL;
+    task->state = TASK_ENDED;
+    task->result = *result;
+    changed(task);
+    if (result->code == ERR_NONE && !task->lengthy) {
+        screen_notify(task->screen, PAINT_GOOD, "%s", result->message);
+        task_free(task);
+    }
+}
+
+struct task *task_start(struct screen *screen, struct operation *operation, const char *title)
+{
+    struct task *task = xcalloc(1, sizeof *task);
+    task->screen = screen;
+    task->next = screen->tasks;
+    screen->tasks = task;
+    task->lengthy = operation->lengthy;
+    task->title = xstrdup(title);
+    struct job_handler handler = { .ask = on_ask, .say = on_say, .done = on_done, .user = task };
+    task->job = job_start(screen->session, operation, &handler);
+    return task;
+}
+
+void task_confirm(struct task *task)
+{
+    task->state = TASK_RUNNING;
+    task->plan = NULL;
+    task->started = session_now(task->screen->session);
+    job_confirm(task->job);
+}
+
+void task_stop(struct task *task)
+{
+    if (!task->job)
+        return;
+    job_cancel(task->job);
+    task->job = NULL;
+    task->plan = NULL;
+    task->state = TASK_ENDED;
+    error_set(&task->result, ERR_FAILED, "Stopped. What was already sent is not undone");
+}
+
+void task_free(struct task *task)
+{
+    task_stop(task);
+    if (task->dialog)
+        screen_close(task->dialog);
+    struct task **link = &task->screen->tasks;
+    while (*link != task)
+        link = &(*link)->next;
+    *link = task->next;
+    for (size_t i = 0; i < task->line_count; i++)
+        free(task->lines[i].text);
+    free(task->title);
+    free(task);
+}
+
+const struct task *task_running(const struct screen *screen)
+{
+    const struct task *task = screen->tasks;
+    while (task && !(task->lengthy && task->state == TASK_RUNNING))
+        task = task->next;
+    return task;
+}
+
+struct task *task_hidden(const struct screen *screen)
+{
+    struct task *task = screen->tasks;
+    while (task && task->dialog)
+        task = task->next;
+    return task;
+}

@@ -1,0 +1,51 @@
+/* An operation started from the screen. It goes on while its dialog is hidden. */
+#ifndef TUI_SCREEN_TASK_H
+#define TUI_SCREEN_TASK_H
+
+#include "api/session/runner.h"
+#include "tui/screen/screen.h"
+
+#define TASK_LINES 500
+
+enum task_state { TASK_PLANNING, TASK_ASKING, TASK_RUNNING, TASK_ENDED };
+
+struct task {
+    struct screen *screen;
+    struct task *next;
+    struct layer *dialog; /* NULL while hidden */
+    struct job *job;      /* NULL once ended */
+    enum task_state state;
+    bool lengthy;
+    char *title;
+    millis started;
+
+    const struct plan *plan; /* while asking */
+    millis plan_shown;       /* when it was first drawn, on the steady clock; 0 until then */
+    struct error result;     /* once ended */
+
+    int done, total;
+    struct task_line {
+        char *text;
+        millis at;
+        bool warning;
+    } lines[TASK_LINES]; /* the latest, oldest first */
+    size_t line_count;
+};
+
+/* Takes the operation. The screen owns the task. `title` serves until the plan brings its own. */
+struct task *task_start(struct screen *screen, struct operation *operation, const char *title);
+void task_confirm(struct task *task);
+
+/* Stops the operation where it is; the task stays, to say so. */
+void task_stop(struct task *task);
+
+/* Stops it too, and closes its dialog. */
+void task_free(struct task *task);
+
+/* The first lengthy one that is under way, or NULL. */
+const struct task *task_running(const struct screen *screen);
+
+/* The newest without a dialog, or NULL. */
+struct task *task_hidden(const struct screen *screen);
+
+#endif

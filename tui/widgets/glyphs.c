@@ -1,0 +1,137 @@
+#include "tui/widgets/glyphs.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/kind.h"
+
+struct look look_of_state(enum state state, bool stale, bool loading)
+{
+    static const struct look looks[STATE_COUNT] = {
+        [STATE_FAILED] = { "✗", "Failed", PAINT_FAILED },
+        [STATE_FAILING] = { "✗", "Failing", PAINT_FAILING },
+        [STATE_DEGRADED] = { "▲", "Degraded", PAINT_DEGRADED },
+        [STATE_ABORTED] = { "↩", "Aborted", PAINT_ABORTED },
+        [STATE_PAUSED] = { "‖", "Paused", PAINT_PAUSED },
+        [STATE_PROGRESSING] = { "◐", "Progressing", PAINT_PROGRESSING },
+        [STATE_UNKNOWN] = { "?", "Unknown", PAINT_MUTED },
+        [STATE_HEALTHY] = { "✓", "Healthy", PAINT_HEALTHY },
+    };
+    if (stale)
+        return (struct look){ "?", state == STATE_HEALTHY ? "Stale" : looks[state].word,
+                              PAINT_MUTED };
+    if (loading && state == STATE_UNKNOWN)
+        return (struct look){ "…", "Loading", PAINT_MUTED };
+    return looks[state];
+}
+
+enum pod_look look_classify_pod(const struct view_pod *pod)
+{
+    if (pod->fault != CAUSE_NONE)
+        return POD_FAULTY;
+    if (!pod->replica)
+        return POD_LEAVING;
+    if (pod->available)
+        return POD_AVAILABLE;
+    return pod->available_at ? POD_WARMING : POD_STARTING;
+}
+
+struct look look_of_pod(enum pod_look sort)
+{
+    static const struct look looks[POD_LOOKS] = {
+        [POD_AVAILABLE] = { "●", "available", PAINT_GOOD },
+        [POD_WARMING] = { "◐", "ready, not yet available", PAINT_PROGRESSING },
+        [POD_STARTING] = { "○", "starting", PAINT_WARNING },
+        [POD_FAULTY] = { "✗", "faulty", PAINT_ERROR },
+        [POD_LEAVING] = { "◌", "terminating or finished", PAINT_MUTED },
+    };
+    return looks[sort];
+}
+
+enum paint look_of_tone(enum tone tone)
+{
+    static const enum paint paints[] = { [TONE_PLAIN] = PAINT_TEXT,
+                                         [TONE_GOOD] = PAINT_GOOD,
+                                         [TONE_WARNING] = PAINT_WARNING,
+                                         [TONE_BAD] = PAINT_ERROR };
+    return paints[tone];
+}
+
+enum paint look_of_roles(unsigned roles)
+{
+    if (roles & (ROLE_STABLE | ROLE_ACTIVE))
+        return PAINT_GOOD;
+    return roles & (ROLE_NEW | ROLE_CANARY | ROLE_PREVIEW) ? PAINT_NEW : PAINT_MUTED;
+}
+
+const char *look_roles(struct frame *frame, unsigned roles)
+{
+    struct buf words = { 0 };
+    /* Beside these, "new" says little and takes the room of what matters. */
+    if (roles & (ROLE_CANARY | ROLE_PREVIEW) || (roles & ROLE_STABLE && roles & ROLE_ACTIVE))
+        roles &= ~(unsigned)ROLE_NEW;
+    for (unsigned role = 1; role <= ROLE_LAST; role <<= 1) {
+        if (roles & role) {
+            buf_separate(&words, ",");
+            buf_puts(&words, role_name(role));
+        }
+    }
+    return arena_adopt(frame->arena, &words);
+}
+
+const char *look_sentence(struct frame *frame, const char *message)
+{
+    size_t letters = strspn(message, "abcdefghijklmnopqrstuvwxyz");
+    if (!letters || message[letters] != ' ')
+        return message;
+    return frame_printf(frame, "%c%s", *message - 'a' + 'A', message + 1);
+}
+
+const char *look_number(struct frame *frame, int64_t number)
+{
+    return number ? frame_printf(frame, "%lld", (long long)number) : "-";
+}
+
+const char *look_image(struct frame *frame, const char *image)
+{
+    enum { DIGEST_SHOWN = sizeof "@sha256:" - 1 + 8 };
+    const char *slash = strrchr(image, '/');
+    const char *name = slash ? slash + 1 : image;
+    const char *digest = strchr(name, '@');
+    if (!digest || strlen(digest) <= DIGEST_SHOWN)
+        return name;
+    return arena_strndup(frame->arena, name, (size_t)(digest - name) + DIGEST_SHOWN);
+}
+
+static bool is_in_every_revision(const struct rollout_view *view, const char *image)
+{
+    for (size_t i = 0; i < view->revision_count; i++) {
+        const struct pod_template *template = view->revisions[i].template;
+        bool found = !template;
+        for (unsigned c = 0; !found && c < template->container_count; c++)
+            found = text_is(template->images[c], image);
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
+const char *look_images(struct frame *frame, const struct rollout_view *view,
+                        const struct pod_template *template)
+{
+    if (!template || !template->container_count)
+        return "";
+    struct buf images = { 0 };
+    for (unsigned i = 0; i < template->container_count; i++) {
+        if (!is_in_every_revision(view, template->images[i])) {
+            buf_separate(&images, ", ");
+            buf_puts(&images, look_image(frame, template->images[i]));
+        }
+    }
+    return images.len ? arena_adopt(frame->arena, &images) : look_image(frame, template->images[0]);
+}
+
+const char *look_target(struct frame *frame, const struct rollout_view *view)
+{
+    return frame_printf(frame, "%s/%s", view->kind->short_name, view->name);
+}

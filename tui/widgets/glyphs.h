@@ -1,0 +1,43 @@
+/* How states, pods and revisions are shown, the same everywhere. Each reads without colour. */
+#ifndef TUI_WIDGETS_GLYPHS_H
+#define TUI_WIDGETS_GLYPHS_H
+
+#include "core/rollout/view.h"
+#include "tui/widgets/frame.h"
+
+struct look {
+    const char *glyph, *word;
+    enum paint paint;
+};
+
+enum pod_look { POD_AVAILABLE, POD_WARMING, POD_STARTING, POD_FAULTY, POD_LEAVING, POD_LOOKS };
+
+/* What is out of date is never called healthy. */
+struct look look_of_state(enum state state, bool stale, bool loading);
+
+enum pod_look look_classify_pod(const struct view_pod *pod);
+struct look look_of_pod(enum pod_look sort);
+
+enum paint look_of_tone(enum tone tone);
+enum paint look_of_roles(unsigned roles);
+
+/* "stable,active" */
+const char *look_roles(struct frame *frame, unsigned roles);
+
+/* Messages are written to follow "rolltop: ". One that opens with a name keeps its case. */
+const char *look_sentence(struct frame *frame, const char *message);
+
+/* A revision's number; "-" for none. */
+const char *look_number(struct frame *frame, int64_t number);
+
+/* Without registry and path, and with a digest cut short. */
+const char *look_image(struct frame *frame, const char *image);
+
+/* Those that tell this revision from the others, else the first. The template may be NULL. */
+const char *look_images(struct frame *frame, const struct rollout_view *view,
+                        const struct pod_template *template);
+
+/* "deploy/web" */
+const char *look_target(struct frame *frame, const struct rollout_view *view);
+
+#endif
