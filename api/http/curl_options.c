@@ -74,7 +74,8 @@ static int close_on_exec(void *user, curl_socket_t socket, curlsocktype purpose)
     return CURL_SOCKOPT_OK;
 }
 
-static void set_route(CURL *easy, const struct connection *connection, struct wire_lists *lists)
+static void set_route(CURL *easy, const struct connection *connection,
+                      struct curl_loop_lists *lists)
 {
     curl_easy_setopt(easy, CURLOPT_PROXY, connection->proxy);
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
@@ -95,8 +96,8 @@ static void set_route(CURL *easy, const struct connection *connection, struct wi
     }
 }
 
-void wire_prepare(CURL *easy, const struct connection *connection, const struct secret *secret,
-                  const struct request *request, struct wire_lists *lists)
+void curl_loop_prepare(CURL *easy, const struct connection *connection, const struct secret *secret,
+                       const struct request *request, struct curl_loop_lists *lists)
 {
     set_route(easy, connection, lists);
     if (connection->tls) {
@@ -120,11 +121,11 @@ void wire_prepare(CURL *easy, const struct connection *connection, const struct 
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
 }
 
-void wire_lists_free(struct wire_lists *lists)
+void curl_loop_lists_free(struct curl_loop_lists *lists)
 {
     curl_slist_free_all(lists->headers);
     curl_slist_free_all(lists->connect_to);
-    *lists = (struct wire_lists){ 0 };
+    *lists = (struct curl_loop_lists){ 0 };
 }
 
 static void explain_unreachable(CURL *easy, const char *detail, const struct connection *connection,
@@ -142,8 +143,8 @@ static void explain_unreachable(CURL *easy, const char *detail, const struct con
     buf_printf(out, ": %s", number ? strerror((int)number) : detail);
 }
 
-bool wire_explain(CURL *easy, CURLcode code, const char *detail,
-                  const struct connection *connection, struct buf *out)
+bool curl_loop_explain(CURL *easy, CURLcode code, const char *detail,
+                       const struct connection *connection, struct buf *out)
 {
     curl_off_t ready_at = 0;
     curl_easy_getinfo(easy, CURLINFO_PRETRANSFER_TIME_T, &ready_at);

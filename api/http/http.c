@@ -41,7 +41,7 @@ struct http_call {
     int redirects;
 
     CURL *easy;
-    struct wire_lists lists;
+    struct curl_loop_lists lists;
     char detail[CURL_ERROR_SIZE];
     ev_timer deadline;
     unsigned generation; /* of the secret that it carries */
@@ -60,7 +60,7 @@ struct http {
     const struct connection *connection;
     bool read_only;
     struct credentials *credentials;
-    struct wire *wire;
+    struct curl_loop *curl_loop;
     struct http_call *calls;
     struct skew skew;
     ev_timer pump;
@@ -86,12 +86,12 @@ static void pump_soon(void *user)
     ev_timer_start(http->loop, &http->pump);
 }
 
-static void leave_wire(struct http_call *call, enum stage stage)
+static void leave_curl_loop(struct http_call *call, enum stage stage)
 {
     if (call->easy) {
-        wire_remove(call->http->wire, call->easy);
+        curl_loop_remove(call->http->curl_loop, call->easy);
         curl_easy_cleanup(call->easy);
-        wire_lists_free(&call->lists);
+        curl_loop_lists_free(&call->lists);
         call->easy = NULL;
     }
     ev_timer_stop(call->http->loop, &call->deadline);
@@ -108,7 +108,7 @@ static void PRINTF_LIKE(3, 4) fail(struct http_call *call, bool permanent, const
         (struct reply){ .failure = failure, .unsent = !call->sent_at, .permanent = permanent };
     if (!call->streaming)
         buf_free(&call->body);
-    leave_wire(call, ENDED);
+    leave_curl_loop(call, ENDED);
     pump_soon(call->http);
 }
 
@@ -151,7 +151,7 @@ static size_t on_header(char *line, size_t one, size_t len, void *user)
 {
     struct http_call *call = user;
     (void)one;
-    wire_received(call->http->wire, len);
+    curl_loop_received(call->http->curl_loop, len);
     if (len > 5 && !strncasecmp(line, "date:", 5))
         read_date(call, line + 5, len - 5);
     else if (len && (*line == '\r' || *line == '\n'))
@@ -168,7 +168,7 @@ static size_t on_body(char *bytes, size_t one, size_t len, void *user)
         call->paused = true;
         return CURL_WRITEFUNC_PAUSE;
     }
-    wire_received(call->http->wire, len);
+    curl_loop_received(call->http->curl_loop, len);
     if (call->body.len + len > HTTP_MAX_BYTES) {
         call->reply.permanent = true;
         return 0;
@@ -185,7 +185,7 @@ static void on_deadline(struct ev_loop *loop, ev_timer *timer, int events)
          call->http->connection->server, (double)call->handler.timeout / SECOND);
 }
 
-static void put_on_wire(struct http_call *call, const struct secret *secret)
+static void put_on_curl_loop(struct http_call *call, const struct secret *secret)
 {
     struct http *http = call->http;
     CURL *easy = curl_easy_init();
@@ -194,7 +194,7 @@ static void put_on_wire(struct http_call *call, const struct secret *secret)
     call->easy = easy;
     call->generation = secret->generation;
     call->stage = ON_WIRE;
-    wire_prepare(easy, http->connection, secret, &call->request, &call->lists);
+    curl_loop_prepare(easy, http->connection, secret, &call->request, &call->lists);
     curl_easy_setopt(easy, CURLOPT_URL, call->url);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->detail);
@@ -204,7 +204,7 @@ static void put_on_wire(struct http_call *call, const struct secret *secret)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
-    wire_add(http->wire, easy);
+    curl_loop_add(http->curl_loop, easy);
     if (call->handler.timeout > 0) {
         ev_timer_set(&call->deadline, (double)call->handler.timeout / SECOND, 0);
         ev_timer_start(http->loop, &call->deadline);
@@ -222,14 +222,14 @@ static void start(struct http_call *call)
     struct error err;
     enum credentials_state state = credentials_get(call->http->credentials, &secret, &err);
     if (state == CREDENTIALS_READY)
-        put_on_wire(call, secret);
+        put_on_curl_loop(call, secret);
     else if (state != CREDENTIALS_PENDING)
         fail(call, state == CREDENTIALS_FAILED, "%s", err.message);
 }
 
 static void requeue(struct http_call *call)
 {
-    leave_wire(call, QUEUED);
+    leave_curl_loop(call, QUEUED);
     buf_free(&call->body);
     call->reply = (struct reply){ 0 };
     call->sent_at = 0;
@@ -260,7 +260,7 @@ static void broke(struct http_call *call, CURLcode code)
         fail(call, false, "the connection to %s closed before the reply", connection->server);
     } else {
         struct buf words = { 0 };
-        bool permanent = wire_explain(call->easy, code, call->detail, connection, &words);
+        bool permanent = curl_loop_explain(call->easy, code, call->detail, connection, &words);
         fail(call, permanent, "%s", buf_text(&words));
         buf_free(&words);
     }
@@ -281,7 +281,7 @@ static void on_ended(CURL *easy, CURLcode code)
         call->renewed = true;
         requeue(call);
     } else {
-        leave_wire(call, ENDED);
+        leave_curl_loop(call, ENDED);
     }
 }
 
@@ -345,7 +345,7 @@ static void destroy(struct http *http)
     sweep(http);
     ev_timer_stop(http->loop, &http->pump);
     credentials_free(http->credentials);
-    wire_free(http->wire);
+    curl_loop_free(http->curl_loop);
     free(http);
     curl_global_cleanup();
 }
@@ -383,9 +383,9 @@ static void on_pump(struct ev_loop *loop, ev_timer *timer, int events)
     pump(timer->data);
 }
 
-static struct wire *new_wire(struct http *http)
+static struct curl_loop *new_curl_loop(struct http *http)
 {
-    return wire_new(http->loop, &(struct wire_events){ on_ended, pump, http });
+    return curl_loop_new(http->loop, &(struct curl_loop_events){ on_ended, pump, http });
 }
 
 struct http *http_new(struct ev_loop *loop, const struct connection *connection,
@@ -397,7 +397,7 @@ struct http *http_new(struct ev_loop *loop, const struct connection *connection,
     *http =
         (struct http){ .loop = loop, .connection = connection, .read_only = options->read_only };
     http->credentials = credentials_new(loop, &connection->login, options, pump_soon, http);
-    http->wire = new_wire(http);
+    http->curl_loop = new_curl_loop(http);
     ev_init(&http->pump, on_pump);
     http->pump.data = http;
     return http;
@@ -408,7 +408,7 @@ void http_free(struct http *http)
     if (!http)
         return;
     for (struct http_call *call = http->calls; call; call = call->next)
-        leave_wire(call, GONE);
+        leave_curl_loop(call, GONE);
     http->doomed = true;
     if (!http->pumping)
         destroy(http);
@@ -440,7 +440,7 @@ void http_cancel(struct http_call *call)
 {
     if (!call)
         return;
-    leave_wire(call, GONE);
+    leave_curl_loop(call, GONE);
     if (!call->http->pumping)
         sweep(call->http);
 }
@@ -451,8 +451,8 @@ void http_reconnect(struct http *http, const char *reason)
         if (call->stage == ON_WIRE)
             fail(call, false, "%s", reason);
     /* libcurl goes on reusing a connection that died silently. Only a new multi handle does not. */
-    wire_free(http->wire);
-    http->wire = new_wire(http);
+    curl_loop_free(http->curl_loop);
+    http->curl_loop = new_curl_loop(http);
 }
 
 millis http_clock_offset(const struct http *http)

@@ -48,7 +48,8 @@ struct http_call *http_send(struct http *http, const struct request *request,
                             const struct http_handler *handler);
 /* No callback follows. Takes NULL. */
 void http_cancel(struct http_call *call);
-/* Ends every call that is on the wire with status 0 and this reason, and drops every connection. */
+/* Ends every call that is on the curl_loop with status 0 and this reason, and drops every
+ * connection. */
 void http_reconnect(struct http *http, const char *reason);
 /* The server's clock less ours, from Date headers; 0 while they agree within their precision. */
 millis http_clock_offset(const struct http *http);

@@ -17,7 +17,7 @@ static bool is_vital(enum resource_id id)
 static bool is_spare(const struct session *session, enum resource_id id)
 {
     return id == RES_NAMESPACES || (id == RES_NODES && !store_loaded(session->store, id) &&
-                                    !(board_wants(session->board) & RES_BIT(id)));
+                                    !(workload_list_wants(session->workloads) & RES_BIT(id)));
 }
 
 static const char *list_forbidden(struct session *session)
@@ -46,7 +46,7 @@ static const char *why_empty(struct session *session)
         return arena_printf(words, "namespace \"%s\" does not exist", namespace);
     const struct row *row;
     if (session->scope.target_count &&
-        !board_resolve(session->board, session->scope.targets, &row, &err))
+        !workload_list_resolve(session->workloads, session->scope.targets, &row, &err))
         return arena_strdup(words, err.message);
     const char *which = session->scope.selector ? " that match the selector" : "";
     if (!namespace)
@@ -107,12 +107,12 @@ struct health session_health(struct session *session)
     if (health.problem && !health.notice && health.link != LINK_STALE &&
         health.link != LINK_CONNECTING)
         health.notice = health.problem;
-    bool busy =
-        board_behind(session->board) || (session->sources && sources_busy(session->sources));
+    bool busy = workload_list_behind(session->workloads) ||
+                (session->sources && sources_busy(session->sources));
     bool begun =
         session->replay || health.link != LINK_CONNECTING || health.problem || health.unreadable;
     health.loading |= !begun;
-    if (!board_count(session->board) && !busy && begun)
+    if (!workload_list_count(session->workloads) && !busy && begun)
         health.empty = why_empty(session);
     return health;
 }

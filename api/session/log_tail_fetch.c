@@ -9,22 +9,22 @@
 enum { MOST_AT_ONCE = 6, TAIL_LINES = 3 };
 
 struct fetch {
-    struct tails *tails;
+    struct log_tail_fetch *log_tails;
     struct http_call *call;
     char *pod_uid, *container;
 };
 
-struct tails {
+struct log_tail_fetch {
     struct session *session;
     struct fetch fetches[MOST_AT_ONCE];
     bool forbidden;
 };
 
-struct tails *tails_new(struct session *session)
+struct log_tail_fetch *log_tail_fetch_new(struct session *session)
 {
-    struct tails *tails = xcalloc(1, sizeof *tails);
-    tails->session = session;
-    return tails;
+    struct log_tail_fetch *log_tails = xcalloc(1, sizeof *log_tails);
+    log_tails->session = session;
+    return log_tails;
 }
 
 static void release(struct fetch *fetch)
@@ -34,22 +34,22 @@ static void release(struct fetch *fetch)
     *fetch = (struct fetch){ 0 };
 }
 
-void tails_free(struct tails *tails)
+void log_tail_fetch_free(struct log_tail_fetch *log_tails)
 {
-    for (size_t i = 0; tails && i < MOST_AT_ONCE; i++) {
-        http_cancel(tails->fetches[i].call);
-        release(&tails->fetches[i]);
+    for (size_t i = 0; log_tails && i < MOST_AT_ONCE; i++) {
+        http_cancel(log_tails->fetches[i].call);
+        release(&log_tails->fetches[i]);
     }
-    free(tails);
+    free(log_tails);
 }
 
 /* A failure is stored too, so that it is tried again only after the pod's next restart. */
 static void on_reply(void *user, const struct reply *reply)
 {
     struct fetch *fetch = user;
-    struct session *session = fetch->tails->session;
+    struct session *session = fetch->log_tails->session;
     const struct object *pod = store_get(session->store, fetch->pod_uid);
-    fetch->tails->forbidden = reply->status == 403;
+    fetch->log_tails->forbidden = reply->status == 403;
     if (pod && pod->pod) {
         struct arena arena = { 0 };
         const char *before = log_tail_get(&arena, session->store, pod, fetch->container).line;
@@ -64,7 +64,7 @@ static void on_reply(void *user, const struct reply *reply)
     session_touch(session);
 }
 
-static void fetch_for(struct tails *tails, const struct rollout_view *view,
+static void fetch_for(struct log_tail_fetch *log_tails, const struct rollout_view *view,
                       const struct cause *cause)
 {
     const struct object *pod = cause->log_pod;
@@ -73,9 +73,9 @@ static void fetch_for(struct tails *tails, const struct rollout_view *view,
     if (tail.line && tail.restarts == pod->pod->restarts)
         return;
     for (size_t i = 0; i < MOST_AT_ONCE; i++) {
-        if (text_is(tails->fetches[i].pod_uid, pod->uid))
+        if (text_is(log_tails->fetches[i].pod_uid, pod->uid))
             return;
-        spare = tails->fetches[i].call ? spare : &tails->fetches[i];
+        spare = log_tails->fetches[i].call ? spare : &log_tails->fetches[i];
     }
     if (!spare)
         return;
@@ -83,23 +83,23 @@ static void fetch_for(struct tails *tails, const struct rollout_view *view,
                                    cause->log_previous, TAIL_LINES };
     const char *path =
         arena_printf(view->arena, "%s&limitBytes=65536", log_path(view->arena, &request));
-    *spare = (struct fetch){ tails, NULL, xstrdup(pod->uid), xstrdup(cause->log_container) };
-    spare->call =
-        http_send(session_http(tails->session), &(struct request){ .method = "GET", .path = path },
-                  &(struct http_handler){ .done = on_reply, .user = spare, .timeout = 3 * SECOND });
+    *spare = (struct fetch){ log_tails, NULL, xstrdup(pod->uid), xstrdup(cause->log_container) };
+    spare->call = http_send(
+        session_http(log_tails->session), &(struct request){ .method = "GET", .path = path },
+        &(struct http_handler){ .done = on_reply, .user = spare, .timeout = 3 * SECOND });
 }
 
-void tails_fetch(struct tails *tails, const struct rollout_view *view)
+void log_tail_fetch_for(struct log_tail_fetch *log_tails, const struct rollout_view *view)
 {
-    for (size_t i = 0; i < view->cause_count && !tails->forbidden && !view->stale; i++)
+    for (size_t i = 0; i < view->cause_count && !log_tails->forbidden && !view->stale; i++)
         if (view->causes[i].log_pod && view->causes[i].log_container)
-            fetch_for(tails, view, &view->causes[i]);
+            fetch_for(log_tails, view, &view->causes[i]);
 }
 
-bool tails_busy(const struct tails *tails)
+bool log_tail_fetch_busy(const struct log_tail_fetch *log_tails)
 {
     for (size_t i = 0; i < MOST_AT_ONCE; i++)
-        if (tails->fetches[i].call)
+        if (log_tails->fetches[i].call)
             return true;
     return false;
 }

@@ -38,10 +38,11 @@ static const char *short_name(const struct replay *replay)
 
 static void refresh(struct replay *replay, millis moment)
 {
-    board_refresh(replay->session->board, moment, SIZE_MAX);
+    workload_list_refresh(replay->session->workloads, moment, SIZE_MAX);
 }
 
-/* Through every moment on the way, so that the board witnesses what it would have seen live. */
+/* Through every moment on the way, so that the workload list observes what it would have seen
+ * live. */
 static void advance_to(struct replay *replay, millis moment)
 {
     struct session *session = replay->session;
@@ -50,7 +51,7 @@ static void advance_to(struct replay *replay, millis moment)
         millis at = recording->entries[replay->next].at;
         for (; replay->next < recording->count && recording->entries[replay->next].at == at;
              replay->next++)
-            recording_apply(&recording->entries[replay->next], session->store, session->board);
+            recording_apply(&recording->entries[replay->next], session->store, session->workloads);
         refresh(replay, at);
     }
     replay->position.now = moment;

@@ -7,11 +7,11 @@
 #include "core/base/text.h"
 #include "core/ops/offline_get.h"
 
-struct job {
-    struct job *next;
+struct run {
+    struct run *next;
     struct session *session;
     struct operation *operation;
-    struct job_handler handler;
+    struct run_handler handler;
     struct http_call *call;
     ev_timer timer;
     struct buf account; /* what was confirmed, for the timeline */
@@ -19,27 +19,27 @@ struct job {
     bool in_handler, cancelled;
 };
 
-static void job_free(struct job *job)
+static void run_free(struct run *run)
 {
-    struct job **link = &job->session->jobs;
-    while (*link && *link != job)
+    struct run **link = &run->session->runs;
+    while (*link && *link != run)
         link = &(*link)->next;
     if (*link)
-        *link = job->next;
-    http_cancel(job->call);
-    ev_timer_stop(job->session->loop, &job->timer);
-    job->operation->free(job->operation);
-    buf_free(&job->account);
-    free(job);
+        *link = run->next;
+    http_cancel(run->call);
+    ev_timer_stop(run->session->loop, &run->timer);
+    run->operation->free(run->operation);
+    buf_free(&run->account);
+    free(run);
 }
 
-static void advance(struct job *job, const struct event *event);
+static void advance(struct run *run, const struct event *event);
 
 static void on_reply(void *user, const struct reply *reply)
 {
-    struct job *job = user;
-    job->call = NULL;
-    advance(job, &(struct event){ EVENT_REPLY, reply });
+    struct run *run = user;
+    run->call = NULL;
+    advance(run, &(struct event){ EVENT_REPLY, reply });
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
@@ -48,125 +48,125 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
     advance(timer->data, &(struct event){ .type = EVENT_GO });
 }
 
-static void ask(struct job *job, const struct plan *plan)
+static void ask(struct run *run, const struct plan *plan)
 {
-    buf_truncate(&job->account, 0);
+    buf_truncate(&run->account, 0);
     for (size_t i = 0; i < plan->change_count; i++)
-        buf_printf(&job->account, " %s", plan->changes[i]);
-    job->asking = true;
-    job->handler.ask(job->handler.user, job, plan);
+        buf_printf(&run->account, " %s", plan->changes[i]);
+    run->asking = true;
+    run->handler.ask(run->handler.user, run, plan);
 }
 
-static void finish(struct job *job, const struct error *outcome)
+static void finish(struct run *run, const struct error *outcome)
 {
     struct error result = *outcome;
-    struct job_handler handler = job->handler;
-    if (job->wrote) {
-        char *note = xasprintf("%s.%s", result.message, result.code ? "" : buf_text(&job->account));
-        session_note(job->session, job->operation->uid, note);
+    struct run_handler handler = run->handler;
+    if (run->wrote) {
+        char *note = xasprintf("%s.%s", result.message, result.code ? "" : buf_text(&run->account));
+        session_note(run->session, run->operation->uid, note);
         free(note);
     }
-    job_free(job);
+    run_free(run);
     handler.done(handler.user, &result);
 }
 
-static void carry_out(struct job *job, const struct effect *effect)
+static void carry_out(struct run *run, const struct effect *effect)
 {
-    struct session *session = job->session;
+    struct session *session = run->session;
     switch (effect->type) {
     case EFFECT_REQUEST:
-        job->wrote |= !text_is(effect->request.method, "GET") && !session->read_only;
-        job->call =
+        run->wrote |= !text_is(effect->request.method, "GET") && !session->read_only;
+        run->call =
             http_send(session_http(session), &effect->request,
-                      &(struct http_handler){ NULL, on_reply, job, session_timeout(session) });
+                      &(struct http_handler){ NULL, on_reply, run, session_timeout(session) });
         break;
     case EFFECT_WATCH:
     case EFFECT_SLEEP:
-        job->watching = effect->type == EFFECT_WATCH;
-        if (effect->until || !job->watching)
-            timer_after(session->loop, &job->timer, effect->until - session_now(session));
+        run->watching = effect->type == EFFECT_WATCH;
+        if (effect->until || !run->watching)
+            timer_after(session->loop, &run->timer, effect->until - session_now(session));
         break;
     case EFFECT_SAY:
-        timer_after(session->loop, &job->timer, 0);
-        if (job->wrote && effect->progress.line)
-            session_note(session, job->operation->uid, effect->progress.line);
-        if (job->handler.say)
-            job->handler.say(job->handler.user, &effect->progress);
+        timer_after(session->loop, &run->timer, 0);
+        if (run->wrote && effect->progress.line)
+            session_note(session, run->operation->uid, effect->progress.line);
+        if (run->handler.say)
+            run->handler.say(run->handler.user, &effect->progress);
         break;
     default:
-        ask(job, effect->plan);
+        ask(run, effect->plan);
     }
 }
 
 /* With a file, an operation gets as far as its plan, all at one moment, and no further. */
-static struct effect preview(struct job *job, const struct event *event)
+static struct effect preview(struct run *run, const struct event *event)
 {
-    static const struct error refusal = { ERR_FAILED, JOB_NEEDS_CLUSTER };
+    static const struct error refusal = { ERR_FAILED, RUN_NEEDS_CLUSTER };
     struct effect refused = { EFFECT_DONE, .result = &refusal };
-    struct operation *operation = job->operation;
-    if (!operation->previews || job->previewed)
+    struct operation *operation = run->operation;
+    if (!operation->previews || run->previewed)
         return refused;
-    job->previewed = true;
-    millis now = session_now(job->session);
+    run->previewed = true;
+    millis now = session_now(run->session);
     struct effect effect = operation->step(operation, event, now);
     while (effect.type == EFFECT_REQUEST && text_is(effect.request.method, "GET")) {
         struct arena arena = { 0 };
         struct reply reply =
-            stored_reply(&arena, job->session->store, effect.request.path, operation->uid);
+            offline_get(&arena, run->session->store, effect.request.path, operation->uid);
         effect = operation->step(operation, &(struct event){ EVENT_REPLY, &reply }, now);
         arena_free(&arena);
     }
     return effect.type == EFFECT_ASK || effect.type == EFFECT_DONE ? effect : refused;
 }
 
-static void advance(struct job *job, const struct event *event)
+static void advance(struct run *run, const struct event *event)
 {
-    job->watching = false;
+    run->watching = false;
     struct effect effect =
-        job->session->connection
-            ? job->operation->step(job->operation, event, session_now(job->session))
-            : preview(job, event);
+        run->session->connection
+            ? run->operation->step(run->operation, event, session_now(run->session))
+            : preview(run, event);
     if (effect.type == EFFECT_DONE) {
-        finish(job, effect.result);
+        finish(run, effect.result);
         return;
     }
-    job->in_handler = true;
-    carry_out(job, &effect);
-    job->in_handler = false;
-    if (job->cancelled)
-        job_free(job);
+    run->in_handler = true;
+    carry_out(run, &effect);
+    run->in_handler = false;
+    if (run->cancelled)
+        run_free(run);
 }
 
-struct job *job_start(struct session *session, struct operation *operation,
-                      const struct job_handler *handler)
+struct run *run_start(struct session *session, struct operation *operation,
+                      const struct run_handler *handler)
 {
-    struct job *job = xmalloc(sizeof *job);
-    *job = (struct job){ session->jobs, session, operation, .handler = *handler };
-    session->jobs = job;
-    ev_init(&job->timer, on_timer);
-    job->timer.data = job;
-    timer_after(session->loop, &job->timer, 0);
+    struct run *run = xmalloc(sizeof *run);
+    *run = (struct run){ session->runs, session, operation, .handler = *handler };
+    session->runs = run;
+    ev_init(&run->timer, on_timer);
+    run->timer.data = run;
+    timer_after(session->loop, &run->timer, 0);
     session_touch(session);
-    return job;
+    return run;
 }
 
-void job_confirm(struct job *job)
+void run_confirm(struct run *run)
 {
-    if (job->asking)
-        timer_after(job->session->loop, &job->timer, 0);
-    job->asking = false;
+    if (run->asking)
+        timer_after(run->session->loop, &run->timer, 0);
+    run->asking = false;
 }
 
-void job_cancel(struct job *job)
+void run_cancel(struct run *run)
 {
-    job->cancelled = true;
-    if (!job->in_handler)
-        job_free(job);
+    run->cancelled = true;
+    if (!run->in_handler)
+        run_free(run);
 }
 
-void jobs_wake(struct session *session)
+void runs_wake(struct session *session)
 {
-    for (struct job *job = session->jobs; job; job = job->next)
-        if (job->watching)
-            timer_after(session->loop, &job->timer, 0);
+    for (struct run *run = session->runs; run; run = run->next)
+        if (run->watching)
+            timer_after(session->loop, &run->timer, 0);
 }

@@ -4,28 +4,28 @@
 
 #include "core/ops/operation.h"
 
-#define JOB_NEEDS_CLUSTER "a file is read-only: there is no cluster to change"
+#define RUN_NEEDS_CLUSTER "a file is read-only: there is no cluster to change"
 
-struct job;
+struct run;
 struct session;
 
 /*
- * None is called from inside job_start, job_confirm or job_cancel. Arguments are borrowed for the
- * call, but a plan lasts until job_confirm or job_cancel. `say` may be NULL.
+ * None is called from inside run_start, run_confirm or run_cancel. Arguments are borrowed for the
+ * call, but a plan lasts until run_confirm or run_cancel. `say` may be NULL.
  */
-struct job_handler {
-    void (*ask)(void *user, struct job *job, const struct plan *plan);
+struct run_handler {
+    void (*ask)(void *user, struct run *run, const struct plan *plan);
     void (*say)(void *user, const struct progress *progress);
-    void (*done)(void *user, const struct error *result); /* the job is gone afterwards */
+    void (*done)(void *user, const struct error *result); /* the run is gone afterwards */
     void *user;
 };
 
-/* Takes the operation. Closing the session cancels the job. */
-struct job *job_start(struct session *session, struct operation *operation,
-                      const struct job_handler *handler);
+/* Takes the operation. Closing the session cancels the run. */
+struct run *run_start(struct session *session, struct operation *operation,
+                      const struct run_handler *handler);
 /* Answers `ask` with yes. It may ask again, if the target changed meanwhile. */
-void job_confirm(struct job *job);
-/* Answers `ask` with no, or stops the job wherever it is. No callback follows. */
-void job_cancel(struct job *job);
+void run_confirm(struct run *run);
+/* Answers `ask` with no, or stops the run wherever it is. No callback follows. */
+void run_cancel(struct run *run);
 
 #endif

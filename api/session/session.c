@@ -37,8 +37,9 @@ void session_touch(struct session *session)
 static void fetch_recorded_tails(struct session *session)
 {
     struct arena arena = { 0 };
-    for (size_t i = 0; i < MIN(board_count(session->board), (size_t)MOST_RECORDED_TAILS); i++) {
-        const struct row *row = board_row(session->board, i);
+    for (size_t i = 0;
+         i < MIN(workload_list_count(session->workloads), (size_t)MOST_RECORDED_TAILS); i++) {
+        const struct row *row = workload_list_row(session->workloads, i);
         if (row->cause == CAUSE_CRASH_LOOP || row->cause == CAUSE_DEPLOYER_FAILED)
             session_view(session, row->uid, &arena);
     }
@@ -50,8 +51,8 @@ static void on_upkeep(struct ev_loop *loop, ev_idle *idle, int events)
     (void)events;
     struct session *session = idle->data;
     millis now = session_now(session);
-    board_refresh(session->board, now, ROWS_PER_TURN);
-    if (!board_behind(session->board))
+    workload_list_refresh(session->workloads, now, ROWS_PER_TURN);
+    if (!workload_list_behind(session->workloads))
         ev_idle_stop(loop, idle);
     if (session->sources)
         sources_update(session->sources);
@@ -60,9 +61,9 @@ static void on_upkeep(struct ev_loop *loop, ev_idle *idle, int events)
         recorder_flush(session->recorder);
     }
     ev_timer_stop(loop, &session->due);
-    if (board_due(session->board) && !session->replay)
-        timer_after(loop, &session->due, board_due(session->board) - now + 1);
-    jobs_wake(session);
+    if (workload_list_due(session->workloads) && !session->replay)
+        timer_after(loop, &session->due, workload_list_due(session->workloads) - now + 1);
+    runs_wake(session);
     if (session->listener.changed)
         session->listener.changed(session->listener.user);
 }
@@ -76,11 +77,11 @@ static void on_due(struct ev_loop *loop, ev_timer *timer, int events)
 static void drop_data(struct session *session)
 {
     sources_free(session->sources);
-    tails_free(session->tails);
-    board_free(session->board);
+    log_tail_fetch_free(session->log_tails);
+    workload_list_free(session->workloads);
     store_free(session->store);
     session->sources = NULL;
-    session->tails = NULL;
+    session->log_tails = NULL;
 }
 
 void session_clear(struct session *session)
@@ -88,11 +89,11 @@ void session_clear(struct session *session)
     drop_data(session);
     session->scope.namespace = session->namespace;
     session->store = store_new();
-    session->board = board_new(session->store, &session->scope);
+    session->workloads = workload_list_new(session->store, &session->scope);
     session->stale_since = 0;
     if (session->connection) {
         session->sources = sources_new(session);
-        session->tails = tails_new(session);
+        session->log_tails = log_tail_fetch_new(session);
     }
     session_touch(session);
 }
@@ -165,8 +166,8 @@ void session_close(struct session *session)
 {
     if (!session)
         return;
-    while (session->jobs)
-        job_cancel(session->jobs);
+    while (session->runs)
+        run_cancel(session->runs);
     recorder_close(session->recorder);
     replay_close(session->replay);
     drop_data(session);
@@ -186,7 +187,7 @@ void session_listen(struct session *session, const struct session_listener *list
 
 static bool may_switch(const struct session *session, struct error *err)
 {
-    if (session->jobs)
+    if (session->runs)
         return error_set(err, ERR_FAILED, "an action is still running");
     if (session->recorder)
         return error_set(err, ERR_FAILED, "a recording stays with what it began on");
@@ -276,9 +277,9 @@ const struct store *session_store(const struct session *session)
     return session->store;
 }
 
-const struct board *session_board(const struct session *session)
+const struct workload_list *session_workloads(const struct session *session)
 {
-    return session->board;
+    return session->workloads;
 }
 
 struct replay *session_replay(const struct session *session)
@@ -288,9 +289,10 @@ struct replay *session_replay(const struct session *session)
 
 struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
 {
-    struct rollout_view *view = board_view(session->board, uid, arena, session_now(session));
-    if (view && session->tails)
-        tails_fetch(session->tails, view);
+    struct rollout_view *view =
+        workload_list_view(session->workloads, uid, arena, session_now(session));
+    if (view && session->log_tails)
+        log_tail_fetch_for(session->log_tails, view);
     return view;
 }
 
@@ -303,7 +305,7 @@ void session_want(struct session *session, unsigned resource_bits)
 
 void session_note(struct session *session, const char *uid, const char *text)
 {
-    board_note(session->board, uid, session_now(session), text);
+    workload_list_note(session->workloads, uid, session_now(session), text);
     if (session->recorder)
         recorder_note(session->recorder, uid, text);
     session_touch(session);
@@ -312,5 +314,6 @@ void session_note(struct session *session, const char *uid, const char *text)
 bool session_settled(const struct session *session)
 {
     return !ev_is_active(&session->upkeep) &&
-           (!session->sources || (!sources_busy(session->sources) && !tails_busy(session->tails)));
+           (!session->sources ||
+            (!sources_busy(session->sources) && !log_tail_fetch_busy(session->log_tails)));
 }

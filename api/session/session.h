@@ -69,8 +69,8 @@ void session_close(struct session *session);
 void session_listen(struct session *session, const struct session_listener *listener);
 
 /*
- * Both drop the targets, and make a new store and board. They fail, and change nothing, while a job
- * runs. A NULL namespace is all of them; a new context brings its own namespace.
+ * Both drop the targets, and make a new store and workload list. They fail, and change nothing,
+ * during a run. A NULL namespace is all of them; a new context brings its own namespace.
  */
 bool session_switch_namespace(struct session *session, const char *namespace, struct error *err);
 bool session_switch_context(struct session *session, const char *context, struct error *err);
@@ -88,11 +88,11 @@ millis session_now(const struct session *session);
 struct health session_health(struct session *session);
 /* Ask each time: a switch or a seek replaces them. */
 const struct store *session_store(const struct session *session);
-const struct board *session_board(const struct session *session);
+const struct workload_list *session_workloads(const struct session *session);
 /* NULL unless a file is being read. */
 struct replay *session_replay(const struct session *session);
 
-/* As board_view, now. It also sends for any log line that would explain a fault. */
+/* As workload_list_view, now. It also sends for any log line that would explain a fault. */
 struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena);
 /* Starts feeds that the list does not need: RES_BITs of namespaces, nodes or events. */
 void session_want(struct session *session, unsigned resource_bits);

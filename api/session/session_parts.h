@@ -16,17 +16,17 @@ struct session {
     bool read_only;
 
     struct store *store;
-    struct board *board;
+    struct workload_list *workloads;
     struct scope scope;
     ev_idle upkeep; /* runs in the turn after anything changed */
-    ev_timer due;   /* the board's */
-    struct job *jobs;
+    ev_timer due;   /* the workload list's */
+    struct run *runs;
 
     /* With a cluster. `http` is made at its first use, when the listener is known. */
     struct connection *connection;
     struct http *http;
     struct sources *sources;
-    struct tails *tails;
+    struct log_tail_fetch *log_tails;
     struct recorder *recorder;
     /* With a file. */
     struct replay *replay;
@@ -37,9 +37,9 @@ struct session {
 };
 
 struct http *session_http(struct session *session);
-/* Something changed: the board is refreshed and the listener told in the next turn. */
+/* Something changed: the workload list is refreshed and the listener told in the next turn. */
 void session_touch(struct session *session);
-/* Replaces the store and the board with empty ones. */
+/* Replaces the store and the workload list with empty ones. */
 void session_clear(struct session *session);
 /* A time limit for one ordinary request. */
 millis session_timeout(const struct session *session);
@@ -47,7 +47,7 @@ millis session_timeout(const struct session *session);
 /* sources.c: which feeds run. */
 struct sources *sources_new(struct session *session);
 void sources_free(struct sources *sources);
-/* Starts, or narrows, whatever the board has come to need. */
+/* Starts, or narrows, whatever the workload list has come to need. */
 void sources_update(struct sources *sources);
 bool sources_busy(const struct sources *sources);
 const struct error *sources_error(const struct sources *sources, enum resource_id resource);
@@ -58,12 +58,12 @@ enum presence { PRESENCE_UNKNOWN, PRESENCE_YES, PRESENCE_NO };
 enum presence sources_namespace(const struct sources *sources);
 
 /* tails.c: last log lines. */
-struct tails *tails_new(struct session *session);
-void tails_free(struct tails *tails);
-void tails_fetch(struct tails *tails, const struct rollout_view *view);
-bool tails_busy(const struct tails *tails);
+struct log_tail_fetch *log_tail_fetch_new(struct session *session);
+void log_tail_fetch_free(struct log_tail_fetch *log_tails);
+void log_tail_fetch_for(struct log_tail_fetch *log_tails, const struct rollout_view *view);
+bool log_tail_fetch_busy(const struct log_tail_fetch *log_tails);
 
-/* runner.c: resumes the jobs that wait for a change. */
-void jobs_wake(struct session *session);
+/* runner.c: resumes the runs that wait for a change. */
+void runs_wake(struct session *session);
 
 #endif

@@ -11,7 +11,7 @@ struct sources {
     struct feed *feeds[RES_COUNT];
     struct probe *probe;
     unsigned running; /* RES_BITs */
-    unsigned order;   /* the board's, when the feeds were last chosen */
+    unsigned order;   /* the workload list's, when the feeds were last chosen */
     struct http_call *namespace_call;
     bool namespace_asked;
     enum presence presence;
@@ -85,12 +85,13 @@ static const char *path_for(const struct sources *sources, enum resource_id id, 
     const struct session *session = sources->session;
     const char *labels = NULL, *fields = NULL;
     if (session->scope.target_count == 1) {
-        const struct row *row =
-            board_count(session->board) == 1 ? board_row(session->board, 0) : NULL;
+        const struct row *row = workload_list_count(session->workloads) == 1
+                                    ? workload_list_row(session->workloads, 0)
+                                    : NULL;
         const struct object *object = row ? store_get(session->store, row->uid) : NULL;
-        bool needed = board_wants(session->board) & RES_BIT(id);
+        bool needed = workload_list_wants(session->workloads) & RES_BIT(id);
         /* Between two objects of that name, keep to what was chosen for the first. */
-        if (!board_count(session->board) && sources->feeds[id])
+        if (!workload_list_count(session->workloads) && sources->feeds[id])
             return feed_path(sources->feeds[id]);
         if (object && needed && (id != object->resource || id == row->kind->history))
             labels = kind_selector(arena, object, id);
@@ -159,17 +160,17 @@ static void check_namespace(struct sources *sources)
 void sources_update(struct sources *sources)
 {
     struct session *session = sources->session;
-    unsigned bits = session->wanted | board_wants(session->board);
+    unsigned bits = session->wanted | workload_list_wants(session->workloads);
     if (!session->config.manual)
         bits |= workload_bits(&session->scope);
     /* Nearly every namespace needs these, and waiting to find out would cost a round trip. */
     if (!session->config.manual && !session->scope.target_count)
         bits |= RES_BIT(RES_REPLICA_SETS) | RES_BIT(RES_PODS);
     bits &= ~RES_BIT(RES_LOG_TAILS);
-    if (!sources->probe && (bits || session->jobs))
+    if (!sources->probe && (bits || session->runs))
         sources->probe = probe_start(session->loop, session_http(session), on_probe, sources);
-    bool retarget =
-        session->scope.target_count == 1 && sources->order != board_order(session->board);
+    bool retarget = session->scope.target_count == 1 &&
+                    sources->order != workload_list_order(session->workloads);
     if (bits != sources->running || retarget) {
         struct arena arena = { 0 };
         for (enum resource_id id = 0; id < RES_COUNT; id++)
@@ -177,7 +178,7 @@ void sources_update(struct sources *sources)
                 ensure_feed(sources, id, &arena);
         arena_free(&arena);
         sources->running = bits;
-        sources->order = board_order(session->board);
+        sources->order = workload_list_order(session->workloads);
     }
     if (!sources->namespace_asked || sources->presence != PRESENCE_YES)
         check_namespace(sources);

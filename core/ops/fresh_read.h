@@ -11,8 +11,8 @@ struct fetched {
     const char *refusal;
 };
 
-/* Start from { 0 }. Everything lives until survey_free. */
-struct survey {
+/* Start from { 0 }. Everything lives until fresh_read_free. */
+struct fresh_read {
     struct arena arena;
     struct store *store;
     const cJSON *target; /* whole */
@@ -24,15 +24,15 @@ struct survey {
     const char *fetching;
 };
 
-void survey_free(struct survey *survey);
+void fresh_read_free(struct fresh_read *fresh);
 /* Takes the reply to the target's GET. */
-bool survey_begin(struct survey *survey, enum resource_id resource, const struct reply *reply,
-                  struct error *err);
+bool fresh_read_begin(struct fresh_read *fresh, enum resource_id resource,
+                      const struct reply *reply, struct error *err);
 /* The path of the next list that the view lacks, or NULL. */
-const char *survey_next_list(struct survey *survey, const struct rollout_view *view);
+const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_view *view);
 /* What a path gave, or NULL after noting it in `fetching`. */
-const struct fetched *survey_fetch(struct survey *survey, const char *path);
+const struct fetched *fresh_read_fetch(struct fresh_read *fresh, const char *path);
 /* Takes the reply to either. A refusal only leaves that part unknown. */
-void survey_take(struct survey *survey, const struct reply *reply);
+void fresh_read_take(struct fresh_read *fresh, const struct reply *reply);
 
 #endif

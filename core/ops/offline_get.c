@@ -134,8 +134,8 @@ static struct reply list(struct arena *arena, const struct store *store, enum re
     return reply_of(arena, 200, &body);
 }
 
-struct reply stored_reply(struct arena *arena, const struct store *store, const char *path,
-                          const char *target)
+struct reply offline_get(struct arena *arena, const struct store *store, const char *path,
+                         const char *target)
 {
     static const char marker[] = "/namespaces/";
     const char *found = strstr(path, marker), *after = found ? found + strlen(marker) : "";

@@ -10,7 +10,7 @@
  * selectors. What the store does not know is refused, never empty. `target` is the uid of the
  * workload that is being planned for, or NULL. The reply lives in the arena.
  */
-struct reply stored_reply(struct arena *arena, const struct store *store, const char *path,
-                          const char *target);
+struct reply offline_get(struct arena *arena, const struct store *store, const char *path,
+                         const char *target);
 
 #endif

@@ -46,7 +46,7 @@ struct event {
 enum effect_type {
     EFFECT_REQUEST,
     EFFECT_SLEEP, /* until `until` */
-    EFFECT_WATCH, /* until the board changes, or `until` if that is set */
+    EFFECT_WATCH, /* until the workload list changes, or `until` if that is set */
     EFFECT_SAY,   /* a line of progress */
     EFFECT_ASK,   /* on "no", the operation is freed without another step */
     EFFECT_DONE,

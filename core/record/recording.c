@@ -184,12 +184,13 @@ void recording_free(struct recording *recording)
     *recording = (struct recording){ 0 };
 }
 
-static void apply_small(const cJSON *json, millis at, struct store *store, struct board *board)
+static void apply_small(const cJSON *json, millis at, struct store *store,
+                        struct workload_list *workloads)
 {
     const char *entry = json_string(json, "entry");
     enum resource_id resource = resource_named(json_string(json, "resource"));
     if (text_is(entry, "action") && json_string(json, "text"))
-        board_note(board, json_string(json, "uid"), at, json_string(json, "text"));
+        workload_list_note(workloads, json_string(json, "uid"), at, json_string(json, "text"));
     if (resource == RES_COUNT)
         return;
     if (text_is(entry, "loaded"))
@@ -199,12 +200,13 @@ static void apply_small(const cJSON *json, millis at, struct store *store, struc
             store_set_sync(store, resource, (enum sync)sync, json_string(json, "reason"));
 }
 
-void recording_apply(const struct recorded *entry, struct store *store, struct board *board)
+void recording_apply(const struct recorded *entry, struct store *store,
+                     struct workload_list *workloads)
 {
     struct span type = scan_member(entry->line, "entry");
     if (!scan_is(type, "put") && !scan_is(type, "delete")) {
         cJSON *json = json_parse(entry->line.at, entry->line.len);
-        apply_small(json, entry->at, store, board);
+        apply_small(json, entry->at, store, workloads);
         cJSON_Delete(json);
         return;
     }

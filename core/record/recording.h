@@ -38,6 +38,7 @@ bool recording_recognise(struct span text);
 /* Borrows the text. Free the recording whether or not this succeeds. */
 bool recording_parse(struct recording *out, const char *name, struct span text, struct error *err);
 void recording_free(struct recording *recording);
-void recording_apply(const struct recorded *entry, struct store *store, struct board *board);
+void recording_apply(const struct recorded *entry, struct store *store,
+                     struct workload_list *workloads);
 
 #endif

@@ -42,7 +42,8 @@ static millis unexcused_since(const struct rollout_view *view)
     }
     if (!view_old_pods(view) && !view_faulty(view))
         return 0;
-    return view->now < witness_scaling_until(view->witness, view) ? view->now : newest + SECOND;
+    return view->now < observations_scaling_until(view->observations, view) ? view->now
+                                                                            : newest + SECOND;
 }
 
 void view_set_budget(struct rollout_view *view, int surge, int unavailable)
@@ -65,7 +66,7 @@ void view_set_budget(struct rollout_view *view, int surge, int unavailable)
         (budget->pods > budget->max_pods || budget->available < budget->min_available);
     if (!budget->exceeded || !view->observed)
         return;
-    millis since = witness_left_budget(view->witness, view);
+    millis since = observations_left_budget(view->observations, view);
     since = since ? since : unexcused_since(view);
     budget->breached = since && !view_before(view, since + BREACH_AFTER);
 }

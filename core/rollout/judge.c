@@ -22,7 +22,7 @@ enum state view_broken_state(const struct rollout_view *view)
     const struct revision *current = view->current;
     bool never_worked = current && current->crashing && !current->steady &&
                         current->crashed_from_birth == current->crashing &&
-                        !witness_proved(view->witness, current, view->now);
+                        !observations_proved(view->observations, current, view->now);
     return never_worked ? STATE_FAILING : STATE_DEGRADED;
 }
 
@@ -36,7 +36,7 @@ static enum state state_at_rest(struct rollout_view *view)
         return STATE_HEALTHY;
     bool catching_up = view->complete ? view_before(view, view->since + FEED_LAG)
                                       : view->replicas.available >= view->replicas.desired;
-    return catching_up || view_before(view, witness_scaling_until(view->witness, view))
+    return catching_up || view_before(view, observations_scaling_until(view->observations, view))
                ? STATE_PROGRESSING
                : STATE_DEGRADED;
 }
@@ -147,7 +147,7 @@ static struct revision *find_stable(const struct rollout_view *view, struct revi
     struct revision *current = view->current;
     struct abort_mark mark = abort_mark_read(view);
     if (view->state == STATE_HEALTHY)
-        return view->replicas.desired ? current : witness_last_good(view->witness, view);
+        return view->replicas.desired ? current : observations_last_good(view->observations, view);
     if (current && view->settled && current->steady && !view_old_pods(view))
         return current;
     if (current && abort_mark_current(&mark, view))
@@ -156,7 +156,7 @@ static struct revision *find_stable(const struct rollout_view *view, struct revi
     if (returned(view, found))
         return current;
     if (!found)
-        found = witness_last_good(view->witness, view);
+        found = observations_last_good(view->observations, view);
     if (!found && fallback && !fallback->faulty && view->pods_known)
         found = fallback;
     return found && !abort_mark_condemns(&mark, found) ? found : NULL;

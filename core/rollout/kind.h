@@ -28,7 +28,7 @@ struct kind {
     const char *history_title; /* Replica sets */
     enum resource_id resource, history;
 
-    /* Fills the view, with the steps of view_parts.h. */
+    /* Fills the view, with the steps of view_build.h. */
     void (*summarize)(struct rollout_view *view);
     /*
      * A label selector that finds everything of this resource that the workload's view needs, or

@@ -34,116 +34,126 @@ static bool disproved(const struct healthy_spell *spell, const struct rollout_vi
     return revision && revision->crashing && !revision->steady && !long_enough(spell, view->now);
 }
 
-struct revision *witness_last_good(const struct witness *witness, const struct rollout_view *view)
+struct revision *observations_last_good(const struct observations *observations,
+                                        const struct rollout_view *view)
 {
-    for (size_t i = 0; witness && i < COUNT(witness->spells); i++) {
-        struct revision *revision = revision_of(&witness->spells[i], view);
-        if (revision && !disproved(&witness->spells[i], view))
+    for (size_t i = 0; observations && i < COUNT(observations->spells); i++) {
+        struct revision *revision = revision_of(&observations->spells[i], view);
+        if (revision && !disproved(&observations->spells[i], view))
             return revision;
     }
     return NULL;
 }
 
-bool witness_proved(const struct witness *witness, const struct revision *revision, millis now)
+bool observations_proved(const struct observations *observations, const struct revision *revision,
+                         millis now)
 {
-    return witness && witness->spells[0].revision == map_hash(revision->uid) &&
-           long_enough(&witness->spells[0], now);
+    return observations && observations->spells[0].revision == map_hash(revision->uid) &&
+           long_enough(&observations->spells[0], now);
 }
 
-millis witness_scaling_until(const struct witness *witness, const struct rollout_view *view)
+millis observations_scaling_until(const struct observations *observations,
+                                  const struct rollout_view *view)
 {
-    if (!witness || !witness->first_look)
+    if (!observations || !observations->first_look)
         return 0;
-    millis at = witness->desired != view->replicas.desired ? view->now : witness->scaled_at;
+    millis at =
+        observations->desired != view->replicas.desired ? view->now : observations->scaled_at;
     return at ? at + SCALING_LASTS : 0;
 }
 
-millis witness_left_budget(const struct witness *witness, const struct rollout_view *view)
+millis observations_left_budget(const struct observations *observations,
+                                const struct rollout_view *view)
 {
-    if (!witness || !witness->kept_budget || witness->desired != view->replicas.desired)
+    if (!observations || !observations->kept_budget ||
+        observations->desired != view->replicas.desired)
         return 0;
-    return witness->left_budget_at ? witness->left_budget_at : view->now;
+    return observations->left_budget_at ? observations->left_budget_at : view->now;
 }
 
-millis witness_release_began(const struct witness *witness, const struct rollout_view *view)
+millis observations_release_began(const struct observations *observations,
+                                  const struct rollout_view *view)
 {
-    if (!witness || !witness->release || !view->source)
+    if (!observations || !observations->release || !view->source)
         return 0;
-    return witness->release == release_of(view) ? witness->release_began : view->now;
+    return observations->release == release_of(view) ? observations->release_began : view->now;
 }
 
-static void begin_spell(struct witness *witness, const struct rollout_view *view)
+static void begin_spell(struct observations *observations, const struct rollout_view *view)
 {
     struct healthy_spell spell = { map_hash(view->current->uid), 0, 0 };
-    if (witness->spells[0].revision == spell.revision) {
+    if (observations->spells[0].revision == spell.revision) {
         /* A spell that broke off early starts again, so brief ones never add up to a proof. */
-        if (!witness->spells[0].until || long_enough(&witness->spells[0], view->now))
-            spell.from = witness->spells[0].from;
+        if (!observations->spells[0].until || long_enough(&observations->spells[0], view->now))
+            spell.from = observations->spells[0].from;
     } else {
-        memmove(witness->spells + 1, witness->spells, sizeof witness->spells - sizeof spell);
+        memmove(observations->spells + 1, observations->spells,
+                sizeof observations->spells - sizeof spell);
     }
     for (size_t i = 0; i < view->pod_count; i++)
         if (view->pods[i].available)
             spell.from = chrono_sooner(spell.from, view->pods[i].object->pod->ready_since);
     spell.from = chrono_sooner(spell.from, view->now);
-    witness->spells[0] = spell;
+    observations->spells[0] = spell;
 }
 
 /* Joining in the middle, rolltop may see the stable revision's pods just before they go. */
-static void note_serving(struct witness *witness, const struct rollout_view *view)
+static void note_serving(struct observations *observations, const struct rollout_view *view)
 {
     const struct revision *stable = view->stable;
-    if (!stable || !stable->steady || witness->spells[0].revision == map_hash(stable->uid))
+    if (!stable || !stable->steady || observations->spells[0].revision == map_hash(stable->uid))
         return;
-    memmove(witness->spells + 1, witness->spells, sizeof witness->spells - sizeof *witness->spells);
-    witness->spells[0] =
+    memmove(observations->spells + 1, observations->spells,
+            sizeof observations->spells - sizeof *observations->spells);
+    observations->spells[0] =
         (struct healthy_spell){ map_hash(stable->uid), stable->serving_since, view->now };
 }
 
-static void observe_health(struct witness *witness, const struct rollout_view *view)
+static void observe_health(struct observations *observations, const struct rollout_view *view)
 {
-    struct healthy_spell *spells = witness->spells;
+    struct healthy_spell *spells = observations->spells;
     const struct revision *current = view->current;
     bool well = current && view->stable == current && view->replicas.desired > 0 &&
                 (view->state == STATE_HEALTHY || (view->complete && !view->cause_count));
     if (well)
-        begin_spell(witness, view);
+        begin_spell(observations, view);
     else if (spells[0].revision && !spells[0].until)
         spells[0].until = view->now;
-    note_serving(witness, view);
-    for (size_t i = COUNT(witness->spells); i--;) {
+    note_serving(observations, view);
+    for (size_t i = COUNT(observations->spells); i--;) {
         if (disproved(&spells[i], view)) {
-            memmove(spells + i, spells + i + 1, sizeof witness->spells - (i + 1) * sizeof *spells);
-            spells[COUNT(witness->spells) - 1] = (struct healthy_spell){ 0 };
+            memmove(spells + i, spells + i + 1,
+                    sizeof observations->spells - (i + 1) * sizeof *spells);
+            spells[COUNT(observations->spells) - 1] = (struct healthy_spell){ 0 };
         }
     }
 }
 
-static void observe_size(struct witness *witness, const struct rollout_view *view)
+static void observe_size(struct observations *observations, const struct rollout_view *view)
 {
-    if (witness->first_look && witness->desired != view->replicas.desired) {
-        witness_note(witness, view->now, TONE_PLAIN,
-                     arena_printf(view->arena, "Scaled from %d to %d", witness->desired,
-                                  view->replicas.desired));
-        witness->scaled_at = view->now;
-        witness->kept_budget = false;
+    if (observations->first_look && observations->desired != view->replicas.desired) {
+        observations_note(observations, view->now, TONE_PLAIN,
+                          arena_printf(view->arena, "Scaled from %d to %d", observations->desired,
+                                       view->replicas.desired));
+        observations->scaled_at = view->now;
+        observations->kept_budget = false;
     }
-    witness->desired = view->replicas.desired;
+    observations->desired = view->replicas.desired;
     if (view->state == STATE_HEALTHY)
-        witness->scaled_at = 0;
+        observations->scaled_at = 0;
     if (!view->budget.exceeded) {
-        witness->kept_budget = true;
-        witness->left_budget_at = 0;
-    } else if (!witness->left_budget_at) {
-        witness->left_budget_at = view->now;
+        observations->kept_budget = true;
+        observations->left_budget_at = 0;
+    } else if (!observations->left_budget_at) {
+        observations->left_budget_at = view->now;
     }
 }
 
-static struct story *story_of(struct witness *witness)
+static struct story *story_of(struct observations *observations)
 {
-    if (!witness->story)
-        witness->story = xcalloc(1, sizeof *witness->story);
-    return witness->story;
+    if (!observations->story)
+        observations->story = xcalloc(1, sizeof *observations->story);
+    return observations->story;
 }
 
 static void add_sample(struct story *story, struct sample sample)
@@ -157,61 +167,63 @@ static void add_sample(struct story *story, struct sample sample)
     story->samples[story->sample_count++] = sample;
 }
 
-static void observe_availability(struct witness *witness, const struct rollout_view *view)
+static void observe_availability(struct observations *observations, const struct rollout_view *view)
 {
     int updated = MAX(view->replicas.updated_available, 0);
-    struct sample last = witness->sample;
+    struct sample last = observations->sample;
     struct sample sample = { view->now, MAX(view->replicas.available - updated, 0), updated,
                              view->replicas.desired };
     if (last.at && last.old_available == sample.old_available &&
         last.new_available == sample.new_available && last.desired == sample.desired)
         return;
     if (last.at) {
-        if (!story_of(witness)->sample_count)
-            add_sample(witness->story, last);
-        add_sample(witness->story, sample);
+        if (!story_of(observations)->sample_count)
+            add_sample(observations->story, last);
+        add_sample(observations->story, sample);
     }
-    witness->sample = sample;
+    observations->sample = sample;
 }
 
-static void observe_news(struct witness *witness, const struct rollout_view *view)
+static void observe_news(struct observations *observations, const struct rollout_view *view)
 {
     const struct cause *root = view_root_cause(view);
     enum cause_code cause = root ? root->code : CAUSE_NONE;
     uint64_t release = release_of(view);
-    if (witness->release && release && witness->release != release) {
-        witness->release_began = view->now;
-        witness_note(witness, view->now, TONE_PLAIN, "The pod template changed");
+    if (observations->release && release && observations->release != release) {
+        observations->release_began = view->now;
+        observations_note(observations, view->now, TONE_PLAIN, "The pod template changed");
     }
-    witness->release = release;
+    observations->release = release;
     if (cause == CAUSE_NOT_OBSERVED)
         return;
-    if (witness->first_look && (witness->state != view->state || witness->cause != cause)) {
+    if (observations->first_look &&
+        (observations->state != view->state || observations->cause != cause)) {
         enum tone tone = view->state == STATE_HEALTHY    ? TONE_GOOD
                          : view->state <= STATE_DEGRADED ? TONE_BAD
                                                          : TONE_PLAIN;
-        witness_note(
-            witness, view->now, tone,
+        observations_note(
+            observations, view->now, tone,
             arena_printf(view->arena, "Now %s: %s", state_name(view->state), view->message));
     }
-    witness->state = view->state;
-    witness->cause = cause;
+    observations->state = view->state;
+    observations->cause = cause;
 }
 
-void witness_observe(struct witness *witness, const struct rollout_view *view)
+void observations_update(struct observations *observations, const struct rollout_view *view)
 {
     if (view->stale || (view->loading && !view->pods_known))
         return;
-    observe_health(witness, view);
-    observe_size(witness, view);
-    observe_availability(witness, view);
-    observe_news(witness, view);
-    witness->first_look = chrono_sooner(witness->first_look, view->now);
+    observe_health(observations, view);
+    observe_size(observations, view);
+    observe_availability(observations, view);
+    observe_news(observations, view);
+    observations->first_look = chrono_sooner(observations->first_look, view->now);
 }
 
-void witness_note(struct witness *witness, millis at, enum tone tone, const char *text)
+void observations_note(struct observations *observations, millis at, enum tone tone,
+                       const char *text)
 {
-    struct story *story = story_of(witness);
+    struct story *story = story_of(observations);
     if (story->note_count == MOST_NOTES) {
         free((char *)story->notes[0].text);
         memmove(story->notes, story->notes + 1, --story->note_count * sizeof *story->notes);
@@ -221,9 +233,9 @@ void witness_note(struct witness *witness, millis at, enum tone tone, const char
         (struct timeline_entry){ at, "seen", xstrdup(text), 1, tone };
 }
 
-void witness_free(struct witness *witness)
+void observations_free(struct observations *observations)
 {
-    struct story *story = witness->story;
+    struct story *story = observations->story;
     if (!story)
         return;
     for (size_t i = 0; i < story->note_count; i++)
@@ -231,5 +243,5 @@ void witness_free(struct witness *witness)
     free(story->notes);
     free(story->samples);
     free(story);
-    witness->story = NULL;
+    observations->story = NULL;
 }

@@ -10,7 +10,7 @@ struct healthy_spell {
 };
 
 /* Start from { 0 }. A copy with `story` set to NULL needs no freeing. */
-struct witness {
+struct observations {
     struct healthy_spell spells[3]; /* latest first */
     uint64_t release;               /* the hash of the template last seen */
     millis release_began;           /* if that was seen to change */
@@ -29,21 +29,27 @@ struct story {
     size_t sample_count, note_count;
 };
 
-void witness_observe(struct witness *witness, const struct rollout_view *view);
-void witness_note(struct witness *witness, millis at, enum tone tone, const char *text);
-void witness_free(struct witness *witness);
+void observations_update(struct observations *observations, const struct rollout_view *view);
+void observations_note(struct observations *observations, millis at, enum tone tone,
+                       const char *text);
+void observations_free(struct observations *observations);
 
-/* These take NULL for the witness. */
+/* These take NULL for the observations. */
 
 /* The revision last seen healthy, unless it started to crash soon after. */
-struct revision *witness_last_good(const struct witness *witness, const struct rollout_view *view);
+struct revision *observations_last_good(const struct observations *observations,
+                                        const struct rollout_view *view);
 /* It was healthy for long enough that a crash now is not the release's fault. */
-bool witness_proved(const struct witness *witness, const struct revision *revision, millis now);
+bool observations_proved(const struct observations *observations, const struct revision *revision,
+                         millis now);
 /* Until when missing pods can be put down to a change of the replica count; or 0. */
-millis witness_scaling_until(const struct witness *witness, const struct rollout_view *view);
+millis observations_scaling_until(const struct observations *observations,
+                                  const struct rollout_view *view);
 /* For a view outside its budget: since when, if it was seen inside at this size; else 0. */
-millis witness_left_budget(const struct witness *witness, const struct rollout_view *view);
+millis observations_left_budget(const struct observations *observations,
+                                const struct rollout_view *view);
 /* When the present template was seen to arrive, or 0. */
-millis witness_release_began(const struct witness *witness, const struct rollout_view *view);
+millis observations_release_began(const struct observations *observations,
+                                  const struct rollout_view *view);
 
 #endif

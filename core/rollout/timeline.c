@@ -109,15 +109,15 @@ struct timeline timeline_build(const struct rollout_view *view)
     for (size_t i = 0; i < view->pod_count; i++)
         add_events(&timeline, view, view->pods[i].object->uid, true, &budget);
 
-    const struct witness *witness = view->witness;
-    const struct story *story = witness ? witness->story : NULL;
+    const struct observations *observations = view->observations;
+    const struct story *story = observations ? observations->story : NULL;
     for (size_t i = 0; story && i < story->note_count; i++)
         add_entry(&timeline, view->arena, story->notes[i]);
     if (story && story->sample_count) {
         timeline.samples = story->samples;
         timeline.sample_count = story->sample_count;
-    } else if (witness && witness->sample.at) {
-        timeline.samples = &witness->sample;
+    } else if (observations && observations->sample.at) {
+        timeline.samples = &observations->sample;
         timeline.sample_count = 1;
     }
     if (!store_loaded(view->store, RES_EVENTS))

@@ -171,7 +171,7 @@ static void finish_revisions(struct rollout_view *view)
 static millis rollout_began(const struct rollout_view *view)
 {
     const struct revision *current = view->current;
-    millis seen = witness_release_began(view->witness, view), first_pod = 0;
+    millis seen = observations_release_began(view->observations, view), first_pod = 0;
     if (seen || !current)
         return seen;
     if (!view->previous || view->previous->created <= current->created)
@@ -217,8 +217,8 @@ static void finish_freshness(struct rollout_view *view)
 }
 
 struct rollout_view *view_build(struct arena *arena, const struct store *store,
-                                const struct object *workload, const struct witness *witness,
-                                millis now)
+                                const struct object *workload,
+                                const struct observations *observations, millis now)
 {
     struct rollout_view *view = arena_take(arena, sizeof *view);
     *view = (struct rollout_view){
@@ -235,7 +235,7 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
         .wants = RES_BIT(workload->resource),
         .arena = arena,
         .store = store,
-        .witness = witness,
+        .observations = observations,
     };
     view->kind->summarize(view);
     if (!view->source)

@@ -9,7 +9,7 @@
 #include "core/store/store.h"
 
 struct kind;
-struct witness;
+struct observations;
 
 enum { UNKNOWN = -1 };
 
@@ -195,13 +195,13 @@ struct rollout_view {
     /* For building. */
     struct arena *arena;
     const struct store *store;
-    const struct witness *witness;
+    const struct observations *observations;
 };
 
-/* `witness` may be NULL. */
+/* `observations` may be NULL. */
 struct rollout_view *view_build(struct arena *arena, const struct store *store,
-                                const struct object *workload, const struct witness *witness,
-                                millis now);
+                                const struct object *workload,
+                                const struct observations *observations, millis now);
 /* NULL if there is none. Takes a number that a reused revision had earlier, too. */
 struct revision *view_revision(const struct rollout_view *view, int64_t number);
 /* What a diff compares the current template with: the stable revision, else the previous. */

@@ -63,7 +63,8 @@ struct verdict {
 enum state view_broken_state(const struct rollout_view *view);
 /* Sets the state and the message. */
 void view_judge(struct rollout_view *view, const struct verdict *verdict);
-/* Sets view->stable from living pods, an abort's marker and the witness, or else to `fallback`. */
+/* Sets view->stable from living pods, an abort's marker and the observations, or else to
+ * `fallback`. */
 void view_find_stable(struct rollout_view *view, struct revision *fallback);
 
 /* A count or a percentage of `total`; `absent` is used in the same way if the node is NULL. */

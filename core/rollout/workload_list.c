@@ -11,7 +11,7 @@ enum { DEEPEST_OWNER = 4 };
 
 struct entry {
     struct row row; /* first, so that a row leads back to its entry */
-    struct witness witness;
+    struct observations observations;
     struct entry *next_dirty;
     uint64_t *refers;
     size_t refer_count;
@@ -21,7 +21,7 @@ struct entry {
     char names[]; /* uid, namespace and name */
 };
 
-struct board {
+struct workload_list {
     struct store *store;
     struct scope scope;
     struct map entries;   /* by uid */
@@ -41,43 +41,43 @@ static bool is_target(const struct target *target, const struct kind *kind, cons
 }
 
 /* A revision that is a workload too, like the new half of a rolling update, leads to its row. */
-static bool names_workload(const struct board *board, const struct target *target,
+static bool names_workload(const struct workload_list *workloads, const struct target *target,
                            const struct object *object)
 {
     const struct kind *kind = kind_of(object->resource);
-    const struct object *child = store_children(board->store, object->uid);
+    const struct object *child = store_children(workloads->store, object->uid);
     for (; child && kind->history == object->resource; child = child->next_sibling)
         if (child->resource == object->resource && is_target(target, kind, child->name))
             return true;
     return is_target(target, kind, object->name);
 }
 
-static bool in_scope(struct board *board, const struct object *object)
+static bool in_scope(struct workload_list *workloads, const struct object *object)
 {
-    const struct scope *scope = &board->scope;
+    const struct scope *scope = &workloads->scope;
     bool named = !scope->target_count;
     for (size_t i = 0; i < scope->target_count; i++)
-        named |= names_workload(board, &scope->targets[i], object);
+        named |= names_workload(workloads, &scope->targets[i], object);
     if (!named || (scope->namespace && !text_is(scope->namespace, object->namespace)))
         return false;
     return !scope->selector ||
-           selector_matches(scope->selector,
-                            json_get(json_read(&board->scratch, object->json), "metadata.labels"));
+           selector_matches(scope->selector, json_get(json_read(&workloads->scratch, object->json),
+                                                      "metadata.labels"));
 }
 
-static void mark(struct board *board, struct entry *entry)
+static void mark(struct workload_list *workloads, struct entry *entry)
 {
     if (entry->dirty)
         return;
     entry->dirty = true;
     entry->next_dirty = NULL;
-    *board->dirty_end = entry;
-    board->dirty_end = &entry->next_dirty;
+    *workloads->dirty_end = entry;
+    workloads->dirty_end = &entry->next_dirty;
 }
 
-static void mark_object(struct board *board, const struct object *object)
+static void mark_object(struct workload_list *workloads, const struct object *object)
 {
-    struct entry *entry = map_get(&board->entries, object->uid);
+    struct entry *entry = map_get(&workloads->entries, object->uid);
     if (!entry) {
         entry = xcalloc(1, sizeof *entry + strlen(object->uid) + strlen(object->namespace) +
                                strlen(object->name) + 3);
@@ -86,90 +86,90 @@ static void mark_object(struct board *board, const struct object *object)
         stpcpy(name, object->name);
         entry->row =
             (struct row){ kind_of(object->resource), entry->names, namespace, name, .image = NULL };
-        map_put(&board->entries, entry->row.uid, entry);
+        map_put(&workloads->entries, entry->row.uid, entry);
     }
-    mark(board, entry);
+    mark(workloads, entry);
 }
 
-static void mark_referrers(struct board *board, const struct object *object)
+static void mark_referrers(struct workload_list *workloads, const struct object *object)
 {
-    if (!board->referrers.count || object->pod)
+    if (!workloads->referrers.count || object->pod)
         return;
     uint64_t reference = view_reference(object->resource, object->namespace, object->name);
     size_t cursor = 0;
-    for (struct entry *entry; (entry = map_next(&board->referrers, &cursor));)
+    for (struct entry *entry; (entry = map_next(&workloads->referrers, &cursor));)
         for (size_t i = 0; i < entry->refer_count; i++)
             if (entry->refers[i] == reference)
-                mark(board, entry);
+                mark(workloads, entry);
 }
 
 static void on_change(void *user, const struct object *object)
 {
-    struct board *board = user;
-    mark_referrers(board, object);
+    struct workload_list *workloads = user;
+    mark_referrers(workloads, object);
     if (kind_of(object->resource) && kind_of(kind_of(object->resource)->history))
-        for (const struct object *child = store_children(board->store, object->uid); child;
+        for (const struct object *child = store_children(workloads->store, object->uid); child;
              child = child->next_sibling)
             if (kind_of(child->resource))
-                mark_object(board, child);
+                mark_object(workloads, child);
     for (int depth = 0; object && depth < DEEPEST_OWNER; depth++) {
         if (kind_of(object->resource))
-            mark_object(board, object);
-        object = store_parent(board->store, object);
+            mark_object(workloads, object);
+        object = store_parent(workloads->store, object);
     }
 }
 
 static void on_sync(void *user, enum resource_id resource)
 {
-    struct board *board = user;
+    struct workload_list *workloads = user;
     const struct kind *kind = kind_of(resource);
     size_t cursor = 0;
-    for (struct entry *entry; (entry = map_next(&board->entries, &cursor));)
+    for (struct entry *entry; (entry = map_next(&workloads->entries, &cursor));)
         if (entry->wants & RES_BIT(resource))
-            mark(board, entry);
+            mark(workloads, entry);
     /* Those that were waiting to learn whether they have an owner. */
     if (kind && kind_of(kind->history))
-        for (const struct object *object = store_first(board->store, kind->history); object;
+        for (const struct object *object = store_first(workloads->store, kind->history); object;
              object = object->next)
-            mark_object(board, object);
+            mark_object(workloads, object);
 }
 
-struct board *board_new(struct store *store, const struct scope *scope)
+struct workload_list *workload_list_new(struct store *store, const struct scope *scope)
 {
-    struct board *board = xcalloc(1, sizeof *board);
-    board->store = store;
-    board->scope = *scope;
-    board->dirty_end = &board->dirty;
-    store_listen(store, &(struct store_listener){ on_change, on_sync, board });
+    struct workload_list *workloads = xcalloc(1, sizeof *workloads);
+    workloads->store = store;
+    workloads->scope = *scope;
+    workloads->dirty_end = &workloads->dirty;
+    store_listen(store, &(struct store_listener){ on_change, on_sync, workloads });
     for (const struct kind *const *kind = kinds; *kind; kind++)
         for (const struct object *object = store_first(store, (*kind)->resource); object;
              object = object->next)
-            mark_object(board, object);
-    return board;
+            mark_object(workloads, object);
+    return workloads;
 }
 
 static void entry_free(struct entry *entry)
 {
-    witness_free(&entry->witness);
+    observations_free(&entry->observations);
     free((char *)entry->row.image);
     free(entry->refers);
     free(entry);
 }
 
-void board_free(struct board *board)
+void workload_list_free(struct workload_list *workloads)
 {
-    if (!board)
+    if (!workloads)
         return;
-    store_listen(board->store, &(struct store_listener){ 0 });
+    store_listen(workloads->store, &(struct store_listener){ 0 });
     size_t cursor = 0;
-    for (struct entry *entry; (entry = map_next(&board->entries, &cursor));)
+    for (struct entry *entry; (entry = map_next(&workloads->entries, &cursor));)
         entry_free(entry);
-    map_free(&board->entries);
-    map_free(&board->referrers);
-    map_free(&board->waiting);
-    arena_free(&board->scratch);
-    free((void *)board->rows);
-    free(board);
+    map_free(&workloads->entries);
+    map_free(&workloads->referrers);
+    map_free(&workloads->waiting);
+    arena_free(&workloads->scratch);
+    free((void *)workloads->rows);
+    free(workloads);
 }
 
 /* Unknown ranks with healthy, so that rows stay put when their pods arrive. */
@@ -187,12 +187,12 @@ static int compare(const struct row *left, const struct row *right)
     return order ? order : strcmp(left->uid, right->uid);
 }
 
-size_t board_index(const struct board *board, const struct row *row)
+size_t workload_list_index(const struct workload_list *workloads, const struct row *row)
 {
-    size_t low = 0, high = board->count;
+    size_t low = 0, high = workloads->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare(&board->rows[middle]->row, row) < 0)
+        if (compare(&workloads->rows[middle]->row, row) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -200,27 +200,28 @@ size_t board_index(const struct board *board, const struct row *row)
     return low;
 }
 
-static void unlist(struct board *board, struct entry *entry)
+static void unlist(struct workload_list *workloads, struct entry *entry)
 {
-    size_t at = board_index(board, &entry->row);
-    memmove((void *)(board->rows + at), (void *)(board->rows + at + 1),
-            (--board->count - at) * sizeof(struct entry *));
+    size_t at = workload_list_index(workloads, &entry->row);
+    memmove((void *)(workloads->rows + at), (void *)(workloads->rows + at + 1),
+            (--workloads->count - at) * sizeof(struct entry *));
     entry->listed = false;
-    board->order++;
+    workloads->order++;
 }
 
-static void list(struct board *board, struct entry *entry)
+static void list(struct workload_list *workloads, struct entry *entry)
 {
-    if (board->count == board->capacity) {
-        board->capacity = MAX(board->capacity * 2, 64);
-        board->rows = xrealloc((void *)board->rows, board->capacity * sizeof(struct entry *));
+    if (workloads->count == workloads->capacity) {
+        workloads->capacity = MAX(workloads->capacity * 2, 64);
+        workloads->rows =
+            xrealloc((void *)workloads->rows, workloads->capacity * sizeof(struct entry *));
     }
-    size_t at = board_index(board, &entry->row);
-    memmove((void *)(board->rows + at + 1), (void *)(board->rows + at),
-            (board->count++ - at) * sizeof(struct entry *));
-    board->rows[at] = entry;
+    size_t at = workload_list_index(workloads, &entry->row);
+    memmove((void *)(workloads->rows + at + 1), (void *)(workloads->rows + at),
+            (workloads->count++ - at) * sizeof(struct entry *));
+    workloads->rows[at] = entry;
     entry->listed = true;
-    board->order++;
+    workloads->order++;
 }
 
 static const char *headline_image(const struct rollout_view *view)
@@ -267,161 +268,163 @@ static void index_in(struct map *map, struct entry *entry, bool belongs)
         map_remove(map, entry->row.uid);
 }
 
-static void note_dependencies(struct board *board, struct entry *entry,
+static void note_dependencies(struct workload_list *workloads, struct entry *entry,
                               const struct rollout_view *view)
 {
     entry->wants = view->wants;
-    board->wants |= view->wants;
+    workloads->wants |= view->wants;
     entry->recheck_at = view->recheck_at;
-    board->due = chrono_sooner(board->due, view->recheck_at);
-    index_in(&board->waiting, entry, view->recheck_at);
+    workloads->due = chrono_sooner(workloads->due, view->recheck_at);
+    index_in(&workloads->waiting, entry, view->recheck_at);
     entry->refer_count = view->refer_count;
     if (view->refer_count)
         entry->refers =
             memcpy(xrealloc(entry->refers, sizeof view->refers), view->refers, sizeof view->refers);
-    index_in(&board->referrers, entry, view->refer_count);
+    index_in(&workloads->referrers, entry, view->refer_count);
 }
 
-static void recompute(struct board *board, struct entry *entry, millis now)
+static void recompute(struct workload_list *workloads, struct entry *entry, millis now)
 {
-    const struct object *object = store_get(board->store, entry->row.uid);
-    arena_reset(&board->scratch);
+    const struct object *object = store_get(workloads->store, entry->row.uid);
+    arena_reset(&workloads->scratch);
     if (entry->listed)
-        board->in_state[entry->row.state]--;
-    if (!object || !kind_is_workload(board->store, object) || !in_scope(board, object)) {
+        workloads->in_state[entry->row.state]--;
+    if (!object || !kind_is_workload(workloads->store, object) || !in_scope(workloads, object)) {
         if (entry->listed)
-            unlist(board, entry);
-        index_in(&board->entries, entry, false);
-        index_in(&board->referrers, entry, false);
-        index_in(&board->waiting, entry, false);
+            unlist(workloads, entry);
+        index_in(&workloads->entries, entry, false);
+        index_in(&workloads->referrers, entry, false);
+        index_in(&workloads->waiting, entry, false);
         entry_free(entry);
         return;
     }
     struct rollout_view *view =
-        view_build(&board->scratch, board->store, object, &entry->witness, now);
+        view_build(&workloads->scratch, workloads->store, object, &entry->observations, now);
     if (entry->listed && rank(entry->row.state) != rank(view->state))
-        unlist(board, entry);
+        unlist(workloads, entry);
     fill_row(&entry->row, view);
     if (!entry->listed)
-        list(board, entry);
-    board->in_state[view->state]++;
-    note_dependencies(board, entry, view);
-    witness_observe(&entry->witness, view);
+        list(workloads, entry);
+    workloads->in_state[view->state]++;
+    note_dependencies(workloads, entry, view);
+    observations_update(&entry->observations, view);
 }
 
-static void mark_due(struct board *board, millis now)
+static void mark_due(struct workload_list *workloads, millis now)
 {
-    if (!board->due || now < board->due)
+    if (!workloads->due || now < workloads->due)
         return;
-    board->due = 0;
+    workloads->due = 0;
     size_t cursor = 0;
-    for (struct entry *entry; (entry = map_next(&board->waiting, &cursor));) {
+    for (struct entry *entry; (entry = map_next(&workloads->waiting, &cursor));) {
         if (entry->recheck_at <= now)
-            mark(board, entry);
+            mark(workloads, entry);
         else
-            board->due = chrono_sooner(board->due, entry->recheck_at);
+            workloads->due = chrono_sooner(workloads->due, entry->recheck_at);
     }
 }
 
-bool board_refresh(struct board *board, millis now, size_t most)
+bool workload_list_refresh(struct workload_list *workloads, millis now, size_t most)
 {
-    mark_due(board, now);
-    bool any = board->dirty;
-    for (; board->dirty && most; most--) {
-        struct entry *entry = board->dirty;
-        board->dirty = entry->next_dirty;
-        if (!board->dirty)
-            board->dirty_end = &board->dirty;
+    mark_due(workloads, now);
+    bool any = workloads->dirty;
+    for (; workloads->dirty && most; most--) {
+        struct entry *entry = workloads->dirty;
+        workloads->dirty = entry->next_dirty;
+        if (!workloads->dirty)
+            workloads->dirty_end = &workloads->dirty;
         entry->dirty = false;
-        recompute(board, entry, now);
+        recompute(workloads, entry, now);
     }
     return any;
 }
 
-bool board_behind(const struct board *board)
+bool workload_list_behind(const struct workload_list *workloads)
 {
-    return board->dirty;
+    return workloads->dirty;
 }
 
-millis board_due(const struct board *board)
+millis workload_list_due(const struct workload_list *workloads)
 {
-    return board->due;
+    return workloads->due;
 }
 
-size_t board_count(const struct board *board)
+size_t workload_list_count(const struct workload_list *workloads)
 {
-    return board->count;
+    return workloads->count;
 }
 
-size_t board_count_in(const struct board *board, enum state state)
+size_t workload_list_count_in(const struct workload_list *workloads, enum state state)
 {
-    return board->in_state[state];
+    return workloads->in_state[state];
 }
 
-const struct row *board_row(const struct board *board, size_t index)
+const struct row *workload_list_row(const struct workload_list *workloads, size_t index)
 {
-    return index < board->count ? &board->rows[index]->row : NULL;
+    return index < workloads->count ? &workloads->rows[index]->row : NULL;
 }
 
-const struct row *board_find(const struct board *board, const char *uid)
+const struct row *workload_list_find(const struct workload_list *workloads, const char *uid)
 {
-    const struct entry *entry = uid ? map_get(&board->entries, uid) : NULL;
+    const struct entry *entry = uid ? map_get(&workloads->entries, uid) : NULL;
     return entry && entry->listed ? &entry->row : NULL;
 }
 
-unsigned board_order(const struct board *board)
+unsigned workload_list_order(const struct workload_list *workloads)
 {
-    return board->order;
+    return workloads->order;
 }
 
-unsigned board_wants(const struct board *board)
+unsigned workload_list_wants(const struct workload_list *workloads)
 {
-    return board->wants;
+    return workloads->wants;
 }
 
-const struct witness *board_witness(const struct board *board, const char *uid)
+const struct observations *workload_list_observations(const struct workload_list *workloads,
+                                                      const char *uid)
 {
-    const struct entry *entry = (const struct entry *)board_find(board, uid);
-    return entry ? &entry->witness : NULL;
+    const struct entry *entry = (const struct entry *)workload_list_find(workloads, uid);
+    return entry ? &entry->observations : NULL;
 }
 
-struct rollout_view *board_view(const struct board *board, const char *uid, struct arena *arena,
-                                millis now)
+struct rollout_view *workload_list_view(const struct workload_list *workloads, const char *uid,
+                                        struct arena *arena, millis now)
 {
-    const struct witness *witness = board_witness(board, uid);
-    const struct object *object = witness ? store_get(board->store, uid) : NULL;
+    const struct observations *observations = workload_list_observations(workloads, uid);
+    const struct object *object = observations ? store_get(workloads->store, uid) : NULL;
     return object && kind_of(object->resource)
-               ? view_build(arena, board->store, object, witness, now)
+               ? view_build(arena, workloads->store, object, observations, now)
                : NULL;
 }
 
-static bool not_found(const struct board *board, const struct target *target, struct error *err)
+static bool not_found(const struct workload_list *workloads, const struct target *target,
+                      struct error *err)
 {
     const struct kind *kind = target->kind;
-    const char *namespace = board->scope.namespace;
-    if (kind && !store_loaded(board->store, kind->resource))
-        return error_set(err, ERR_FAILED, "%s/%s cannot be read: %s", kind->short_name,
-                         target->name,
-                         text_or(store_reason(board->store, kind->resource), "it was not listed"));
+    const char *namespace = workloads->scope.namespace;
+    if (kind && !store_loaded(workloads->store, kind->resource))
+        return error_set(
+            err, ERR_FAILED, "%s/%s cannot be read: %s", kind->short_name, target->name,
+            text_or(store_reason(workloads->store, kind->resource), "it was not listed"));
     return error_set(err, ERR_FAILED, "there is no %s \"%s\" in %s%s%s",
                      kind ? kind->name : "workload", target->name,
                      namespace ? "namespace " : "any namespace", text_or(namespace, ""),
-                     board->scope.selector ? " that matches the selector" : "");
+                     workloads->scope.selector ? " that matches the selector" : "");
 }
 
-bool board_resolve(const struct board *board, const struct target *target, const struct row **out,
-                   struct error *err)
+bool workload_list_resolve(const struct workload_list *workloads, const struct target *target,
+                           const struct row **out, struct error *err)
 {
     struct buf found = { 0 };
     size_t matches = 0;
-    for (size_t i = 0; i < board->count; i++) {
-        const struct row *row = &board->rows[i]->row;
-        const struct object *object = store_get(board->store, row->uid);
-        if (!object || !kind_of(object->resource) || !names_workload(board, target, object))
+    for (size_t i = 0; i < workloads->count; i++) {
+        const struct row *row = &workloads->rows[i]->row;
+        const struct object *object = store_get(workloads->store, row->uid);
+        if (!object || !kind_of(object->resource) || !names_workload(workloads, target, object))
             continue;
         buf_separate(&found, ", ");
         buf_printf(&found, "%s/%s", row->kind->short_name, row->name);
-        if (!board->scope.namespace)
+        if (!workloads->scope.namespace)
             buf_printf(&found, " in %s", row->namespace);
         *out = row;
         matches++;
@@ -429,12 +432,13 @@ bool board_resolve(const struct board *board, const struct target *target, const
     if (matches > 1)
         error_set(err, ERR_USAGE, "\"%s\" could be any of %s", target->name, buf_text(&found));
     buf_free(&found);
-    return matches ? matches == 1 : not_found(board, target, err);
+    return matches ? matches == 1 : not_found(workloads, target, err);
 }
 
-void board_note(struct board *board, const char *uid, millis at, const char *text)
+void workload_list_note(struct workload_list *workloads, const char *uid, millis at,
+                        const char *text)
 {
-    struct entry *entry = uid ? map_get(&board->entries, uid) : NULL;
+    struct entry *entry = uid ? map_get(&workloads->entries, uid) : NULL;
     if (entry)
-        witness_note(&entry->witness, at, TONE_PLAIN, text);
+        observations_note(&entry->observations, at, TONE_PLAIN, text);
 }

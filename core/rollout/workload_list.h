@@ -5,9 +5,9 @@
 #include "core/kube/selector.h"
 #include "core/rollout/kind.h"
 
-struct board;
+struct workload_list;
 
-/* The part of a view that the list shows. Borrowed until the next board_refresh. */
+/* The part of a view that the list shows. Borrowed until the next workload_list_refresh. */
 struct row {
     const struct kind *kind;
     const char *uid, *namespace, *name;
@@ -26,7 +26,7 @@ struct target {
     const char *name;
 };
 
-/* Which workloads are listed. Borrowed for as long as the board lives. */
+/* Which workloads are listed. Borrowed for as long as the workload list lives. */
 struct scope {
     const char *namespace;           /* NULL for all */
     const struct selector *selector; /* or NULL */
@@ -35,33 +35,35 @@ struct scope {
 };
 
 /* Becomes the store's listener. The store must outlive it. */
-struct board *board_new(struct store *store, const struct scope *scope);
-void board_free(struct board *board);
+struct workload_list *workload_list_new(struct store *store, const struct scope *scope);
+void workload_list_free(struct workload_list *workloads);
 /* Recomputes at most `most` workloads that changed or fell due. True if it did any. */
-bool board_refresh(struct board *board, millis now, size_t most);
-/* More is waiting for board_refresh. */
-bool board_behind(const struct board *board);
-/* When time alone next calls for board_refresh, or 0. */
-millis board_due(const struct board *board);
+bool workload_list_refresh(struct workload_list *workloads, millis now, size_t most);
+/* More is waiting for workload_list_refresh. */
+bool workload_list_behind(const struct workload_list *workloads);
+/* When time alone next calls for workload_list_refresh, or 0. */
+millis workload_list_due(const struct workload_list *workloads);
 
-size_t board_count(const struct board *board);
-size_t board_count_in(const struct board *board, enum state state);
-const struct row *board_row(const struct board *board, size_t index);
-const struct row *board_find(const struct board *board, const char *uid);
-size_t board_index(const struct board *board, const struct row *row);
+size_t workload_list_count(const struct workload_list *workloads);
+size_t workload_list_count_in(const struct workload_list *workloads, enum state state);
+const struct row *workload_list_row(const struct workload_list *workloads, size_t index);
+const struct row *workload_list_find(const struct workload_list *workloads, const char *uid);
+size_t workload_list_index(const struct workload_list *workloads, const struct row *row);
 /* Changes when rows come, go or move, and so says when a filtered list is out of date. */
-unsigned board_order(const struct board *board);
+unsigned workload_list_order(const struct workload_list *workloads);
 /* RES_BITs of everything that any row has needed. */
-unsigned board_wants(const struct board *board);
+unsigned workload_list_wants(const struct workload_list *workloads);
 
 /* NULL if there is no such row. */
-struct rollout_view *board_view(const struct board *board, const char *uid, struct arena *arena,
-                                millis now);
-const struct witness *board_witness(const struct board *board, const char *uid);
+struct rollout_view *workload_list_view(const struct workload_list *workloads, const char *uid,
+                                        struct arena *arena, millis now);
+const struct observations *workload_list_observations(const struct workload_list *workloads,
+                                                      const char *uid);
 /* The one row that a target names. Fails if there is none, or more than one. */
-bool board_resolve(const struct board *board, const struct target *target, const struct row **out,
-                   struct error *err);
+bool workload_list_resolve(const struct workload_list *workloads, const struct target *target,
+                           const struct row **out, struct error *err);
 /* Adds a line, such as an action taken, to a workload's timeline. */
-void board_note(struct board *board, const char *uid, millis at, const char *text);
+void workload_list_note(struct workload_list *workloads, const char *uid, millis at,
+                        const char *text);
 
 #endif

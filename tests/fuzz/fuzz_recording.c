@@ -7,15 +7,15 @@
 static void play(const struct recording *recording)
 {
     struct store *store = store_new();
-    struct board *board = board_new(store, &(struct scope){ 0 });
+    struct workload_list *workloads = workload_list_new(store, &(struct scope){ 0 });
     millis at = recording->start;
     for (size_t i = 0; i < recording->count; i++) {
         REQUIRE(recording->entries[i].at >= at && recording->entries[i].at <= recording->end);
         at = recording->entries[i].at;
-        recording_apply(&recording->entries[i], store, board);
-        board_refresh(board, at, SIZE_MAX);
+        recording_apply(&recording->entries[i], store, workloads);
+        workload_list_refresh(workloads, at, SIZE_MAX);
     }
-    board_free(board);
+    workload_list_free(workloads);
     store_free(store);
 }
 

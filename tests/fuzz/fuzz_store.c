@@ -38,18 +38,18 @@ static millis apply(struct store *store, store_change *change, const uint8_t *da
     return latest;
 }
 
-static void look(struct board *board, millis now)
+static void look(struct workload_list *workloads, millis now)
 {
-    board_refresh(board, now, SIZE_MAX);
+    workload_list_refresh(workloads, now, SIZE_MAX);
     size_t counted = 0;
     for (enum state state = 0; state < STATE_COUNT; state++)
-        counted += board_count_in(board, state);
-    REQUIRE(counted == board_count(board));
-    for (size_t i = 0; i < board_count(board); i++) {
+        counted += workload_list_count_in(workloads, state);
+    REQUIRE(counted == workload_list_count(workloads));
+    for (size_t i = 0; i < workload_list_count(workloads); i++) {
         struct arena arena = { 0 };
-        const struct row *row = board_row(board, i);
-        const struct rollout_view *view = board_view(board, row->uid, &arena, now);
-        REQUIRE(view && board_index(board, row) == i);
+        const struct row *row = workload_list_row(workloads, i);
+        const struct rollout_view *view = workload_list_view(workloads, row->uid, &arena, now);
+        REQUIRE(view && workload_list_index(workloads, row) == i);
         (void)timeline_build(view);
         arena_free(&arena);
     }
@@ -58,21 +58,21 @@ static void look(struct board *board, millis now)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct store *store = store_new();
-    struct board *board = board_new(store, &(struct scope){ 0 });
+    struct workload_list *workloads = workload_list_new(store, &(struct scope){ 0 });
     for (enum resource_id resource = 0; resource < RES_COUNT; resource++) {
         store_list_begin(store, resource);
         store_list_commit(store, resource);
         store_set_sync(store, resource, SYNC_LIVE, NULL);
     }
     millis latest = apply(store, store_put, data, size);
-    look(board, latest + 5 * SECOND);
-    look(board, latest + HOUR);
+    look(workloads, latest + 5 * SECOND);
+    look(workloads, latest + HOUR);
     apply(store, store_delete, data, size);
-    look(board, latest + HOUR);
-    REQUIRE(!board_count(board));
+    look(workloads, latest + HOUR);
+    REQUIRE(!workload_list_count(workloads));
     for (enum resource_id resource = 0; resource < RES_COUNT; resource++)
         REQUIRE(!store_count(store, resource));
-    board_free(board);
+    workload_list_free(workloads);
     store_free(store);
     return 0;
 }

@@ -1,6 +1,7 @@
 /*
- * The screen on a stage: a real store, board and views, behind a session that the test controls.
- * This defines every function of api/ that tui/ calls, so the linker leaves the real ones out.
+ * The screen on a stage: a real store, workload list and views, behind a session that the test
+ * controls. This defines every function of api/ that tui/ calls, so the linker leaves the real ones
+ * out.
  */
 #ifndef TESTS_SCREENS_STAGE_H
 #define TESTS_SCREENS_STAGE_H
@@ -28,8 +29,8 @@ struct replay {
     struct replay_position position;
 };
 
-struct job {
-    struct job_handler handler;
+struct run {
+    struct run_handler handler;
     int started, confirmed, cancelled;
 };
 
@@ -41,14 +42,14 @@ struct log_stream {
 
 struct session {
     struct store *store;
-    struct board *board;
+    struct workload_list *workloads;
     struct scope scope;
     struct health health;
     millis now;
     bool read_only;
     char context[64], namespace[64];
     struct replay replay;
-    struct job job;
+    struct run run;
     struct log_stream log;
     void (*amend)(struct rollout_view *view); /* gives views what other kinds would */
 
@@ -75,23 +76,23 @@ struct operation *action_new(const struct action_request *request)
     return xcalloc(1, sizeof(struct operation));
 }
 
-struct job *job_start(struct session *session, struct operation *operation,
-                      const struct job_handler *handler)
+struct run *run_start(struct session *session, struct operation *operation,
+                      const struct run_handler *handler)
 {
     free(operation);
-    session->job.handler = *handler;
-    session->job.started++;
-    return &session->job;
+    session->run.handler = *handler;
+    session->run.started++;
+    return &session->run;
 }
 
-void job_confirm(struct job *job)
+void run_confirm(struct run *run)
 {
-    job->confirmed++;
+    run->confirmed++;
 }
 
-void job_cancel(struct job *job)
+void run_cancel(struct run *run)
 {
-    job->cancelled++;
+    run->cancelled++;
 }
 
 struct log_stream *log_stream_open(struct session *session, const struct log_request *request,
@@ -202,14 +203,14 @@ const struct store *session_store(const struct session *session)
     return session->store;
 }
 
-const struct board *session_board(const struct session *session)
+const struct workload_list *session_workloads(const struct session *session)
 {
-    return session->board;
+    return session->workloads;
 }
 
 struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
 {
-    struct rollout_view *view = board_view(session->board, uid, arena, session->now);
+    struct rollout_view *view = workload_list_view(session->workloads, uid, arena, session->now);
     if (view && session->amend)
         session->amend(view);
     return view;
@@ -243,7 +244,7 @@ static inline void put(struct session *stage, enum resource_id resource, const c
 
 static inline const char *draw(struct session *stage)
 {
-    while (board_refresh(stage->board, stage->now, SIZE_MAX))
+    while (workload_list_refresh(stage->workloads, stage->now, SIZE_MAX))
         ;
     canvas_reset(&stage->canvas, stage->width, stage->height, stage->ascii);
     stage->lasts = screen_draw(stage->screen, &stage->canvas, stage->steady);
@@ -342,7 +343,7 @@ static inline struct session *stage_open(void)
                                .width = 80,
                                .height = 24,
                                .steady = SECOND };
-    stage->board = board_new(stage->store, &stage->scope);
+    stage->workloads = workload_list_new(stage->store, &stage->scope);
     stage->screen = screen_new(stage, ignore_change, NULL);
     return stage;
 }
@@ -359,7 +360,7 @@ static inline int stage_close(void **state)
     struct session *stage = *state;
     screen_free(stage->screen);
     assert_false(stage->log.open);
-    board_free(stage->board);
+    workload_list_free(stage->workloads);
     store_free(stage->store);
     canvas_free(&stage->canvas);
     arena_free(&stage->arena);

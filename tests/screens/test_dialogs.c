@@ -17,14 +17,14 @@ static const struct plan first_plan = {
 
 static void ask(struct session *stage, const struct plan *plan)
 {
-    stage->job.handler.ask(stage->job.handler.user, &stage->job, plan);
+    stage->run.handler.ask(stage->run.handler.user, &stage->run, plan);
 }
 
 static void finish(struct session *stage, enum error_code code, const char *message)
 {
     struct error result;
     error_set(&result, code, "%s", message);
-    stage->job.handler.done(stage->job.handler.user, &result);
+    stage->run.handler.done(stage->run.handler.user, &result);
 }
 
 static void open_plan(struct session *stage)
@@ -47,9 +47,9 @@ static void test_only_y_confirms(void **state)
         if (!strchr("ynq\003\033", key))
             press(stage, (char[]){ key, '\0' });
     click_on(stage, "y confirm");
-    assert_int_equal(stage->job.confirmed, 0);
+    assert_int_equal(stage->run.confirmed, 0);
     press(stage, "yy");
-    assert_int_equal(stage->job.confirmed, 1);
+    assert_int_equal(stage->run.confirmed, 1);
     finish(stage, ERR_NONE, "deploy/checkout aborted");
     expect(stage, "✓ deploy/checkout aborted");
     expect_no(stage, "Abort deploy");
@@ -64,8 +64,8 @@ static void test_n_and_escape_cancel(void **state)
     press(stage, "ny");
     open_plan(stage);
     press(stage, "\033y");
-    assert_int_equal(stage->job.cancelled, 2);
-    assert_int_equal(stage->job.confirmed, 0);
+    assert_int_equal(stage->run.cancelled, 2);
+    assert_int_equal(stage->run.confirmed, 0);
 }
 
 static void test_a_plan_that_was_not_seen_cannot_be_confirmed(void **state)
@@ -74,11 +74,11 @@ static void test_a_plan_that_was_not_seen_cannot_be_confirmed(void **state)
     press(stage, "ay");
     ask(stage, &first_plan);
     press(stage, "y");
-    assert_int_equal(stage->job.confirmed, 0);
+    assert_int_equal(stage->run.confirmed, 0);
     stage->height = 3;
     draw(stage);
     press(stage, "y");
-    assert_int_equal(stage->job.confirmed, 0);
+    assert_int_equal(stage->run.confirmed, 0);
 
     stage->height = 24;
     draw(stage);
@@ -88,11 +88,11 @@ static void test_a_plan_that_was_not_seen_cannot_be_confirmed(void **state)
     ask(stage, &second);
     expect(stage, "The target changed");
     press(stage, "y");
-    assert_int_equal(stage->job.confirmed, 1);
+    assert_int_equal(stage->run.confirmed, 1);
     stage->steady += stage->lasts;
     expect(stage, "y confirm");
     press(stage, "y");
-    assert_int_equal(stage->job.confirmed, 2);
+    assert_int_equal(stage->run.confirmed, 2);
 }
 
 static void test_pasted_text_is_only_text(void **state)
@@ -102,17 +102,17 @@ static void test_pasted_text_is_only_text(void **state)
     struct session *stage = *state;
     for (size_t i = 0; i < COUNT(pastes); i++)
         arrive(stage, pastes[i]);
-    assert_int_equal(stage->job.started, 0);
+    assert_int_equal(stage->run.started, 0);
     assert_false(stage->screen->quit);
     expect(stage, "Pasted text");
     press(stage, "\033");
     open_plan(stage);
     for (size_t i = 0; i < COUNT(pastes); i++)
         arrive(stage, pastes[i]);
-    assert_int_equal(stage->job.confirmed, 0);
+    assert_int_equal(stage->run.confirmed, 0);
     press(stage, "\033gi\025");
     arrive(stage, "\033[200~web:9\r\033[201~");
-    assert_int_equal(stage->job.started, 1);
+    assert_int_equal(stage->run.started, 1);
     press(stage, "\r");
     assert_string_equal(asked_text, "set-image shop/checkout app=web:9");
 }
@@ -162,7 +162,7 @@ static void test_scale_takes_only_a_number(void **state)
         press(stage, arena_printf(&stage->arena, "\025%s\r", wrong[i]));
         expect(stage, "is not a number");
     }
-    assert_int_equal(stage->job.started, 0);
+    assert_int_equal(stage->run.started, 0);
 }
 
 static void test_a_dialog_keeps_its_target(void **state)
@@ -189,7 +189,7 @@ static void test_what_cannot_work_is_dimmed_and_says_why(void **state)
     assert_int_equal(cell_of(stage, "p pause")->paint, PAINT_DISABLED);
     assert_int_equal(cell_of(stage, "d diff")->paint, PAINT_KEY);
     press(stage, "pausriPFRH");
-    assert_int_equal(stage->job.started, 0);
+    assert_int_equal(stage->run.started, 0);
     expect(stage, "nothing can be changed");
     stage->width = 100;
     expect_beside(stage, "q quit", "N nodes");
@@ -208,7 +208,7 @@ static void test_a_long_operation_shows_progress_and_guards_quitting(void **stat
     for (int i = 1; i <= 700; i++) {
         struct progress progress = { arena_printf(&stage->arena, "evicted pod-%d", i), i, 900,
                                      false };
-        stage->job.handler.say(stage->job.handler.user, &progress);
+        stage->run.handler.say(stage->run.handler.user, &progress);
     }
     expect(stage, "evicted pod-700");
     expect(stage, "700 of 900");
@@ -218,9 +218,9 @@ static void test_a_long_operation_shows_progress_and_guards_quitting(void **stat
     expect(stage, "is still running");
     press(stage, "\rn");
     assert_false(stage->screen->quit);
-    assert_int_equal(stage->job.cancelled, 0);
+    assert_int_equal(stage->run.cancelled, 0);
     press(stage, "ox");
-    assert_int_equal(stage->job.cancelled, 1);
+    assert_int_equal(stage->run.cancelled, 1);
     expect(stage, "Stopped");
     press(stage, "q");
     assert_true(stage->screen->quit);

@@ -60,7 +60,7 @@ static void read_only_starts_nothing(void **state)
     stage->read_only = true;
     press(stage, "ceE");
     expect(stage, "nothing can be changed");
-    assert_int_equal(stage->job.started, 0);
+    assert_int_equal(stage->run.started, 0);
 }
 
 static void every_pane_can_be_reached_at_every_size(void **state)

@@ -52,7 +52,7 @@ bool command_load_target(struct invocation *call, const struct row **out)
     config->once = config->consistent = true;
     if (!command_load(call))
         return false;
-    if (board_resolve(session_board(call->session), config->targets, out, &call->err))
+    if (workload_list_resolve(session_workloads(call->session), config->targets, out, &call->err))
         return true;
     const char *empty = session_health(call->session).empty;
     const char *near = config->targets->kind || call->options->command->name

@@ -10,8 +10,9 @@ static const struct rollout_view *load_history(struct invocation *call)
     const struct row *row;
     if (!command_load_target(call, &row))
         return NULL;
-    const struct rollout_view *view = board_view(session_board(call->session), row->uid,
-                                                 &call->options->arena, session_now(call->session));
+    const struct rollout_view *view =
+        workload_list_view(session_workloads(call->session), row->uid, &call->options->arena,
+                           session_now(call->session));
     if (view->history_known)
         return view;
     error_set(&call->err, ERR_FAILED, "the revisions of %s/%s are not known: %s",

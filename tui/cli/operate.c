@@ -55,7 +55,7 @@ static void print_plan(const struct session *session, const struct plan *plan)
         print_line("  Warning: %s", plan->warnings[i]);
 }
 
-static void on_ask(void *user, struct job *job, const struct plan *plan)
+static void on_ask(void *user, struct run *run, const struct plan *plan)
 {
     struct operating *operating = user;
     clear_bar(operating);
@@ -67,9 +67,9 @@ static void on_ask(void *user, struct job *job, const struct plan *plan)
         else
             print_line("Dry run: nothing was changed.");
         operating->finished = true;
-        job_cancel(job);
+        run_cancel(run);
     } else {
-        job_confirm(job);
+        run_confirm(run);
     }
     fflush(stdout);
 }
@@ -88,15 +88,15 @@ static void on_done(void *user, const struct error *result)
 bool command_operate(struct invocation *call, struct operation *operation)
 {
     if (session_replay(call->session) && !call->options->values[FLAG_DRY_RUN].number) {
-        error_set(&call->err, ERR_FAILED, JOB_NEEDS_CLUSTER "%s",
+        error_set(&call->err, ERR_FAILED, RUN_NEEDS_CLUSTER "%s",
                   operation->previews ? "; --dry-run shows the plan" : "");
         operation->free(operation);
         return false;
     }
     struct operating operating = { call, .terminal = isatty(STDOUT_FILENO) &&
                                                      !text_is(getenv("TERM"), "dumb") };
-    job_start(call->session, operation,
-              &(struct job_handler){ on_ask, on_say, on_done, &operating });
+    run_start(call->session, operation,
+              &(struct run_handler){ on_ask, on_say, on_done, &operating });
     while (!operating.finished)
         ev_run(call->loop, EVRUN_ONCE);
     return !call->err.code;

@@ -13,10 +13,11 @@ enum { MOST_LOG_ROUNDS = 10 };
 
 static void fetch_evidence(struct invocation *call, struct arena *arena)
 {
-    const struct board *board = session_board(call->session);
+    const struct workload_list *workloads = session_workloads(call->session);
     for (int round = 0; round < MOST_LOG_ROUNDS; round++) {
         const struct row *row;
-        for (size_t i = 0; (row = board_row(board, i)) && row->state < STATE_UNKNOWN; i++) {
+        for (size_t i = 0; (row = workload_list_row(workloads, i)) && row->state < STATE_UNKNOWN;
+             i++) {
             arena_reset(arena);
             session_view(call->session, row->uid, arena);
         }
@@ -29,10 +30,10 @@ static void fetch_evidence(struct invocation *call, struct arena *arena)
 static const struct rollout_view *view_at(const struct session *session, size_t index,
                                           struct arena *arena)
 {
-    const struct board *board = session_board(session);
-    const struct row *row = board_row(board, index);
+    const struct workload_list *workloads = session_workloads(session);
+    const struct row *row = workload_list_row(workloads, index);
     arena_reset(arena);
-    return row ? board_view(board, row->uid, arena, session_now(session)) : NULL;
+    return row ? workload_list_view(workloads, row->uid, arena, session_now(session)) : NULL;
 }
 
 /* One workload at a time, so that memory does not grow with the output. */
@@ -49,13 +50,13 @@ static void print_all_json(const struct session *session, struct arena *arena)
 
 static void print_list(const struct session *session)
 {
-    const struct board *board = session_board(session);
+    const struct workload_list *workloads = session_workloads(session);
     bool everywhere = !session_namespace(session);
     struct table table = { .columns = 7 + everywhere };
     table_header(&table, everywhere ? "NAMESPACE" : "");
     table_header(&table, "NAME STATE UPDATED AVAILABLE REVISION IMAGE FOR");
     const struct row *row;
-    for (size_t i = 0; (row = board_row(board, i)); i++) {
+    for (size_t i = 0; (row = workload_list_row(workloads, i)); i++) {
         const char *state =
             state_name(row->stale && row->state == STATE_HEALTHY ? STATE_UNKNOWN : row->state);
         struct figure desired = figure_count(row->replicas.desired);

@@ -43,8 +43,8 @@ static bool resolve_targets(struct invocation *call, struct wait_request *reques
     const char **uids = NULL;
     for (size_t i = 0; i < options->session.target_count; i++) {
         const struct row *row;
-        if (!board_resolve(session_board(call->session), &options->session.targets[i], &row,
-                           &call->err))
+        if (!workload_list_resolve(session_workloads(call->session), &options->session.targets[i],
+                                   &row, &call->err))
             return false;
         if (request->abort_on_failure && !kind_supports(row->kind, ACTION_ABORT, &call->err))
             return false;

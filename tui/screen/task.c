@@ -9,9 +9,9 @@ static void changed(const struct task *task)
 }
 
 /* A hidden task never opens its own dialog: a `y` meant for something else could land in it. */
-static void on_ask(void *user, struct job *job, const struct plan *plan)
+static void on_ask(void *user, struct run *run, const struct plan *plan)
 {
-    (void)job;
+    (void)run;
     struct task *task = user;
     task->state = TASK_ASKING;
     task->plan = plan;
@@ -43,7 +43,7 @@ static void on_say(void *user, const struct progress *progress)
 static void on_done(void *user, const struct error *result)
 {
     struct task *task = user;
-    task->job = NULL;
+    task->run = NULL;
     task->plan = NULL;
     task->state = TASK_ENDED;
     task->result = *result;
@@ -62,8 +62,8 @@ struct task *task_start(struct screen *screen, struct operation *operation, cons
     screen->tasks = task;
     task->lengthy = operation->lengthy;
     task->title = xstrdup(title);
-    struct job_handler handler = { .ask = on_ask, .say = on_say, .done = on_done, .user = task };
-    task->job = job_start(screen->session, operation, &handler);
+    struct run_handler handler = { .ask = on_ask, .say = on_say, .done = on_done, .user = task };
+    task->run = run_start(screen->session, operation, &handler);
     return task;
 }
 
@@ -72,15 +72,15 @@ void task_confirm(struct task *task)
     task->state = TASK_RUNNING;
     task->plan = NULL;
     task->started = session_now(task->screen->session);
-    job_confirm(task->job);
+    run_confirm(task->run);
 }
 
 void task_stop(struct task *task)
 {
-    if (!task->job)
+    if (!task->run)
         return;
-    job_cancel(task->job);
-    task->job = NULL;
+    run_cancel(task->run);
+    task->run = NULL;
     task->plan = NULL;
     task->state = TASK_ENDED;
     error_set(&task->result, ERR_FAILED, "Stopped. What was already sent is not undone");

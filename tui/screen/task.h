@@ -13,7 +13,7 @@ struct task {
     struct screen *screen;
     struct task *next;
     struct layer *dialog; /* NULL while hidden */
-    struct job *job;      /* NULL once ended */
+    struct run *run;      /* NULL once ended */
     enum task_state state;
     bool lengthy;
     char *title;

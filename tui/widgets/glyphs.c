@@ -5,9 +5,9 @@
 #include "core/base/text.h"
 #include "core/rollout/kind.h"
 
-struct look look_of_state(enum state state, bool stale, bool loading)
+struct glyph glyphs_of_state(enum state state, bool stale, bool loading)
 {
-    static const struct look looks[STATE_COUNT] = {
+    static const struct glyph looks[STATE_COUNT] = {
         [STATE_FAILED] = { "✗", "Failed", PAINT_FAILED },
         [STATE_FAILING] = { "✗", "Failing", PAINT_FAILING },
         [STATE_DEGRADED] = { "▲", "Degraded", PAINT_DEGRADED },
@@ -18,14 +18,14 @@ struct look look_of_state(enum state state, bool stale, bool loading)
         [STATE_HEALTHY] = { "✓", "Healthy", PAINT_HEALTHY },
     };
     if (stale)
-        return (struct look){ "?", state == STATE_HEALTHY ? "Stale" : looks[state].word,
-                              PAINT_MUTED };
+        return (struct glyph){ "?", state == STATE_HEALTHY ? "Stale" : looks[state].word,
+                               PAINT_MUTED };
     if (loading && state == STATE_UNKNOWN)
-        return (struct look){ "…", "Loading", PAINT_MUTED };
+        return (struct glyph){ "…", "Loading", PAINT_MUTED };
     return looks[state];
 }
 
-enum pod_look look_classify_pod(const struct view_pod *pod)
+enum pod_glyph glyphs_classify_pod(const struct view_pod *pod)
 {
     if (pod->fault != CAUSE_NONE)
         return POD_FAULTY;
@@ -36,9 +36,9 @@ enum pod_look look_classify_pod(const struct view_pod *pod)
     return pod->available_at ? POD_WARMING : POD_STARTING;
 }
 
-struct look look_of_pod(enum pod_look sort)
+struct glyph glyphs_of_pod(enum pod_glyph sort)
 {
-    static const struct look looks[POD_LOOKS] = {
+    static const struct glyph looks[POD_GLYPHS] = {
         [POD_AVAILABLE] = { "●", "available", PAINT_GOOD },
         [POD_WARMING] = { "◐", "ready, not yet available", PAINT_PROGRESSING },
         [POD_STARTING] = { "○", "starting", PAINT_WARNING },
@@ -48,7 +48,7 @@ struct look look_of_pod(enum pod_look sort)
     return looks[sort];
 }
 
-enum paint look_of_tone(enum tone tone)
+enum paint glyphs_of_tone(enum tone tone)
 {
     static const enum paint paints[] = { [TONE_PLAIN] = PAINT_TEXT,
                                          [TONE_GOOD] = PAINT_GOOD,
@@ -57,14 +57,14 @@ enum paint look_of_tone(enum tone tone)
     return paints[tone];
 }
 
-enum paint look_of_roles(unsigned roles)
+enum paint glyphs_of_roles(unsigned roles)
 {
     if (roles & (ROLE_STABLE | ROLE_ACTIVE))
         return PAINT_GOOD;
     return roles & (ROLE_NEW | ROLE_CANARY | ROLE_PREVIEW) ? PAINT_NEW : PAINT_MUTED;
 }
 
-const char *look_roles(struct frame *frame, unsigned roles)
+const char *glyphs_roles(struct frame *frame, unsigned roles)
 {
     struct buf words = { 0 };
     /* Beside these, "new" says little and takes the room of what matters. */
@@ -79,7 +79,7 @@ const char *look_roles(struct frame *frame, unsigned roles)
     return arena_adopt(frame->arena, &words);
 }
 
-const char *look_sentence(struct frame *frame, const char *message)
+const char *glyphs_sentence(struct frame *frame, const char *message)
 {
     size_t letters = strspn(message, "abcdefghijklmnopqrstuvwxyz");
     if (!letters || message[letters] != ' ')
@@ -87,12 +87,12 @@ const char *look_sentence(struct frame *frame, const char *message)
     return frame_printf(frame, "%c%s", *message - 'a' + 'A', message + 1);
 }
 
-const char *look_number(struct frame *frame, int64_t number)
+const char *glyphs_number(struct frame *frame, int64_t number)
 {
     return number ? frame_printf(frame, "%lld", (long long)number) : "-";
 }
 
-const char *look_image(struct frame *frame, const char *image)
+const char *glyphs_image(struct frame *frame, const char *image)
 {
     enum { DIGEST_SHOWN = sizeof "@sha256:" - 1 + 8 };
     const char *slash = strrchr(image, '/');
@@ -116,8 +116,8 @@ static bool is_in_every_revision(const struct rollout_view *view, const char *im
     return true;
 }
 
-const char *look_images(struct frame *frame, const struct rollout_view *view,
-                        const struct pod_template *template)
+const char *glyphs_images(struct frame *frame, const struct rollout_view *view,
+                          const struct pod_template *template)
 {
     if (!template || !template->container_count)
         return "";
@@ -125,13 +125,14 @@ const char *look_images(struct frame *frame, const struct rollout_view *view,
     for (unsigned i = 0; i < template->container_count; i++) {
         if (!is_in_every_revision(view, template->images[i])) {
             buf_separate(&images, ", ");
-            buf_puts(&images, look_image(frame, template->images[i]));
+            buf_puts(&images, glyphs_image(frame, template->images[i]));
         }
     }
-    return images.len ? arena_adopt(frame->arena, &images) : look_image(frame, template->images[0]);
+    return images.len ? arena_adopt(frame->arena, &images)
+                      : glyphs_image(frame, template->images[0]);
 }
 
-const char *look_target(struct frame *frame, const struct rollout_view *view)
+const char *glyphs_target(struct frame *frame, const struct rollout_view *view)
 {
     return frame_printf(frame, "%s/%s", view->kind->short_name, view->name);
 }

@@ -5,39 +5,39 @@
 #include "core/rollout/view.h"
 #include "tui/widgets/frame.h"
 
-struct look {
+struct glyph {
     const char *glyph, *word;
     enum paint paint;
 };
 
-enum pod_look { POD_AVAILABLE, POD_WARMING, POD_STARTING, POD_FAULTY, POD_LEAVING, POD_LOOKS };
+enum pod_glyph { POD_AVAILABLE, POD_WARMING, POD_STARTING, POD_FAULTY, POD_LEAVING, POD_GLYPHS };
 
 /* What is out of date is never called healthy. */
-struct look look_of_state(enum state state, bool stale, bool loading);
+struct glyph glyphs_of_state(enum state state, bool stale, bool loading);
 
-enum pod_look look_classify_pod(const struct view_pod *pod);
-struct look look_of_pod(enum pod_look sort);
+enum pod_glyph glyphs_classify_pod(const struct view_pod *pod);
+struct glyph glyphs_of_pod(enum pod_glyph sort);
 
-enum paint look_of_tone(enum tone tone);
-enum paint look_of_roles(unsigned roles);
+enum paint glyphs_of_tone(enum tone tone);
+enum paint glyphs_of_roles(unsigned roles);
 
 /* "stable,active" */
-const char *look_roles(struct frame *frame, unsigned roles);
+const char *glyphs_roles(struct frame *frame, unsigned roles);
 
 /* Messages are written to follow "rolltop: ". One that opens with a name keeps its case. */
-const char *look_sentence(struct frame *frame, const char *message);
+const char *glyphs_sentence(struct frame *frame, const char *message);
 
 /* A revision's number; "-" for none. */
-const char *look_number(struct frame *frame, int64_t number);
+const char *glyphs_number(struct frame *frame, int64_t number);
 
 /* Without registry and path, and with a digest cut short. */
-const char *look_image(struct frame *frame, const char *image);
+const char *glyphs_image(struct frame *frame, const char *image);
 
 /* Those that tell this revision from the others, else the first. The template may be NULL. */
-const char *look_images(struct frame *frame, const struct rollout_view *view,
-                        const struct pod_template *template);
+const char *glyphs_images(struct frame *frame, const struct rollout_view *view,
+                          const struct pod_template *template);
 
 /* "deploy/web" */
-const char *look_target(struct frame *frame, const struct rollout_view *view);
+const char *glyphs_target(struct frame *frame, const struct rollout_view *view);
 
 #endif

@@ -191,7 +191,7 @@ static enum state state_of(struct rollout_view *view, struct phase phase)
     if (view->complete)
         return view->pods_known ? STATE_HEALTHY : STATE_UNKNOWN;
     bool moving = !view->observed || text_is(phase.message, "rollout is restarting") ||
-                  view_before(view, witness_scaling_until(view->witness, view)) ||
+                  view_before(view, observations_scaling_until(view->observations, view)) ||
                   view_old_pods(view);
     return view->settled && !moving && view->replicas.available < view->replicas.desired
                ? STATE_DEGRADED

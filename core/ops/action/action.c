@@ -19,15 +19,15 @@ enum phase { READING_TARGET, READING_REST, ASKING, OBSERVING, WRITING };
 
 struct action_run {
     struct operation operation;
-    struct arena arena; /* what outlasts a survey */
+    struct arena arena; /* what outlasts a fresh read */
     struct action_request request;
-    struct witness witness;
+    struct observations observations;
     const char *label, *title, *path;
 
     enum phase phase;
     const char *reading; /* the path of the GET that is out */
     int read_tries, plans, races;
-    struct survey survey;
+    struct fresh_read fresh;
     struct planner planner;
     millis began, planned_at, observe_until;
 
@@ -58,7 +58,7 @@ static const char *spell_writes(struct action_run *run)
 {
     const struct plan *plan = &run->planner.plan;
     struct buf text = { 0 };
-    buf_printf(&text, "%lld", (long long)json_int(run->survey.target, "metadata.generation", 0));
+    buf_printf(&text, "%lld", (long long)json_int(run->fresh.target, "metadata.generation", 0));
     for (size_t i = 0; i < plan->write_count; i++)
         buf_printf(&text, " %s %s", plan->writes[i].request.path,
                    text_or(plan->writes[i].request.body, ""));
@@ -112,8 +112,8 @@ static struct effect start_write(struct action_run *run, millis now)
 /* False if the draft was made from a later spec than the plan was. */
 static bool take_draft(struct action_run *run, const struct reply *reply)
 {
-    struct arena *arena = &run->survey.arena;
-    const cJSON *draft = json_parse_in(arena, reply->body, reply->len), *read = run->survey.target;
+    struct arena *arena = &run->fresh.arena;
+    const cJSON *draft = json_parse_in(arena, reply->body, reply->len), *read = run->fresh.target;
     run->planner.plan.writes[run->next_write + 1].request.body = json_print_in(arena, draft);
     return (json_equal(json_get(draft, "metadata.uid"), json_get(read, "metadata.uid")) &&
             json_equal(json_get(draft, "metadata.generation"),
@@ -190,11 +190,11 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
 {
     struct planner *planner = &run->planner;
     *planner = (struct planner){
-        .arena = &run->survey.arena,
-        .survey = &run->survey,
+        .arena = &run->fresh.arena,
+        .fresh = &run->fresh,
         .request = &run->request,
         .view = view,
-        .target = run->survey.target,
+        .target = run->fresh.target,
         .label = run->label,
         .path = run->path,
         .now = run->began,
@@ -208,19 +208,19 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
     return true;
 }
 
-static struct effect survey_further(struct action_run *run, millis now)
+static struct effect read_further(struct action_run *run, millis now)
 {
-    struct survey *survey = &run->survey;
-    if (!survey->object) {
+    struct fresh_read *fresh = &run->fresh;
+    if (!fresh->object) {
         error_set(&run->result, ERR_FAILED, "%s was deleted", run->label);
         return done(run);
     }
     struct rollout_view *view =
-        view_build(&survey->arena, survey->store, survey->object, &run->witness, now);
-    const char *path = survey_next_list(survey, view);
+        view_build(&fresh->arena, fresh->store, fresh->object, &run->observations, now);
+    const char *path = fresh_read_next_list(fresh, view);
     bool planned = !path && make_plan(run, view);
-    path = path ? path : survey_next_list(survey, view);
-    path = path ? path : survey->fetching;
+    path = path ? path : fresh_read_next_list(fresh, view);
+    path = path ? path : fresh->fetching;
     if (path)
         return read_path(run, READING_REST, path);
     if (planned)
@@ -237,11 +237,11 @@ static bool take_target(struct action_run *run, const struct reply *reply)
                          request->kind->name, request->name, request->namespace);
     if (!reply_ok(reply))
         return reply_error(reply, &run->result);
-    if (!survey_begin(&run->survey, request->kind->resource, reply, &run->result))
+    if (!fresh_read_begin(&run->fresh, request->kind->resource, reply, &run->result))
         return false;
     if (!run->operation.uid)
-        run->operation.uid = arena_strdup(&run->arena, run->survey.object->uid);
-    return text_is(run->operation.uid, run->survey.object->uid) ||
+        run->operation.uid = arena_strdup(&run->arena, run->fresh.object->uid);
+    return text_is(run->operation.uid, run->fresh.object->uid) ||
            error_set(&run->result, ERR_FAILED,
                      "%s was replaced by another object of that name; nothing was written",
                      run->label);
@@ -255,10 +255,10 @@ static struct effect take_read(struct action_run *run, const struct reply *reply
                                     now + MIN(MAX(reply->retry_after, SECOND / 4), 10 * SECOND) };
     run->read_tries = 0;
     if (run->phase == READING_REST)
-        survey_take(&run->survey, reply);
+        fresh_read_take(&run->fresh, reply);
     else if (!take_target(run, reply))
         return done(run);
-    return survey_further(run, now);
+    return read_further(run, now);
 }
 
 static struct effect take_yes(struct action_run *run, millis now)
@@ -290,7 +290,7 @@ static struct effect action_step(struct operation *self, const struct event *eve
 static void action_free(struct operation *self)
 {
     struct action_run *run = (struct action_run *)self;
-    survey_free(&run->survey);
+    fresh_read_free(&run->fresh);
     arena_free(&run->arena);
     free(run);
 }
@@ -308,10 +308,10 @@ static void copy_request(struct action_run *run, const struct action_request *re
     run->request.login = arena_strdup(arena, request->login);
     run->request.release = arena_strdup(arena, request->release);
     run->request.uid = run->operation.uid = arena_strdup(arena, request->uid);
-    if (request->witness)
-        run->witness = *request->witness;
-    run->witness.story = NULL;
-    run->request.witness = &run->witness;
+    if (request->observations)
+        run->observations = *request->observations;
+    run->observations.story = NULL;
+    run->request.observations = &run->observations;
 }
 
 struct operation *action_new(const struct action_request *request)

@@ -9,8 +9,8 @@ struct action_request {
     enum action action;
     const struct kind *kind;
     const char *namespace, *name;
-    const char *uid;               /* if set, another object of that name is refused */
-    const struct witness *witness; /* board_witness(), or NULL */
+    const char *uid;                         /* if set, another object of that name is refused */
+    const struct observations *observations; /* workload_list_observations(), or NULL */
 
     int64_t revision;  /* abort, rollback, hold; 0 for the default */
     bool accept_guess; /* abort with no stable revision plans for the previous one, not refuses */

@@ -47,7 +47,7 @@ void planner_warn(struct planner *planner, const char *format, ...)
 
 const cJSON *planner_fetch(struct planner *planner, const char *path)
 {
-    const struct fetched *fetched = survey_fetch(planner->survey, path);
+    const struct fetched *fetched = fresh_read_fetch(planner->fresh, path);
     if (!fetched || !fetched->object)
         planner_refuse(planner, "%s", fetched ? fetched->refusal : "not read yet");
     return fetched ? fetched->object : NULL;

@@ -11,7 +11,7 @@
 
 struct planner {
     struct arena *arena;
-    struct survey *survey;
+    struct fresh_read *fresh;
     const struct action_request *request;
     struct rollout_view *view;
     const cJSON *target; /* whole, unlike view->json */

@@ -350,7 +350,7 @@ static bool offer_plan(struct evacuate_run *run, struct effect *effect)
     return true;
 }
 
-static void end_survey(struct evacuate_run *run)
+static void end_reading(struct evacuate_run *run)
 {
     evacuation_plan(&run->state);
     run->site = 0;
@@ -408,7 +408,7 @@ static bool advance(struct evacuate_run *run, struct effect *effect)
         return true;
     }
     if (run->phase == SURVEYING)
-        end_survey(run);
+        end_reading(run);
     else if (run->phase == CHECKING)
         end_round(run);
     else

@@ -40,7 +40,7 @@ static struct prose compose_changes(struct frame *frame, const struct rollout_vi
         return prose;
     }
     prose_printf(&prose, PAINT_STRONG,
-                 "Going back to revision %s changes:", look_number(frame, revision->number));
+                 "Going back to revision %s changes:", glyphs_number(frame, revision->number));
     changes_between(&prose, view->template, revision->template);
     if (revision->instant)
         prose_line(&prose, PAINT_GOOD, "It returns at once, without repeating the steps.");

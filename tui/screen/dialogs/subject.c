@@ -43,7 +43,8 @@ void subject_plan(struct screen *screen, const struct subject *subject,
     request.uid = subject->uid;
     request.namespace = subject->namespace;
     request.name = subject->name;
-    request.witness = board_witness(session_board(screen->session), subject->uid);
+    request.observations =
+        workload_list_observations(session_workloads(screen->session), subject->uid);
     /* The dialog labels a guess as one, which a command has no chance to do. */
     request.accept_guess = true;
     struct operation *operation = subject->kind->procedure[request.action]

@@ -19,7 +19,7 @@ static void draw_in_full(const struct pane *pane)
         const struct condition *condition = &pane->view->conditions[i];
         prose_gap(&prose);
         prose_line(&prose, PAINT_STRONG, condition->type);
-        prose_printf(&prose, look_of_tone(condition->tone), "  %s", condition->status);
+        prose_printf(&prose, glyphs_of_tone(condition->tone), "  %s", condition->status);
         prose_printf(&prose, PAINT_TEXT, "  %s", condition->reason);
         prose_printf(&prose, PAINT_MUTED, "  %s", frame_age(pane->frame, condition->changed));
         prose_line(&prose, PAINT_TEXT, "  ");
@@ -63,7 +63,7 @@ void conditions_draw(const struct pane *pane)
     for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++) {
         const struct condition *condition = &conditions[i];
         table_text(table, PAINT_TEXT, condition->type);
-        table_text(table, look_of_tone(condition->tone), condition->status);
+        table_text(table, glyphs_of_tone(condition->tone), condition->status);
         table_text(table, PAINT_TEXT, condition->reason);
         table_text(table, PAINT_MUTED, frame_age(pane->frame, condition->changed));
         table_text(table, PAINT_MUTED, condition->message);

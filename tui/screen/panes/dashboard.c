@@ -74,7 +74,7 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     if (id == PANE_CHART)
         availability_draw(pane, timeline);
     else if (id == PANE_HAPPENINGS)
-        happenings_draw(pane, timeline, "Lately");
+        timeline_pane_draw(pane, timeline, "Lately");
     else
         plain[id](pane);
     if (frame->stale || pane->view->stale)
@@ -82,7 +82,7 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     if (pane->zoomed) {
         struct pen border = pen_at(frame->canvas, rect_inset(pane->box, 1, 0), pane->box.h - 1);
         box_caption_right(&border, PAINT_KEY, "Esc unzooms");
-        box_caption(&border, PAINT_STRONG, look_target(frame, pane->view));
+        box_caption(&border, PAINT_STRONG, glyphs_target(frame, pane->view));
     }
 }
 
@@ -199,7 +199,7 @@ struct layer *dashboard_open(struct screen *screen)
 const struct row *dashboard_selection(const struct layer *layer)
 {
     const char *uid = ((const struct dashboard *)layer)->list.selected;
-    return uid ? board_find(session_board(layer->screen->session), uid) : NULL;
+    return uid ? workload_list_find(session_workloads(layer->screen->session), uid) : NULL;
 }
 
 bool dashboard_paused(const struct layer *layer)

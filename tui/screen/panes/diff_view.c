@@ -40,7 +40,7 @@ static const struct revision *revision_at(struct diff_view *self, enum part end,
 
 static const char *name_of(struct frame *frame, const struct revision *revision)
 {
-    return revision ? frame_printf(frame, "revision %s", look_number(frame, revision->number))
+    return revision ? frame_printf(frame, "revision %s", glyphs_number(frame, revision->number))
                     : "the present spec";
 }
 
@@ -68,7 +68,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     box_draw(frame->canvas, boxes, 2);
     box_focus(frame->canvas, boxes[reading]);
     struct pen border = box_title(frame->canvas, boxes[0], "Diff", !reading);
-    box_caption(&border, PAINT_MUTED, look_target(frame, view));
+    box_caption(&border, PAINT_MUTED, glyphs_target(frame, view));
     if (!reading)
         box_caption_right(&border, PAINT_KEY,
                           self->focus == FROM ? "↑↓ picks from" : "↑↓ picks to");

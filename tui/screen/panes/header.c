@@ -66,15 +66,15 @@ static void draw_place(const struct screen *screen, struct pen *pen)
 }
 
 /* The first `worded` counts are spelt out, and the rest have only their glyph. */
-static int draw_counts(const struct board *board, struct frame *frame, bool stale, struct pen *pen,
-                       int worded)
+static int draw_counts(const struct workload_list *workloads, struct frame *frame, bool stale,
+                       struct pen *pen, int worded)
 {
     int width = 0;
     for (enum state state = 0; state < STATE_COUNT; state++) {
-        size_t count = board_count_in(board, state);
+        size_t count = workload_list_count_in(workloads, state);
         if (!count)
             continue;
-        struct look look = look_of_state(state, stale, false);
+        struct glyph look = glyphs_of_state(state, stale, false);
         const char *text = worded-- > 0
                                ? frame_printf(frame, "  %s %zu %c%s", look.glyph, count,
                                               tolower((unsigned char)look.word[0]), look.word + 1)
@@ -98,11 +98,11 @@ static void draw_bar(const struct screen *screen, struct frame *frame, const str
     pen.end--;
     draw_place(screen, &pen);
 
-    const struct board *board = session_board(screen->session);
+    const struct workload_list *workloads = session_workloads(screen->session);
     int worded = STATE_COUNT;
-    while (worded && draw_counts(board, frame, frame->stale, NULL, worded) > pen_room(&pen))
+    while (worded && draw_counts(workloads, frame, frame->stale, NULL, worded) > pen_room(&pen))
         worded--;
-    draw_counts(board, frame, frame->stale, &pen, worded);
+    draw_counts(workloads, frame, frame->stale, &pen, worded);
 }
 
 static void draw_banner(struct frame *frame, struct rect *area, enum paint paint, const char *lead,

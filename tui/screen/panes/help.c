@@ -42,14 +42,14 @@ static void add_keys(struct prose *prose, const struct layer *layer)
     }
 }
 
-static void add_term(struct prose *prose, struct look look, const char *meaning)
+static void add_term(struct prose *prose, struct glyph look, const char *meaning)
 {
     prose_line(prose, look.paint, frame_printf(prose->frame, "%s %s", look.glyph, look.word));
     prose_tab(prose, TERM_WIDTH);
     prose_add(prose, PAINT_TEXT, meaning);
 }
 
-static void add_glyph(struct prose *prose, struct look look)
+static void add_glyph(struct prose *prose, struct glyph look)
 {
     prose_add(prose, look.paint, look.glyph);
     prose_printf(prose, PAINT_TEXT, " %s   ", look.word);
@@ -70,21 +70,21 @@ static void add_legend(struct prose *prose)
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "STATES");
     for (enum state state = 0; state < STATE_COUNT; state++)
-        add_term(prose, look_of_state(state, false, false), meanings[state]);
-    add_term(prose, look_of_state(STATE_HEALTHY, true, false),
+        add_term(prose, glyphs_of_state(state, false, false), meanings[state]);
+    add_term(prose, glyphs_of_state(STATE_HEALTHY, true, false),
              "out of date; it was healthy before");
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "PODS");
     prose_line(prose, PAINT_TEXT, "");
-    for (enum pod_look sort = 0; sort < POD_LOOKS; sort++)
-        add_glyph(prose, look_of_pod(sort));
+    for (enum pod_glyph sort = 0; sort < POD_GLYPHS; sort++)
+        add_glyph(prose, glyphs_of_pod(sort));
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "PROGRESS");
     prose_line(prose, PAINT_TEXT, "");
-    add_glyph(prose, (struct look){ "■", "updated and available", PAINT_PROGRESSING });
-    add_glyph(prose, (struct look){ "□", "updated", PAINT_PROGRESSING });
-    add_glyph(prose, (struct look){ "✗", "faulty", PAINT_ERROR });
-    add_glyph(prose, (struct look){ "·", "to do", PAINT_TRACK });
+    add_glyph(prose, (struct glyph){ "■", "updated and available", PAINT_PROGRESSING });
+    add_glyph(prose, (struct glyph){ "□", "updated", PAINT_PROGRESSING });
+    add_glyph(prose, (struct glyph){ "✗", "faulty", PAINT_ERROR });
+    add_glyph(prose, (struct glyph){ "·", "to do", PAINT_TRACK });
 }
 
 static void draw(struct layer *layer, struct frame *frame, struct rect body)

@@ -28,21 +28,22 @@ static bool row_has(const struct row *row, const char *term, bool namespaces)
 }
 
 /* Changes whenever the matches might, without looking at any row. */
-static uint64_t fingerprint(const struct board *board)
+static uint64_t fingerprint(const struct workload_list *workloads)
 {
-    uint64_t print = (uintptr_t)board + board_order(board);
+    uint64_t print = (uintptr_t)workloads + workload_list_order(workloads);
     for (enum state state = 0; state < STATE_COUNT; state++)
-        print = print * 1000003 + board_count_in(board, state);
+        print = print * 1000003 + workload_list_count_in(workloads, state);
     return print;
 }
 
-static void match(struct list *list, const struct board *board, bool namespaces)
+static void match(struct list *list, const struct workload_list *workloads, bool namespaces)
 {
-    if (text_is(list->matched_text, list->filter.text) && list->matched_board == fingerprint(board))
+    if (text_is(list->matched_text, list->filter.text) &&
+        list->matched_workloads == fingerprint(workloads))
         return;
     xreplace(&list->matched_text, list->filter.text);
-    list->matched_board = fingerprint(board);
-    list->match_count = board_count(board);
+    list->matched_workloads = fingerprint(workloads);
+    list->match_count = workload_list_count(workloads);
     list->matches = xrealloc(list->matches, (list->match_count + 1) * sizeof *list->matches);
     for (size_t i = 0; i < list->match_count; i++)
         list->matches[i] = i;
@@ -51,7 +52,7 @@ static void match(struct list *list, const struct board *board, bool namespaces)
     for (char *term = strtok_r(terms.text, " ", &rest); term; term = strtok_r(NULL, " ", &rest)) {
         size_t kept = 0;
         for (size_t i = 0; i < list->match_count; i++)
-            if (row_has(board_row(board, list->matches[i]), term, namespaces))
+            if (row_has(workload_list_row(workloads, list->matches[i]), term, namespaces))
                 list->matches[kept++] = list->matches[i];
         list->match_count = kept;
     }
@@ -62,14 +63,16 @@ static bool is_filtered(const struct list *list)
     return list->filter.text[0] != '\0';
 }
 
-static int count_of(const struct list *list, const struct board *board)
+static int count_of(const struct list *list, const struct workload_list *workloads)
 {
-    return (int)(is_filtered(list) ? list->match_count : board_count(board));
+    return (int)(is_filtered(list) ? list->match_count : workload_list_count(workloads));
 }
 
-static const struct row *row_at(const struct list *list, const struct board *board, int position)
+static const struct row *row_at(const struct list *list, const struct workload_list *workloads,
+                                int position)
 {
-    return board_row(board, is_filtered(list) ? list->matches[position] : (size_t)position);
+    return workload_list_row(workloads,
+                             is_filtered(list) ? list->matches[position] : (size_t)position);
 }
 
 static int compare_indices(const void *left, const void *right)
@@ -79,12 +82,12 @@ static int compare_indices(const void *left, const void *right)
 }
 
 /* -1 if the selected workload is gone or filtered out. */
-static int find_selected(const struct list *list, const struct board *board)
+static int find_selected(const struct list *list, const struct workload_list *workloads)
 {
-    const struct row *row = list->selected ? board_find(board, list->selected) : NULL;
+    const struct row *row = list->selected ? workload_list_find(workloads, list->selected) : NULL;
     if (!row)
         return -1;
-    size_t index = board_index(board, row);
+    size_t index = workload_list_index(workloads, row);
     if (!is_filtered(list))
         return (int)index;
     const size_t *found =
@@ -94,13 +97,13 @@ static int find_selected(const struct list *list, const struct board *board)
 
 int list_update(struct list *list, struct session *session)
 {
-    const struct board *board = session_board(session);
+    const struct workload_list *workloads = session_workloads(session);
     struct scroll *scroll = &list->scroll;
     bool retyped = is_filtered(list) && !text_is(list->matched_text, list->filter.text);
     if (is_filtered(list))
-        match(list, board, !session_namespace(session));
-    int count = count_of(list, board);
-    int found = find_selected(list, board);
+        match(list, workloads, !session_namespace(session));
+    int count = count_of(list, workloads);
+    int found = find_selected(list, workloads);
     list->anchored |= scroll->moved;
     if (!list->anchored || (retyped && found < 0))
         scroll->cursor = 0;
@@ -108,7 +111,7 @@ int list_update(struct list *list, struct session *session)
         scroll->cursor = found;
     scroll->moved = false;
     scroll->cursor = clamp(scroll->cursor, 0, count - 1);
-    xreplace(&list->selected, count ? row_at(list, board, scroll->cursor)->uid : NULL);
+    xreplace(&list->selected, count ? row_at(list, workloads, scroll->cursor)->uid : NULL);
     list->anchored |= count && session_settled(session);
     return count;
 }
@@ -135,10 +138,10 @@ static const char *fraction(struct frame *frame, int part, int whole)
 
 static const char *revision_text(struct frame *frame, const struct row *row)
 {
-    const char *current = look_number(frame, row->revision);
+    const char *current = glyphs_number(frame, row->revision);
     if (!row->stable_revision || row->stable_revision == row->revision)
         return current;
-    return frame_printf(frame, "%s → %s", look_number(frame, row->stable_revision), current);
+    return frame_printf(frame, "%s → %s", glyphs_number(frame, row->stable_revision), current);
 }
 
 /* Every edit goes unobserved for an instant, which is not worth a column. */
@@ -173,7 +176,7 @@ static void add_row(struct table *table, struct frame *frame, const struct row *
 {
     const struct replicas *replicas = &row->replicas;
     bool stale = frame->stale || row->stale;
-    struct look look = look_of_state(row->state, stale, row->loading);
+    struct glyph look = glyphs_of_state(row->state, stale, row->loading);
     enum paint text = stale ? PAINT_MUTED : PAINT_TEXT;
     enum paint available = replicas->available < replicas->desired ? PAINT_WARNING : PAINT_TEXT;
     if (row->breached || (replicas->desired > 0 && replicas->available == 0))
@@ -191,7 +194,7 @@ static void add_row(struct table *table, struct frame *frame, const struct row *
                frame_printf(frame, "%s%s", row->breached ? "!" : "",
                             fraction(frame, replicas->available, replicas->desired)));
     table_text(table, text, revision_text(frame, row));
-    table_text(table, text, look_image(frame, row->image));
+    table_text(table, text, glyphs_image(frame, row->image));
     table_text(table, PAINT_MUTED, time_text(frame, row, stale));
 }
 
@@ -200,7 +203,7 @@ static void draw_empty(const struct list *list, struct session *session, struct 
 {
     struct health health = session_health(session);
     struct prose prose = prose_new(frame, area.w);
-    if (board_count(session_board(session))) {
+    if (workload_list_count(session_workloads(session))) {
         prose_printf(&prose, PAINT_TEXT, "Nothing matches \"%s\". Esc clears the filter.",
                      list->filter.text);
     } else if (health.problem) {
@@ -209,7 +212,7 @@ static void draw_empty(const struct list *list, struct session *session, struct 
         prose_gap(&prose);
         prose_line(&prose, PAINT_MUTED, "Trying again. c switches context, q quits.");
     } else if (health.empty) {
-        prose_add(&prose, PAINT_STRONG, look_sentence(frame, health.empty));
+        prose_add(&prose, PAINT_STRONG, glyphs_sentence(frame, health.empty));
         prose_gap(&prose);
         if (health.link != LINK_FILE)
             prose_line(&prose, PAINT_MUTED, "n switches namespace, c switches context.");
@@ -222,14 +225,14 @@ static void draw_empty(const struct list *list, struct session *session, struct 
 void list_draw(struct list *list, struct session *session, struct frame *frame, struct rect box,
                bool focused)
 {
-    const struct board *board = session_board(session);
+    const struct workload_list *workloads = session_workloads(session);
     struct scroll *scroll = &list->scroll;
-    int count = count_of(list, board);
+    int count = count_of(list, workloads);
     struct pen border = box_title(frame->canvas, box, "Rollouts", focused);
     if (is_filtered(list)) {
         box_caption(&border, PAINT_WARNING,
-                    frame_printf(frame, "%d of %zu match /%s", count, board_count(board),
-                                 list->filter.text));
+                    frame_printf(frame, "%d of %zu match /%s", count,
+                                 workload_list_count(workloads), list->filter.text));
     }
     struct table *table =
         table_begin(frame, columns, COUNT(columns), rect_inset(box, 1, 1), scroll, count);
@@ -243,7 +246,7 @@ void list_draw(struct list *list, struct session *session, struct frame *frame, 
     }
     table_remember(table, list->widths);
     for (int i = scroll->top; i < scroll_end(scroll); i++)
-        add_row(table, frame, row_at(list, board, i), !session_namespace(session));
+        add_row(table, frame, row_at(list, workloads, i), !session_namespace(session));
     table_end(table, focused ? CURSOR_LIT : CURSOR_MARKED);
     scroll_draw(scroll, frame->canvas, box);
 }

@@ -13,10 +13,10 @@ struct list {
     bool anchored;  /* until loading ends or the user acts, the worst row is selected */
     int widths[TABLE_COLUMNS];
 
-    /* The board's indices that pass the filter, ascending, and what they were made from. */
+    /* The workload list's indices that pass the filter, ascending, and what they were made from. */
     size_t *matches, match_count;
     char *matched_text;
-    uint64_t matched_board;
+    uint64_t matched_workloads;
 };
 
 /* Leaves it zeroed. */

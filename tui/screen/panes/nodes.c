@@ -31,23 +31,23 @@ struct nodes_view {
     size_t workload_count;
 };
 
-static struct look look_of_node(const struct node_entry *node, bool stale)
+static struct glyph glyphs_of_node(const struct node_entry *node, bool stale)
 {
     if (!node->object)
-        return (struct look){ "?", "Unknown", PAINT_MUTED };
+        return (struct glyph){ "?", "Unknown", PAINT_MUTED };
     if (!node->ready)
-        return (struct look){ "✗", node->cordoned ? "NotReady, cordoned" : "NotReady",
-                              PAINT_ERROR };
+        return (struct glyph){ "✗", node->cordoned ? "NotReady, cordoned" : "NotReady",
+                               PAINT_ERROR };
     if (node->cordoned)
-        return (struct look){ look_of_state(STATE_PAUSED, false, false).glyph, "Cordoned",
-                              PAINT_PAUSED };
-    return stale ? (struct look){ "?", "Was ready", PAINT_MUTED }
-                 : (struct look){ "●", "Ready", PAINT_HEALTHY };
+        return (struct glyph){ glyphs_of_state(STATE_PAUSED, false, false).glyph, "Cordoned",
+                               PAINT_PAUSED };
+    return stale ? (struct glyph){ "?", "Was ready", PAINT_MUTED }
+                 : (struct glyph){ "●", "Ready", PAINT_HEALTHY };
 }
 
-static struct bar_part part(enum pod_look class, int count)
+static struct bar_part part(enum pod_glyph class, int count)
 {
-    return (struct bar_part){ count, look_of_pod(class).paint, look_of_pod(class).glyph };
+    return (struct bar_part){ count, glyphs_of_pod(class).paint, glyphs_of_pod(class).glyph };
 }
 
 static void draw_nodes(const struct pane *pane, const struct node_list *list,
@@ -67,7 +67,7 @@ static void draw_nodes(const struct pane *pane, const struct node_list *list,
     struct table *table = pane_table(pane, columns, COUNT(columns), names, list->count);
     for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++) {
         const struct node_entry *node = list->nodes[i];
-        struct look look = look_of_node(node, frame->stale || !store_fresh(store, RES_NODES));
+        struct glyph look = glyphs_of_node(node, frame->stale || !store_fresh(store, RES_NODES));
         int pods = (int)node->pod_count;
         table_text(table, look.paint, look.glyph);
         table_text(table, PAINT_STRONG, node->name);
@@ -111,9 +111,9 @@ static void draw_pods(const struct pane *pane, const struct node_entry *node,
     for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++) {
         const struct object *pod = node->pods[i];
         const struct object *workload = node_pod_workload(session_store(session), pod);
-        struct look look = look_of_pod(pod->deleted_by || pod->pod->finished ? POD_LEAVING
-                                       : pod->pod->ready                     ? POD_AVAILABLE
-                                                                             : POD_STARTING);
+        struct glyph look = glyphs_of_pod(pod->deleted_by || pod->pod->finished ? POD_LEAVING
+                                          : pod->pod->ready                     ? POD_AVAILABLE
+                                                                                : POD_STARTING);
         table_text(table, look.paint, look.glyph);
         table_text(table, pod->deleted_by ? PAINT_MUTED : PAINT_TEXT, pod->name);
         table_text(table, PAINT_MUTED, session_namespace(session) ? NULL : pod->namespace);
@@ -132,23 +132,23 @@ static void add_workload(struct table *table, struct frame *frame, const struct 
                          const char *node)
 {
     const struct view_pod *newest = NULL;
-    int here = 0, available = 0, elsewhere[POD_LOOKS] = { 0 };
+    int here = 0, available = 0, elsewhere[POD_GLYPHS] = { 0 };
     for (const struct view_pod *pod = view->pods; pod < view->pods + view->pod_count; pod++) {
         available += pod->available;
         if (text_is(pod->object->pod->node, node)) {
             here++;
         } else if (pod->replica) {
-            elsewhere[look_classify_pod(pod)]++;
+            elsewhere[glyphs_classify_pod(pod)]++;
             if (!newest || pod->object->created > newest->object->created)
                 newest = pod;
         }
     }
-    struct look state = look_of_state(view->state, frame->stale || view->stale, view->loading);
+    struct glyph state = glyphs_of_state(view->state, frame->stale || view->stale, view->loading);
     struct bar bar = { .dots = true };
-    for (enum pod_look class = 0; class < POD_LOOKS; class ++)
+    for (enum pod_glyph class = 0; class < POD_GLYPHS; class ++)
         bar.parts[class] = part(class, elsewhere[class]);
     table_text(table, state.paint, state.glyph);
-    table_text(table, PAINT_STRONG, look_target(frame, view));
+    table_text(table, PAINT_STRONG, glyphs_target(frame, view));
     table_text(table, available < view->replicas.desired ? PAINT_WARNING : PAINT_TEXT,
                frame_printf(frame, "%d/%d", available, view->replicas.desired));
     table_text(table, here ? PAINT_TEXT : PAINT_MUTED, frame_count(frame, here));
@@ -161,7 +161,7 @@ static void add_workload(struct table *table, struct frame *frame, const struct 
     const char *status = newest->available ? "available" : facts->status;
     if (newest->available_at)
         status = frame_printf(frame, "available in %s", frame_until(frame, newest->available_at));
-    table_text(table, look_of_pod(look_classify_pod(newest)).paint,
+    table_text(table, glyphs_of_pod(glyphs_classify_pod(newest)).paint,
                frame_printf(frame, "%s on %s, %s old", status, text_or(facts->node, "no node yet"),
                             frame_age(frame, newest->object->created)));
 }
@@ -202,7 +202,7 @@ static void follow(struct nodes_view *self, struct node_entry *node)
     node_entry_sort(node);
     for (size_t i = 0; i < node->pod_count; i++) {
         const struct object *workload = node_pod_workload(session_store(session), node->pods[i]);
-        bool known = !workload || !board_find(session_board(session), workload->uid);
+        bool known = !workload || !workload_list_find(session_workloads(session), workload->uid);
         for (size_t j = 0; !known && j < self->workload_count; j++)
             known = text_is(self->workloads[j], workload->uid);
         if (!known)

@@ -26,7 +26,7 @@ void pane_prose(const struct pane *pane, const struct prose *prose)
 
 void pane_say(const struct pane *pane, enum paint paint, const char *text)
 {
-    prose_say(pane->frame, box_inside(pane->box), paint, look_sentence(pane->frame, text));
+    prose_say(pane->frame, box_inside(pane->box), paint, glyphs_sentence(pane->frame, text));
 }
 
 void pane_no_history(const struct pane *pane)

@@ -56,6 +56,7 @@ const char **revisions_uids(struct frame *frame, const struct rollout_view *view
 void revisions_table(const struct pane *pane, const char *const *marks);
 
 void availability_draw(const struct pane *pane, const struct timeline *timeline);
-void happenings_draw(const struct pane *pane, const struct timeline *timeline, const char *title);
+void timeline_pane_draw(const struct pane *pane, const struct timeline *timeline,
+                        const char *title);
 
 #endif

@@ -66,13 +66,13 @@ static void add_pod(struct table *table, const struct pane *pane, const struct v
 {
     enum { WIDE = 76 };
     const struct object *object = pod->object;
-    enum pod_look sort = look_classify_pod(pod);
-    struct look look = look_of_pod(sort);
+    enum pod_glyph sort = glyphs_classify_pod(pod);
+    struct glyph look = glyphs_of_pod(sort);
     bool wide = pane->box.w >= WIDE;
     table_text(table, look.paint, look.glyph);
     table_text(table, sort == POD_LEAVING ? PAINT_MUTED : PAINT_TEXT, object->name);
-    table_text(table, pod->revision ? look_of_roles(pod->revision->roles) : PAINT_MUTED,
-               look_number(pane->frame, pod->revision ? pod->revision->number : 0));
+    table_text(table, pod->revision ? glyphs_of_roles(pod->revision->roles) : PAINT_MUTED,
+               glyphs_number(pane->frame, pod->revision ? pod->revision->number : 0));
     table_text(table, sort == POD_AVAILABLE ? PAINT_TEXT : look.paint,
                wide ? object->pod->status : status_text(pane, pod));
     table_text(table, look.paint, wide ? availability_text(pane, pod) : NULL);

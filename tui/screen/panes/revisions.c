@@ -49,12 +49,12 @@ void revisions_table(const struct pane *pane, const char *const *marks)
         unsigned roles = revision->roles & ~(unsigned)ROLE_OLD;
         /* Comparing templates is too dear to do for every row of every frame unasked. */
         bool compare = pane->zoomed && i + 1 < (int)view->revision_count;
-        table_text(table, PAINT_STRONG, look_number(frame, revision->number));
+        table_text(table, PAINT_STRONG, glyphs_number(frame, revision->number));
         table_text(table, PAINT_KEY, marks ? marks[i] : NULL);
-        table_text(table, look_of_roles(roles), look_roles(frame, roles));
+        table_text(table, glyphs_of_roles(roles), glyphs_roles(frame, roles));
         table_text(table, PAINT_TEXT, revision->phase);
         table_text(table, PAINT_MUTED, frame_age(frame, revision->created));
-        table_text(table, PAINT_TEXT, look_images(frame, view, revision->template));
+        table_text(table, PAINT_TEXT, glyphs_images(frame, view, revision->template));
         table_text(table, PAINT_MUTED, revision->change_cause);
         table_text(table, PAINT_TEXT, compare ? change_text(frame, revision + 1, revision) : NULL);
     }

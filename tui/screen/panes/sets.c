@@ -26,16 +26,17 @@ static struct bar pod_dots(const struct rollout_view *view, const struct revisio
     if (!view->pods_known)
         return bar;
     int missing = revision->desired;
-    for (enum pod_look sort = 0; sort < POD_LOOKS; sort++)
-        bar.parts[sort] = (struct bar_part){ 0, look_of_pod(sort).paint, look_of_pod(sort).glyph };
+    for (enum pod_glyph sort = 0; sort < POD_GLYPHS; sort++)
+        bar.parts[sort] =
+            (struct bar_part){ 0, glyphs_of_pod(sort).paint, glyphs_of_pod(sort).glyph };
     for (size_t i = 0; i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];
         if (pod->revision == revision && !pod->object->pod->helper) {
-            bar.parts[look_classify_pod(pod)].count++;
+            bar.parts[glyphs_classify_pod(pod)].count++;
             missing -= pod->replica;
         }
     }
-    bar.parts[POD_LOOKS] = (struct bar_part){ missing, PAINT_TRACK, "·" };
+    bar.parts[POD_GLYPHS] = (struct bar_part){ missing, PAINT_TRACK, "·" };
     return bar;
 }
 
@@ -53,15 +54,15 @@ static void add_set(struct table *table, const struct pane *pane, const struct r
 {
     struct frame *frame = pane->frame;
     table_text(table, PAINT_TEXT, revision->name);
-    table_text(table, PAINT_STRONG, look_number(frame, revision->number));
-    table_text(table, look_of_roles(revision->roles), look_roles(frame, revision->roles));
+    table_text(table, PAINT_STRONG, glyphs_number(frame, revision->number));
+    table_text(table, glyphs_of_roles(revision->roles), glyphs_roles(frame, revision->roles));
     table_text(table, PAINT_TEXT, revision->phase);
     table_text(table, revision->available < revision->desired ? PAINT_WARNING : PAINT_TEXT,
                frame_printf(frame, "%s/%s", frame_count(frame, revision->available),
                             frame_count(frame, revision->desired == UNKNOWN ? revision->current
                                                                             : revision->desired)));
     table_bar(table, pod_dots(pane->view, revision));
-    table_text(table, PAINT_MUTED, look_images(frame, pane->view, revision->template));
+    table_text(table, PAINT_MUTED, glyphs_images(frame, pane->view, revision->template));
 }
 
 void sets_draw(const struct pane *pane)

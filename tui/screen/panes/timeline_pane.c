@@ -20,7 +20,7 @@ static const struct column columns[] = {
     { "WHAT", .least = 56 },
 };
 
-void happenings_draw(const struct pane *pane, const struct timeline *timeline, const char *title)
+void timeline_pane_draw(const struct pane *pane, const struct timeline *timeline, const char *title)
 {
     struct frame *frame = pane->frame;
     struct pen border = box_title(frame->canvas, pane->box, title, pane->focused);
@@ -37,7 +37,7 @@ void happenings_draw(const struct pane *pane, const struct timeline *timeline, c
         table_text(table, PAINT_MUTED, arena_strdup(frame->arena, chrono_clock(entry->at).text));
         table_text(table, PAINT_MUTED, frame_age(frame, entry->at));
         table_text(table, PAINT_MUTED, entry->source);
-        table_text(table, look_of_tone(entry->tone),
+        table_text(table, glyphs_of_tone(entry->tone),
                    entry->count > 1 ? frame_printf(frame, "%d× %s", entry->count, entry->text)
                                     : entry->text);
     }

@@ -26,7 +26,7 @@ static struct prose compose_summary(struct frame *frame, const struct rollout_vi
 {
     struct prose prose = prose_new(frame, width);
     bool stale = frame->stale || view->stale;
-    struct look look = look_of_state(view->state, stale, view->loading);
+    struct glyph look = glyphs_of_state(view->state, stale, view->loading);
     prose_printf(&prose, look.paint, "%s %s", look.glyph, look.word);
     bool resting = view->state == STATE_HEALTHY || view->state == STATE_DEGRADED;
     if (view->since && resting)
@@ -69,13 +69,13 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     box_draw(frame->canvas, boxes, BOXES);
     box_focus(frame->canvas, boxes[ENTRIES]);
     struct pen border = box_title(frame->canvas, boxes[SUMMARY], "Timeline", false);
-    box_caption(&border, PAINT_MUTED, look_target(frame, view));
+    box_caption(&border, PAINT_MUTED, glyphs_target(frame, view));
     prose_draw(&summary, box_inside(boxes[SUMMARY]), NULL);
     if (boxes[CHART].h)
         availability_draw(&(struct pane){ frame, view, NULL, boxes[CHART], false, false },
                           &timeline);
     struct pane entries = { frame, view, &self->place, boxes[ENTRIES], true, false };
-    happenings_draw(&entries, &timeline, "What happened");
+    timeline_pane_draw(&entries, &timeline, "What happened");
     if (boxes[DETAIL].h) {
         size_t chosen = timeline.entry_count - 1 - (size_t)self->place.scroll.cursor;
         prose_say(frame, box_inside(boxes[DETAIL]), PAINT_TEXT, timeline.entries[chosen].text);

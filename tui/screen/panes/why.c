@@ -34,7 +34,7 @@ static const struct fact *leading_fact(const struct rollout_view *view)
 static void add_state(struct prose *prose, const struct rollout_view *view)
 {
     bool stale = prose->frame->stale || view->stale;
-    struct look look = look_of_state(view->state, stale, view->loading);
+    struct glyph look = glyphs_of_state(view->state, stale, view->loading);
     const struct cause *root = view_root_cause(view);
     if (root && text_contains(view->message, root->summary))
         return;
@@ -110,7 +110,7 @@ static void add_facts(struct prose *prose, const struct rollout_view *view)
     for (const struct fact *fact = view->facts; fact && fact < view->facts + view->fact_count;
          fact++)
         if (fact != leading_fact(view))
-            add_fact(prose, &count, fact->label, fact->value, look_of_tone(fact->tone));
+            add_fact(prose, &count, fact->label, fact->value, glyphs_of_tone(fact->tone));
 }
 
 static void add_change(struct prose *prose, const struct rollout_view *view)
@@ -123,7 +123,7 @@ static void add_change(struct prose *prose, const struct rollout_view *view)
                                       template_json(arena, view->template));
     prose_line(prose, PAINT_TEXT, "  ");
     prose_printf(prose, PAINT_MUTED,
-                 "Changed since revision %s: ", look_number(prose->frame, baseline->number));
+                 "Changed since revision %s: ", glyphs_number(prose->frame, baseline->number));
     prose_add(prose, PAINT_TEXT, diff_summary(arena, &diff, "→"));
 }
 
@@ -133,7 +133,7 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
     const struct revision *stable = view->stable;
     if (troubled && stable && stable != view->current &&
         (view->kind->plan[ACTION_ABORT] || view->kind->procedure[ACTION_ABORT]))
-        return frame_printf(frame, "a aborts to revision %s", look_number(frame, stable->number));
+        return frame_printf(frame, "a aborts to revision %s", glyphs_number(frame, stable->number));
     if (troubled && view->previous && view->kind->plan[ACTION_ROLLBACK])
         return "no known stable revision; u picks one";
     if (view->state == STATE_PAUSED && view->paused)
@@ -167,7 +167,7 @@ void why_draw(const struct pane *pane, const struct prose *prose, bool can_act)
     struct frame *frame = pane->frame;
     const struct rollout_view *view = pane->view;
     struct pen border = box_title(frame->canvas, pane->box, "Why", pane->focused);
-    box_caption(&border, PAINT_MUTED, look_target(frame, view));
+    box_caption(&border, PAINT_MUTED, glyphs_target(frame, view));
     if (can_act)
         box_caption_right(&border, PAINT_KEY, remedy(frame, view));
     if (view->deadline > frame->now && view->state != STATE_HEALTHY) {

@@ -10,7 +10,7 @@
 struct scene {
     cJSON *items, *deployment;
     struct store *store;
-    struct board *board;
+    struct workload_list *workloads;
     struct arena arena;
     millis start;
 };
@@ -20,7 +20,7 @@ static int enter(void **state)
     static struct scene scene;
     scene = (struct scene){ fixture_load("healthy"), .store = store_new() };
     scene.deployment = fixture_item(scene.items, "Deployment", 0);
-    scene.board = board_new(scene.store, &(struct scope){ 0 });
+    scene.workloads = workload_list_new(scene.store, &(struct scope){ 0 });
     scene.start = fixture_time(scene.items);
     *state = &scene;
     return 0;
@@ -30,7 +30,7 @@ static int leave(void **state)
 {
     struct scene *scene = *state;
     cJSON_Delete(scene->items);
-    board_free(scene->board);
+    workload_list_free(scene->workloads);
     store_free(scene->store);
     arena_free(&scene->arena);
     return 0;
@@ -39,9 +39,9 @@ static int leave(void **state)
 static const struct rollout_view *look(struct scene *scene, millis after)
 {
     fixture_fill(scene->store, scene->items);
-    board_refresh(scene->board, scene->start + after, SIZE_MAX);
-    return board_view(scene->board, board_row(scene->board, 0)->uid, &scene->arena,
-                      scene->start + after);
+    workload_list_refresh(scene->workloads, scene->start + after, SIZE_MAX);
+    return workload_list_view(scene->workloads, workload_list_row(scene->workloads, 0)->uid,
+                              &scene->arena, scene->start + after);
 }
 
 static const char *stamp(struct scene *scene, millis after)
@@ -83,9 +83,9 @@ static void test_a_restart_counts_until_the_container_outlives_its_last_run(void
     struct scene *scene = *state;
     restart(scene, 0, 3, 20 * SECOND, HOUR);
     assert_int_equal(look(scene, HOUR + 49 * SECOND)->state, STATE_DEGRADED);
-    assert_int_equal(board_due(scene->board), scene->start + HOUR + 50 * SECOND);
+    assert_int_equal(workload_list_due(scene->workloads), scene->start + HOUR + 50 * SECOND);
     look(scene, HOUR + 50 * SECOND);
-    assert_int_equal(board_row(scene->board, 0)->state, STATE_HEALTHY);
+    assert_int_equal(workload_list_row(scene->workloads, 0)->state, STATE_HEALTHY);
     restart(scene, 0, 4, HOUR, 2 * HOUR);
     assert_int_equal(look(scene, 2 * HOUR)->state, STATE_HEALTHY);
 }

@@ -14,7 +14,7 @@ struct world {
     uint64_t random;
     unsigned versions[SLOTS];
     struct store *store;
-    struct board *board;
+    struct workload_list *workloads;
 };
 
 static unsigned roll(struct world *world, unsigned sides)
@@ -56,11 +56,11 @@ static void relist(const struct world *world, struct store *store, enum resource
         store_list_commit(store, resource);
 }
 
-static char *describe(const struct store *store, struct board *board)
+static char *describe(const struct store *store, struct workload_list *workloads)
 {
     struct buf out = { 0 };
     struct arena arena = { 0 };
-    board_refresh(board, DAY, SIZE_MAX);
+    workload_list_refresh(workloads, DAY, SIZE_MAX);
     for (unsigned slot = 0; slot < SLOTS; slot++) {
         const char *uid = arena_printf(&arena, "u%u", slot);
         const struct object *object = store_get(store, uid);
@@ -73,9 +73,9 @@ static char *describe(const struct store *store, struct board *board)
         if (object && !object->pod)
             assert_ptr_equal(store_find(store, object->resource, "x", object->name), object);
     }
-    for (size_t i = 0; i < board_count(board); i++) {
-        const struct row *row = board_row(board, i);
-        const struct rollout_view *view = board_view(board, row->uid, &arena, DAY);
+    for (size_t i = 0; i < workload_list_count(workloads); i++) {
+        const struct row *row = workload_list_row(workloads, i);
+        const struct rollout_view *view = workload_list_view(workloads, row->uid, &arena, DAY);
         buf_printf(&out, "%s:%d:%zu ", row->uid, row->replicas.desired, view->pod_count);
     }
     arena_free(&arena);
@@ -87,7 +87,7 @@ static int compare_words(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-/* The order of rows may rest on what the board has witnessed; their contents may not. */
+/* The order of rows may rest on what the workload list has observed; their contents may not. */
 static void assert_same_words(char *ours, char *fresh, unsigned seed)
 {
     char *words[2][2 * SLOTS] = { 0 }, *texts[] = { ours, fresh };
@@ -123,7 +123,7 @@ static void play_round(struct world *world, bool behind[RES_COUNT])
     assert_true((world->versions[slot] ? store_put : store_delete)(
         world->store, resource, item, strlen(item), &(struct error){ 0 }));
     free(item);
-    board_refresh(world->board, DAY, roll(world, 3));
+    workload_list_refresh(world->workloads, DAY, roll(world, 3));
 }
 
 static void test_any_history_ends_equal_to_a_fresh_list(void **state)
@@ -134,7 +134,7 @@ static void test_any_history_ends_equal_to_a_fresh_list(void **state)
         struct world world = { .random = seed, .store = store_new() };
         struct store *fresh = store_new();
         bool behind[RES_COUNT] = { 0 };
-        world.board = board_new(world.store, &(struct scope){ 0 });
+        world.workloads = workload_list_new(world.store, &(struct scope){ 0 });
         for (size_t i = 0; i < COUNT(used); i++)
             relist(&world, world.store, used[i], SLOTS);
         for (int round = 0; round < ROUNDS; round++)
@@ -144,10 +144,10 @@ static void test_any_history_ends_equal_to_a_fresh_list(void **state)
                 relist(&world, world.store, used[i], SLOTS);
             relist(&world, fresh, used[i], SLOTS);
         }
-        struct board *board = board_new(fresh, &(struct scope){ 0 });
-        assert_same_words(describe(world.store, world.board), describe(fresh, board), seed);
-        board_free(board);
-        board_free(world.board);
+        struct workload_list *workloads = workload_list_new(fresh, &(struct scope){ 0 });
+        assert_same_words(describe(world.store, world.workloads), describe(fresh, workloads), seed);
+        workload_list_free(workloads);
+        workload_list_free(world.workloads);
         store_free(fresh);
         store_free(world.store);
     }
