@@ -1,11 +1,9 @@
 #include "core/store/log_tail.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/base/text.h"
-
-enum { LINE_BYTES = 400 };
+#include "core/store/log_explain.h"
 
 struct log_tail log_tail_get(struct arena *arena, const struct store *store,
                              const struct object *pod, const char *container)
@@ -21,25 +19,12 @@ struct log_tail log_tail_get(struct arena *arena, const struct store *store,
     return (struct log_tail){ 0 };
 }
 
-static void put_last_line(struct buf *out, const char *log)
-{
-    size_t end = strlen(log);
-    while (end && strchr(" \t\r\n", log[end - 1]))
-        end--;
-    size_t start = end;
-    while (start && log[start - 1] != '\n')
-        start--;
-    char *line = xstrndup(log + start, MIN(end - start, (size_t)LINE_BYTES));
-    text_clean(out, line);
-    free(line);
-}
-
 void log_tail_put(struct store *store, const struct object *pod, const char *container,
                   const char *log)
 {
     struct buf line = { 0 }, item = { 0 };
     char *uid = xasprintf("%s/%s", pod->uid, container);
-    put_last_line(&line, log);
+    log_explain(&line, log);
     buf_puts(&item, "{\"metadata\":{\"name\":");
     json_write_string(&item, container);
     buf_puts(&item, ",\"uid\":");
