@@ -120,3 +120,31 @@ struct pod_summary pod_summarize(const cJSON *pod)
     }
     return out;
 }
+
+millis container_run_length(const cJSON *ended)
+{
+    millis started = json_time(ended, "startedAt"), finished = json_time(ended, "finishedAt");
+    return started && finished > started ? finished - started : 0;
+}
+
+millis container_suspect_until(const cJSON *status)
+{
+    const cJSON *last = json_get(status, "lastState.terminated");
+    millis started = json_time(status, "state.running.startedAt");
+    /* After a node's reboot every container has a last state, with the reason Unknown. */
+    if (!last || !started || container_run_length(last) >= FORGIVEN_AFTER ||
+        text_is(json_string(last, "reason"), "Unknown"))
+        return 0;
+    millis margin = json_count(status, "restartCount", 0) > 1 ? 10 * SECOND : 3 * SECOND;
+    return started + MIN(2 * container_run_length(last) + margin, FORGIVEN_AFTER);
+}
+
+millis pod_quiet_at(const cJSON *pod)
+{
+    millis latest = 0;
+    JSON_EACH (status, json_get(pod, "status.containerStatuses"))
+        latest = MAX(latest, container_suspect_until(status));
+    JSON_EACH (status, json_get(pod, "status.initContainerStatuses"))
+        latest = MAX(latest, container_suspect_until(status));
+    return latest;
+}

@@ -5,9 +5,7 @@
 #include "core/rollout/view_build.h"
 #include "core/store/event.h"
 
-/* The kubelet forgives a container's crashes once it has run this long. */
-#define FORGIVEN_AFTER (10 * MINUTE)
-/* Its longest back-off, with time to spare for pulling and starting. */
+/* The kubelet's longest back-off, with time to spare for pulling and starting. */
 #define LONGEST_BACKOFF (7 * MINUTE)
 #define TERMINATION_SLACK (10 * SECOND)
 #define GATE_PATIENCE (10 * SECOND)
@@ -36,35 +34,6 @@ static bool among(const char *word, const char *const *words, size_t count)
     while (count && !text_is(word, words[count - 1]))
         count--;
     return count;
-}
-
-static millis run_length(const cJSON *ended)
-{
-    millis started = json_time(ended, "startedAt"), finished = json_time(ended, "finishedAt");
-    return started && finished > started ? finished - started : 0;
-}
-
-/* A restarted container is suspect until it has clearly outlived its last run. */
-static millis suspect_until(const cJSON *status)
-{
-    const cJSON *last = json_get(status, "lastState.terminated");
-    millis started = json_time(status, "state.running.startedAt");
-    /* After a node's reboot every container has a last state, with the reason Unknown. */
-    if (!last || !started || run_length(last) >= FORGIVEN_AFTER ||
-        text_is(json_string(last, "reason"), "Unknown"))
-        return 0;
-    millis margin = json_count(status, "restartCount", 0) > 1 ? 10 * SECOND : 3 * SECOND;
-    return started + MIN(2 * run_length(last) + margin, FORGIVEN_AFTER);
-}
-
-millis symptom_quiet_at(const cJSON *pod)
-{
-    millis latest = 0;
-    JSON_EACH (status, json_get(pod, "status.containerStatuses"))
-        latest = MAX(latest, suspect_until(status));
-    JSON_EACH (status, json_get(pod, "status.initContainerStatuses"))
-        latest = MAX(latest, suspect_until(status));
-    return latest;
 }
 
 static struct symptom check_waiting(const struct exam *exam)
@@ -97,12 +66,12 @@ static const cJSON *crash_of(const struct exam *exam)
     const cJSON *last = json_get(exam->status, "lastState.terminated");
     if (ended)
         return (exam->runs_once && !json_int(ended, "exitCode", 0)) ||
-                       run_length(ended) >= FORGIVEN_AFTER
+                       container_run_length(ended) >= FORGIVEN_AFTER
                    ? NULL
                    : ended;
     if (text_is(json_string(exam->status, "state.waiting.reason"), "CrashLoopBackOff"))
         return last ? last : exam->status;
-    return view_before(exam->view, suspect_until(exam->status)) ? last : NULL;
+    return view_before(exam->view, container_suspect_until(exam->status)) ? last : NULL;
 }
 
 /* The kubelet's complaint, if it was the kubelet that stopped the container. */
@@ -151,7 +120,7 @@ static struct symptom check_crash(const struct exam *exam)
     struct symptom out = {
         .fatal = true,
         .container = json_string(exam->status, "name"),
-        .run_length = MIN(run_length(ended), FORGIVEN_AFTER),
+        .run_length = MIN(container_run_length(ended), FORGIVEN_AFTER),
         .log_previous = !json_get(exam->status, "state.terminated"),
     };
     out.from_birth =

@@ -19,7 +19,5 @@ struct symptom {
 
 /* `patience` is how long a sound pod of this workload may take to start, if that is known. */
 struct symptom symptom_of(struct rollout_view *view, const struct object *pod, millis patience);
-/* When its last restart stops counting against a pod that stays up; 0 if it had none. */
-millis symptom_quiet_at(const cJSON *pod);
 
 #endif

@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/kube/owner.h"
 #include "core/kube/pod_status.h"
-#include "core/rollout/symptom.h"
 
 #define HELPER_LABEL "openshift.io/deployer-pod-for.name"
 
@@ -44,7 +43,7 @@ static struct pod read_pod(const cJSON *item, const struct pod_summary *summary,
         .hash = json_label(item, "controller-revision-hash"),
         .containers = buf_text(names),
         .started = json_time(item, "status.startTime"),
-        .quiet_at = symptom_quiet_at(item),
+        .quiet_at = pod_quiet_at(item),
         .restarts = summary->restarts,
         .ready = text_is(json_string(ready, "status"), "True"),
         .finished = pod_finished(item),
