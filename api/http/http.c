@@ -396,7 +396,8 @@ struct http *http_new(struct ev_loop *loop, const struct connection *connection,
     struct http *http = xmalloc(sizeof *http);
     *http =
         (struct http){ .loop = loop, .connection = connection, .read_only = options->read_only };
-    http->credentials = credentials_new(loop, &connection->login, options, pump_soon, http);
+    http->credentials =
+        credentials_new(loop, &connection->login, &options->lender, pump_soon, http);
     http->curl_loop = new_curl_loop(http);
     ev_init(&http->pump, on_pump);
     http->pump.data = http;

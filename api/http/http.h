@@ -5,6 +5,7 @@
 #ifndef API_HTTP_HTTP_H
 #define API_HTTP_HTTP_H
 
+#include "api/login/console.h"
 #include "api/login/kubeconfig.h"
 #include "core/kube/request.h"
 
@@ -17,12 +18,7 @@ struct http_call;
 
 struct http_options {
     bool read_only; /* refuse every method but GET, with an unsent, permanent reply */
-    /*
-     * Set only while the live screen is up. Called with true when a credential plugin turns out to
-     * need the terminal, and with false after; in between, neither paint nor read keys.
-     */
-    void (*lend_terminal)(void *user, bool lend);
-    void *user;
+    struct terminal_lender lender;
 };
 
 struct http_handler {
@@ -48,7 +44,7 @@ struct http_call *http_send(struct http *http, const struct request *request,
                             const struct http_handler *handler);
 /* No callback follows. Takes NULL. */
 void http_cancel(struct http_call *call);
-/* Ends every call that is on the curl_loop with status 0 and this reason, and drops every
+/* Ends every call that is under way with status 0 and this reason, and drops every
  * connection. */
 void http_reconnect(struct http *http, const char *reason);
 /* The server's clock less ours, from Date headers; 0 while they agree within their precision. */

@@ -8,6 +8,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "core/base/buf.h"
+
 /* A plugin that prints a warning and ends within this time never takes the screen. */
 #define PROMPT_SECONDS 0.3
 
@@ -15,7 +17,7 @@ enum { KEPT_BYTES = 16 << 10 };
 
 struct console {
     struct ev_loop *loop;
-    struct http_options options;
+    struct terminal_lender lender;
     int master, device;
     char *device_name;
     int terminal; /* the real one while it is borrowed, else -1 */
@@ -90,14 +92,14 @@ static void on_prompt(struct ev_loop *loop, ev_timer *timer, int events)
     console->terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (console->terminal < 0)
         return;
-    console->options.lend_terminal(console->options.user, true);
+    console->lender.lend(console->lender.user, true);
     pass_through(console);
     write_all(console->terminal, console->output.data, console->output.len);
     ev_io_set(&console->from_user, console->terminal, EV_READ);
     ev_io_start(loop, &console->from_user);
 }
 
-struct console *console_open(struct ev_loop *loop, const struct http_options *options)
+struct console *console_open(struct ev_loop *loop, const struct terminal_lender *lender)
 {
     int master = posix_openpt(O_RDWR | O_NOCTTY);
     if (master < 0)
@@ -114,7 +116,7 @@ struct console *console_open(struct ev_loop *loop, const struct http_options *op
 
     struct console *console = xmalloc(sizeof *console);
     *console = (struct console){ .loop = loop,
-                                 .options = *options,
+                                 .lender = *lender,
                                  .master = master,
                                  .device = device,
                                  .device_name = xstrdup(name),
@@ -161,7 +163,7 @@ void console_close(struct console *console)
         /* Flushed, so that the rest of a password cannot be taken for keys. */
         tcsetattr(console->terminal, TCSAFLUSH, &console->saved);
         close(console->terminal);
-        console->options.lend_terminal(console->options.user, false);
+        console->lender.lend(console->lender.user, false);
     }
     close(console->device);
     close(console->master);

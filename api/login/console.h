@@ -6,12 +6,23 @@
 #ifndef API_LOGIN_CONSOLE_H
 #define API_LOGIN_CONSOLE_H
 
-#include "api/http/http.h"
+#include <stdbool.h>
 
 struct console;
+struct ev_loop;
+
+/* The live screen, from which a plugin may borrow the terminal. All NULL when there is none. */
+struct terminal_lender {
+    /*
+     * Called with true when a plugin turns out to need the terminal, and with false after. In
+     * between, neither paint nor read keys.
+     */
+    void (*lend)(void *user, bool lend);
+    void *user;
+};
 
 /* NULL if the system has no pseudo-terminal to give. */
-struct console *console_open(struct ev_loop *loop, const struct http_options *options);
+struct console *console_open(struct ev_loop *loop, const struct terminal_lender *lender);
 /* The plugin's end. Borrowed. */
 int console_device(const struct console *console);
 const char *console_device_name(const struct console *console);

@@ -19,7 +19,7 @@
 struct credentials {
     struct ev_loop *loop;
     const struct login *login;
-    struct http_options options;
+    struct terminal_lender lender;
     void (*changed)(void *user);
     void *user;
     struct secret secret;
@@ -234,7 +234,7 @@ static bool run_plugin(struct credentials *credentials, struct error *err)
     if (!credentials->failure.code || now() >= credentials->rest_until) {
         credentials->failure.code = ERR_NONE;
         credentials->running =
-            plugin_start(credentials->loop, credentials->login->plugin, &credentials->options,
+            plugin_start(credentials->loop, credentials->login->plugin, &credentials->lender,
                          on_plugin_done, credentials, &credentials->failure);
     }
     *err = credentials->failure;
@@ -242,14 +242,14 @@ static bool run_plugin(struct credentials *credentials, struct error *err)
 }
 
 struct credentials *credentials_new(struct ev_loop *loop, const struct login *login,
-                                    const struct http_options *options, void (*changed)(void *user),
-                                    void *user)
+                                    const struct terminal_lender *lender,
+                                    void (*changed)(void *user), void *user)
 {
     struct credentials *credentials = xmalloc(sizeof *credentials);
     *credentials = (struct credentials){
         .loop = loop,
         .login = login,
-        .options = *options,
+        .lender = *lender,
         .changed = changed,
         .user = user,
         .stale = true,

@@ -2,7 +2,8 @@
 #ifndef API_LOGIN_CREDENTIALS_H
 #define API_LOGIN_CREDENTIALS_H
 
-#include "api/http/http.h"
+#include "api/login/console.h"
+#include "api/login/kubeconfig.h"
 
 struct credentials;
 
@@ -22,8 +23,8 @@ enum credentials_state {
 
 /* Borrows the login. `changed` is called from the loop when a plugin has ended. */
 struct credentials *credentials_new(struct ev_loop *loop, const struct login *login,
-                                    const struct http_options *options, void (*changed)(void *user),
-                                    void *user);
+                                    const struct terminal_lender *lender,
+                                    void (*changed)(void *user), void *user);
 void credentials_free(struct credentials *credentials);
 
 /* *out is borrowed until the next call here, or turn of the loop. */

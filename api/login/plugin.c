@@ -301,28 +301,28 @@ static bool not_found(const struct plugin_spec *spec, struct error *err)
     return false;
 }
 
-static bool prepare(struct plugin *plugin, const struct http_options *options, struct error *err)
+static bool prepare(struct plugin *plugin, const struct terminal_lender *lender, struct error *err)
 {
     const struct plugin_spec *spec = plugin->spec;
     const char *program = find_program(spec->argv[0], &plugin->arena);
     if (!program)
         return not_found(spec, err);
-    if (options->lend_terminal)
-        plugin->console = console_open(plugin->loop, options);
-    bool terminal = options->lend_terminal ? plugin->console != NULL : isatty(STDIN_FILENO);
+    if (lender->lend)
+        plugin->console = console_open(plugin->loop, lender);
+    bool terminal = lender->lend ? plugin->console != NULL : isatty(STDIN_FILENO);
     if (!terminal && spec->interaction == PLUGIN_ALWAYS_ASKS)
         return error_set(err, ERR_CONNECT, "needs a terminal, since its interactiveMode is Always");
     return launch(plugin, program, terminal && spec->interaction != PLUGIN_NEVER_ASKS, err);
 }
 
 struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec,
-                            const struct http_options *options, plugin_done *done, void *user,
+                            const struct terminal_lender *lender, plugin_done *done, void *user,
                             struct error *err)
 {
     struct plugin *plugin = xmalloc(sizeof *plugin);
     *plugin = (struct plugin){ .loop = loop, .spec = spec, .done = done, .user = user };
     ev_io_init(&plugin->reader, on_output, -1, EV_READ);
-    if (!prepare(plugin, options, err)) {
+    if (!prepare(plugin, lender, err)) {
         plugin_cancel(plugin);
         error_set(err, ERR_CONNECT, "the credential plugin %s %s", spec->argv[0], err->message);
         return NULL;

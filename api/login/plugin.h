@@ -2,7 +2,8 @@
 #ifndef API_LOGIN_PLUGIN_H
 #define API_LOGIN_PLUGIN_H
 
-#include "api/http/http.h"
+#include "api/login/console.h"
+#include "api/login/kubeconfig.h"
 
 enum { PLUGIN_MAX_BYTES = 1 << 20, PLUGIN_MAX_SECONDS = 600 };
 
@@ -21,7 +22,7 @@ typedef void plugin_done(void *user, const struct plugin_result *result);
 
 /* Borrows the spec. Returns NULL if the plugin cannot be started. */
 struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec,
-                            const struct http_options *options, plugin_done *done, void *user,
+                            const struct terminal_lender *lender, plugin_done *done, void *user,
                             struct error *err);
 /* Kills it; no callback follows. Takes NULL. */
 void plugin_cancel(struct plugin *plugin);

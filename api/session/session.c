@@ -15,10 +15,10 @@ enum { ROWS_PER_TURN = 48, MOST_RECORDED_TAILS = 20 };
 struct http *session_http(struct session *session)
 {
     if (!session->http)
-        session->http =
-            http_new(session->loop, session->connection,
-                     &(struct http_options){ session->read_only, session->listener.lend_terminal,
-                                             session->listener.user });
+        session->http = http_new(
+            session->loop, session->connection,
+            &(struct http_options){ session->read_only,
+                                    { session->listener.lend_terminal, session->listener.user } });
     return session->http;
 }
 

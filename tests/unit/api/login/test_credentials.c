@@ -41,7 +41,7 @@ static void rig_open(struct rig *rig, struct login login)
     rig->login = login;
     rig->loop = rig->loop ? rig->loop : ev_loop_new(0);
     rig->credentials = credentials_new(
-        rig->loop, &rig->login, &(struct http_options){ .lend_terminal = on_lend }, on_change, rig);
+        rig->loop, &rig->login, &(struct terminal_lender){ .lend = on_lend }, on_change, rig);
 }
 
 static void rig_open_plugin(struct rig *rig, const char *script)
