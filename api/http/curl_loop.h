@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 
 #include "api/login/credentials.h"
+#include "core/kube/request.h"
 
 #if !CURL_AT_LEAST_VERSION(7, 80, 0)
 #error "rolltop needs libcurl 7.80 or later"
