@@ -39,6 +39,8 @@ SOURCES := $(call find,core api tui,*.c)
 GENERATED := build/gen/themes.c build/gen/demos.c build/gen/completions.c
 LIBRARY := $(filter-out tui/main.c,$(SOURCES)) $(GENERATED)
 SUPPORT := $(wildcard tests/support/*.c)
+# Nothing refers to it, so the linker would leave it in an archive.
+STARTUP := tests/support/install_kinds.o
 TESTS := $(patsubst %.c,build/%,$(call find,tests,test_*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_C := $(SOURCES) $(call find,tests,*.c)
@@ -166,7 +168,7 @@ build/asan/rolltop: build/asan/tui/main.o $(call objects,asan,$(LIBRARY)) build/
 	@echo "link $@"
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBS) $(LDLIBS)
 
-$(TESTS): build/%: build/asan/%.o build/asan/librolltop.a
+$(TESTS): build/%: build/asan/%.o build/asan/$(STARTUP) build/asan/librolltop.a
 	@mkdir -p $(@D)
 	@echo "link $@"
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
@@ -186,7 +188,7 @@ build/fuzz/%.o: %.c build/notes/flags
 build/fuzz/librolltop.a: $(call objects,fuzz,$(filter core/% api/%,$(LIBRARY))) build/notes/sources
 	$(archive)
 
-$(FUZZERS): build/fuzz/%: build/fuzz/tests/fuzz/%.o build/fuzz/librolltop.a
+$(FUZZERS): build/fuzz/%: build/fuzz/tests/fuzz/%.o build/fuzz/$(STARTUP) build/fuzz/librolltop.a
 	@echo "link $@"
 	@$(FUZZ_CC) $(SANITIZE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS) $(LDLIBS)
 

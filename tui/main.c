@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/kinds/all.h"
 #include "tui/cli/command.h"
 #include "tui/cli/complete.h"
 #include "tui/cli/output.h"
@@ -24,6 +25,7 @@ int main(int argc, char **argv)
 {
     struct options options;
     struct invocation call = { .options = &options };
+    kinds_install(all_kinds);
     setlocale(LC_CTYPE, "");
     /* A closed pipe or a file size limit must come as an error, not end an action halfway. */
     signal(SIGPIPE, SIG_IGN);

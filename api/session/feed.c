@@ -104,7 +104,7 @@ static void be_absent(struct feed *feed)
     halt(feed);
     feed->step = DISCOVER;
     error_set(&feed->error, ERR_FAILED, "this cluster does not serve %s",
-              resources[feed->setup.resource].plural);
+              feed->setup.resource->plural);
     store_list_begin(feed->setup.store, feed->setup.resource);
     if (store_loaded(feed->setup.store, feed->setup.resource))
         store_list_commit(feed->setup.store, feed->setup.resource);
@@ -119,7 +119,7 @@ static void on_discovered(void *user, const struct reply *reply)
     cJSON *group = reply_ok(reply) ? json_parse(reply->body, reply->len) : NULL;
     const cJSON *served = json_get(group, "resources");
     bool absent = reply->status == 404 ||
-                  (served && !json_find(served, "name", resources[feed->setup.resource].plural));
+                  (served && !json_find(served, "name", feed->setup.resource->plural));
     cJSON_Delete(group);
     if (absent) {
         be_absent(feed);
@@ -190,7 +190,7 @@ static void on_list_done(void *user, const struct reply *reply)
         feed->broken |= reply_ok(reply);
         /* Pages that expired, or a version that the cache has not reached. */
         feed->distrust |= reply->status == 410 || reply->status == 504;
-        if (reply->status == 404 && resources[feed->setup.resource].optional)
+        if (reply->status == 404 && feed->setup.resource->optional)
             be_absent(feed);
         else
             fail_with(feed, reply);
@@ -373,7 +373,7 @@ struct feed *feed_start(const struct feed_setup *setup)
     struct feed *feed = xcalloc(1, sizeof *feed);
     feed->setup = *setup;
     feed->setup.path = feed->path = xstrdup(setup->path);
-    feed->step = resources[setup->resource].optional ? DISCOVER : LIST;
+    feed->step = setup->resource->optional ? DISCOVER : LIST;
     feed->distrust = setup->consistent;
     ev_init(&feed->timer, on_timer);
     ev_init(&feed->patience, on_patience);

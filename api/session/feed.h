@@ -23,7 +23,7 @@ struct feed_setup {
     void (*tell)(void *user, enum feed_news news); /* must not stop a feed */
     void *user;
 
-    enum resource_id resource;
+    const struct resource *resource;
     const char *path;     /* from resource_query; copied */
     millis poll_interval; /* 0 to watch, if that is allowed */
     millis list_timeout;  /* or 0 */

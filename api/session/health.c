@@ -5,30 +5,23 @@
 #include "api/session/session_parts.h"
 #include "core/base/text.h"
 
-/* What the rows are made from. Without the others there is only less detail. */
-static bool is_vital(enum resource_id id)
-{
-    return id <= RES_PODS || id == RES_ANALYSIS_RUNS || id == RES_SERVICES ||
-           id == RES_POD_TEMPLATES || id == RES_NODES;
-}
-
 /* A recording asks for nodes on the off chance, and the nodes view says for itself what it lacks.
  */
-static bool is_spare(const struct session *session, enum resource_id id)
+static bool is_spare(const struct session *session, const struct resource *id)
 {
     return id == RES_NAMESPACES || (id == RES_NODES && !store_loaded(session->store, id) &&
-                                    !(workload_list_wants(session->workloads) & RES_BIT(id)));
+                                    !resource_set_has(workload_list_wants(session->workloads), id));
 }
 
 static const char *list_forbidden(struct session *session)
 {
     struct buf names = { 0 };
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+    RESOURCE_EACH (id) {
         bool twin = id == RES_EVENTS && store_sync(session->store, RES_WARNINGS) == SYNC_FORBIDDEN;
         if (store_sync(session->store, id) == SYNC_FORBIDDEN && !twin && !is_spare(session, id) &&
-            resources[id].plural) {
+            id->plural) {
             buf_separate(&names, ", ");
-            buf_puts(&names, resources[id].plural);
+            buf_puts(&names, id->plural);
         }
     }
     return text_or(arena_adopt(&session->words, &names), NULL);
@@ -60,9 +53,9 @@ static void read_feeds(struct session *session, struct health *health)
 {
     const struct store *store = session->store;
     bool loaded = false, stale = false, polling = false;
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+    RESOURCE_EACH (id) {
         enum sync sync = store_sync(store, id);
-        if (!is_vital(id) || is_spare(session, id))
+        if (!id->vital || is_spare(session, id))
             continue;
         loaded |= store_loaded(store, id);
         polling |= sync == SYNC_POLLING;
@@ -120,13 +113,15 @@ struct health session_health(struct session *session)
 bool session_usable(struct session *session, struct error *err)
 {
     const struct error *refusal = NULL;
-    bool any = !session->sources || session->config.manual;
-    for (const struct kind *const *kind = kinds; session->sources && *kind; kind++) {
-        enum resource_id id = (*kind)->resource;
+    bool any = session->config.manual;
+    if (!session->sources)
+        return true;
+    KIND_EACH (kind) {
+        const struct resource *id = kind->resource;
         const struct error *error = sources_error(session->sources, id);
         any |= store_loaded(session->store, id);
         /* A broken add-on API must not hide the rest. */
-        if (store_sync(session->store, id) == SYNC_STALE && !resources[id].optional) {
+        if (store_sync(session->store, id) == SYNC_STALE && !id->optional) {
             *err = *error;
             return false;
         }

@@ -36,13 +36,13 @@ static millis begin_entry(struct recorder *recorder)
     recorder->begun = true;
     millis now = session_now(session);
     recording_put_header(&recorder->pending, session->context, session->namespace, now);
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
+    RESOURCE_EACH (id)
         if (store_sync(session->store, id) == SYNC_LOADING)
             recording_put_sync(&recorder->pending, now, id, SYNC_LOADING, NULL);
     return now;
 }
 
-static void on_entry(void *user, enum store_entry entry, enum resource_id resource,
+static void on_entry(void *user, enum store_entry entry, const struct resource *resource,
                      const char *text)
 {
     struct recorder *recorder = user;

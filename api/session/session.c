@@ -119,7 +119,9 @@ static bool open_cluster(struct session *session, struct error *err)
     session_clear(session);
     if (!config->record)
         return true;
-    session->wanted |= RES_BIT(RES_EVENTS) | RES_BIT(RES_WARNINGS) | RES_BIT(RES_NODES);
+    session_want(session, RES_EVENTS);
+    session_want(session, RES_WARNINGS);
+    session_want(session, RES_NODES);
     session->recorder = recorder_open(session, config->record, err);
     return session->recorder;
 }
@@ -197,7 +199,7 @@ static bool may_switch(const struct session *session, struct error *err)
 static void start_over(struct session *session)
 {
     session->scope.target_count = 0;
-    session->wanted = 0;
+    session->wanted = (struct resource_set){ 0 };
     session_clear(session);
 }
 
@@ -296,11 +298,11 @@ struct rollout_view *session_view(struct session *session, const char *uid, stru
     return view;
 }
 
-void session_want(struct session *session, unsigned resource_bits)
+void session_want(struct session *session, const struct resource *resource)
 {
-    if (resource_bits & ~session->wanted)
+    if (!resource_set_has(session->wanted, resource))
         session_touch(session);
-    session->wanted |= resource_bits;
+    resource_set_add(&session->wanted, resource);
 }
 
 void session_note(struct session *session, const char *uid, const char *text)

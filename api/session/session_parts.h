@@ -31,7 +31,7 @@ struct session {
     /* With a file. */
     struct replay *replay;
 
-    unsigned wanted; /* by session_want */
+    struct resource_set wanted; /* by session_want */
     millis stale_since;
     struct arena words; /* of the last session_health */
 };
@@ -50,14 +50,14 @@ void sources_free(struct sources *sources);
 /* Starts, or narrows, whatever the workload list has come to need. */
 void sources_update(struct sources *sources);
 bool sources_busy(const struct sources *sources);
-const struct error *sources_error(const struct sources *sources, enum resource_id resource);
+const struct error *sources_error(const struct sources *sources, const struct resource *resource);
 /* On this machine's clock. */
 millis sources_last_heard(const struct sources *sources);
 /* Whether the namespace exists. It is asked only when there is nothing in it. */
 enum presence { PRESENCE_UNKNOWN, PRESENCE_YES, PRESENCE_NO };
 enum presence sources_namespace(const struct sources *sources);
 
-/* tails.c: last log lines. */
+/* log_tail_fetch.c: last log lines. */
 struct log_tail_fetch *log_tail_fetch_new(struct session *session);
 void log_tail_fetch_free(struct log_tail_fetch *log_tails);
 void log_tail_fetch_for(struct log_tail_fetch *log_tails, const struct rollout_view *view);

@@ -8,13 +8,13 @@
 
 struct sources {
     struct session *session;
-    struct feed *feeds[RES_COUNT];
     struct probe *probe;
-    unsigned running; /* RES_BITs */
-    unsigned order;   /* the workload list's, when the feeds were last chosen */
+    struct resource_set running;
+    unsigned order; /* the workload list's, when the feeds were last chosen */
     struct http_call *namespace_call;
     bool namespace_asked;
     enum presence presence;
+    struct feed *feeds[]; /* by resource_index */
 };
 
 static void on_news(void *user, enum feed_news news)
@@ -31,7 +31,7 @@ static void on_news(void *user, enum feed_news news)
 static void on_probe(void *user, const struct error *why)
 {
     struct sources *sources = user;
-    for (size_t i = 0; i < RES_COUNT; i++) {
+    for (size_t i = 0; i < catalog_size(); i++) {
         if (sources->feeds[i] && why)
             feed_suspend(sources->feeds[i], why);
         else if (sources->feeds[i])
@@ -41,7 +41,7 @@ static void on_probe(void *user, const struct error *why)
 
 struct sources *sources_new(struct session *session)
 {
-    struct sources *sources = xcalloc(1, sizeof *sources);
+    struct sources *sources = xcalloc(1, sizeof *sources + catalog_size() * sizeof(struct feed *));
     sources->session = session;
     return sources;
 }
@@ -50,23 +50,22 @@ void sources_free(struct sources *sources)
 {
     if (!sources)
         return;
-    for (size_t i = 0; i < RES_COUNT; i++)
+    for (size_t i = 0; i < catalog_size(); i++)
         feed_free(sources->feeds[i]);
     probe_free(sources->probe);
     http_cancel(sources->namespace_call);
     free(sources);
 }
 
-static unsigned workload_bits(const struct scope *scope)
+static void add_workloads(struct resource_set *needed, const struct scope *scope)
 {
-    unsigned bits = 0;
-    for (const struct kind *const *kind = kinds; *kind; kind++) {
+    KIND_EACH (kind) {
         bool named = !scope->target_count;
         for (size_t i = 0; i < scope->target_count; i++)
-            named |= !scope->targets[i].kind || scope->targets[i].kind == *kind;
-        bits |= named ? RES_BIT((*kind)->resource) : 0;
+            named |= !scope->targets[i].kind || scope->targets[i].kind == kind;
+        if (named)
+            resource_set_add(needed, kind->resource);
     }
-    return bits;
 }
 
 static const char *name_field(struct arena *arena, const char *name)
@@ -80,19 +79,21 @@ static const char *name_field(struct arena *arena, const char *name)
 }
 
 /* With one target: workloads by its name, and once it is found, its children by its selector. */
-static const char *path_for(const struct sources *sources, enum resource_id id, struct arena *arena)
+static const char *path_for(const struct sources *sources, const struct resource *id,
+                            struct arena *arena)
 {
     const struct session *session = sources->session;
+    const struct feed *running = sources->feeds[resource_index(id)];
     const char *labels = NULL, *fields = NULL;
     if (session->scope.target_count == 1) {
         const struct row *row = workload_list_count(session->workloads) == 1
                                     ? workload_list_row(session->workloads, 0)
                                     : NULL;
         const struct object *object = row ? store_get(session->store, row->uid) : NULL;
-        bool needed = workload_list_wants(session->workloads) & RES_BIT(id);
+        bool needed = resource_set_has(workload_list_wants(session->workloads), id);
         /* Between two objects of that name, keep to what was chosen for the first. */
-        if (!workload_list_count(session->workloads) && sources->feeds[id])
-            return feed_path(sources->feeds[id]);
+        if (!workload_list_count(session->workloads) && running)
+            return feed_path(running);
         if (object && needed && (id != object->resource || id == row->kind->history))
             labels = kind_selector(arena, object, id);
         else if (kind_of(id))
@@ -101,14 +102,15 @@ static const char *path_for(const struct sources *sources, enum resource_id id, 
     return resource_query(arena, id, session->namespace, labels, fields);
 }
 
-static void ensure_feed(struct sources *sources, enum resource_id id, struct arena *arena)
+static void ensure_feed(struct sources *sources, const struct resource *id, struct arena *arena)
 {
     struct session *session = sources->session;
+    struct feed **feed = &sources->feeds[resource_index(id)];
     const char *path = path_for(sources, id, arena);
-    if (sources->feeds[id] && text_is(feed_path(sources->feeds[id]), path))
+    if (*feed && text_is(feed_path(*feed), path))
         return;
-    feed_free(sources->feeds[id]);
-    sources->feeds[id] = feed_start(&(struct feed_setup){
+    feed_free(*feed);
+    *feed = feed_start(&(struct feed_setup){
         .loop = session->loop,
         .http = session_http(session),
         .store = session->store,
@@ -138,9 +140,9 @@ static void check_namespace(struct sources *sources)
 {
     struct session *session = sources->session;
     bool listed = false;
-    for (const struct kind *const *kind = kinds; *kind; kind++) {
-        listed |= store_loaded(session->store, (*kind)->resource);
-        if (store_count(session->store, (*kind)->resource)) {
+    KIND_EACH (kind) {
+        listed |= store_loaded(session->store, kind->resource);
+        if (store_count(session->store, kind->resource)) {
             sources->presence = PRESENCE_YES;
             sources->namespace_asked = true;
         }
@@ -157,27 +159,37 @@ static void check_namespace(struct sources *sources)
     arena_free(&arena);
 }
 
+static struct resource_set needed_now(const struct session *session)
+{
+    struct resource_set needed = session->wanted;
+    resource_set_join(&needed, workload_list_wants(session->workloads));
+    if (session->config.manual)
+        return needed;
+    add_workloads(&needed, &session->scope);
+    /* Nearly every namespace needs these, and waiting to find out would cost a round trip. */
+    if (!session->scope.target_count) {
+        resource_set_add(&needed, RES_REPLICA_SETS);
+        resource_set_add(&needed, RES_PODS);
+    }
+    return needed;
+}
+
 void sources_update(struct sources *sources)
 {
     struct session *session = sources->session;
-    unsigned bits = session->wanted | workload_list_wants(session->workloads);
-    if (!session->config.manual)
-        bits |= workload_bits(&session->scope);
-    /* Nearly every namespace needs these, and waiting to find out would cost a round trip. */
-    if (!session->config.manual && !session->scope.target_count)
-        bits |= RES_BIT(RES_REPLICA_SETS) | RES_BIT(RES_PODS);
-    bits &= ~RES_BIT(RES_LOG_TAILS);
-    if (!sources->probe && (bits || session->runs))
+    struct resource_set needed = needed_now(session);
+    bool any = !resource_set_equal(needed, (struct resource_set){ 0 });
+    if (!sources->probe && (any || session->runs))
         sources->probe = probe_start(session->loop, session_http(session), on_probe, sources);
     bool retarget = session->scope.target_count == 1 &&
                     sources->order != workload_list_order(session->workloads);
-    if (bits != sources->running || retarget) {
+    if (!resource_set_equal(needed, sources->running) || retarget) {
         struct arena arena = { 0 };
-        for (enum resource_id id = 0; id < RES_COUNT; id++)
-            if (bits & RES_BIT(id))
+        RESOURCE_EACH (id)
+            if (id->plural && resource_set_has(needed, id))
                 ensure_feed(sources, id, &arena);
         arena_free(&arena);
-        sources->running = bits;
+        sources->running = needed;
         sources->order = workload_list_order(session->workloads);
     }
     if (!sources->namespace_asked || sources->presence != PRESENCE_YES)
@@ -186,15 +198,17 @@ void sources_update(struct sources *sources)
 
 bool sources_busy(const struct sources *sources)
 {
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
+    RESOURCE_EACH (id)
         if (store_sync(sources->session->store, id) == SYNC_LOADING)
             return true;
     return sources->namespace_call;
 }
 
-const struct error *sources_error(const struct sources *sources, enum resource_id resource)
+const struct error *sources_error(const struct sources *sources, const struct resource *resource)
 {
-    return sources->feeds[resource] ? feed_error(sources->feeds[resource]) : NULL;
+    return sources->feeds[resource_index(resource)]
+               ? feed_error(sources->feeds[resource_index(resource)])
+               : NULL;
 }
 
 millis sources_last_heard(const struct sources *sources)

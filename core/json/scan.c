@@ -5,7 +5,7 @@
 struct mask {
     const char *key;
     size_t len;
-    const struct mask *inner, *next;
+    struct mask *inner, *next;
 };
 
 enum { PLAIN, QUOTE, OPEN, CLOSE };
@@ -152,27 +152,36 @@ struct span scan_member(struct span object, const char *key)
     return (struct span){ 0 };
 }
 
-static const struct mask *parse_mask(struct arena *arena, const char **at)
+/* Adds fields to the list `first`. A field that is named twice keeps what either naming keeps. */
+static struct mask *parse_mask(struct arena *arena, const char **at, struct mask *first)
 {
-    const struct mask *first = NULL;
     while (**at && **at != '}') {
-        struct mask *field = arena_take(arena, sizeof *field);
-        *field = (struct mask){ .key = *at, .len = strcspn(*at, ",{}"), .next = first };
-        *at += field->len;
+        size_t len = strcspn(*at, ",{}");
+        struct mask *field = first;
+        while (field && (field->len != len || memcmp(field->key, *at, len) != 0))
+            field = field->next;
+        bool whole = (field && !field->inner) || (*at)[len] != '{';
+        if (!field) {
+            field = arena_take(arena, sizeof *field);
+            *field = (struct mask){ .key = *at, .len = len, .next = first };
+            first = field;
+        }
+        *at += len;
         if (**at == '{') {
             ++*at;
-            field->inner = parse_mask(arena, at);
+            field->inner = parse_mask(arena, at, field->inner);
             *at += **at == '}';
         }
+        if (whole)
+            field->inner = NULL;
         *at += **at == ',';
-        first = field;
     }
     return first;
 }
 
 const struct mask *scan_mask(struct arena *arena, const char *fields)
 {
-    return parse_mask(arena, &fields);
+    return parse_mask(arena, &fields, NULL);
 }
 
 /* Pruning never adds bytes, so `out` is reserved once and written without checks. */

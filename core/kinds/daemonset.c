@@ -54,13 +54,22 @@ static bool abort_daemonset(struct planner *planner)
     return plan_abort(planner);
 }
 
+/* clang-format off */
+static const struct resource daemonsets = {
+    "daemonsets", "daemonsets", "DaemonSet", "apps/v1",
+    .fields = WORKLOAD_FIELDS "spec{selector,template,updateStrategy,minReadySeconds},status",
+    .template = "spec.template",
+    .vital = true, .shows_progress = true,
+};
+/* clang-format on */
+
 #define NO_PAUSE "its controller cannot be paused; only the OnDelete strategy holds a rollout"
 
 const struct kind kind_daemonset = {
     .name = "DaemonSet",
     .short_name = "ds",
     .history_title = "Controller revisions",
-    .resource = RES_DAEMONSETS,
+    .resource = &daemonsets,
     .history = RES_CONTROLLER_REVISIONS,
     .summarize = summarize,
     .plan = {

@@ -1,3 +1,5 @@
+#include "core/kinds/deployment.h"
+
 #include <string.h>
 
 #include "core/base/text.h"
@@ -5,6 +7,27 @@
 #include "core/rollout/view_build.h"
 
 #define REVISION "deployment.kubernetes.io/revision"
+#define EARLIER_REVISIONS "deployment.kubernetes.io/revision-history"
+#define HASH "pod-template-hash"
+
+/* clang-format off */
+const struct resource resource_deployments = {
+    "deployments", "deployments", "Deployment", "apps/v1",
+    .fields = WORKLOAD_FIELDS "metadata{annotations{" REVISION "}},"
+    "spec{replicas,selector,template,strategy,minReadySeconds,paused,progressDeadlineSeconds},"
+    "status",
+    .template = "spec.template",
+    .vital = true, .shows_progress = true,
+};
+/* clang-format on */
+
+static const struct resource_fields reads[] = {
+    { RES_REPLICA_SETS,
+      "metadata{labels{" HASH "},annotations{" REVISION "," EARLIER_REVISIONS "}}" },
+    { 0 },
+};
+
+static const struct controller controller = { .reads = reads, .hash_label = HASH };
 
 static void find_current(struct rollout_view *view)
 {
@@ -55,7 +78,7 @@ static void summarize(struct rollout_view *view)
     const struct replicas *replicas = &view->replicas;
     view_read_status(view);
     view->paused = json_true(view->json, "spec.paused");
-    view_read_history(view, &(struct history_keys){ REVISION, "pod-template-hash" });
+    view_read_history(view, &(struct history_keys){ REVISION, HASH });
     find_current(view);
     view_read_pods(view);
     view_diagnose(view);
@@ -101,6 +124,8 @@ const struct kind kind_deployment = {
     .history_title = "Replica sets",
     .resource = RES_DEPLOYMENTS,
     .history = RES_REPLICA_SETS,
+    .controller = &controller,
+    .earlier_revisions = EARLIER_REVISIONS,
     .summarize = summarize,
     .plan = {
         [ACTION_PAUSE] = pause_deployment,

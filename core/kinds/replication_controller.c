@@ -82,7 +82,7 @@ static void summarize(struct rollout_view *view)
 
 /* The halves share no label for certain, and an update may begin at any time. */
 static const char *no_selector(struct arena *arena, const struct object *workload,
-                               enum resource_id resource)
+                               const struct resource *resource)
 {
     (void)arena, (void)workload, (void)resource;
     return NULL;
@@ -129,12 +129,21 @@ static struct operation *update(const struct action_request *action)
 #define STOP_IT "a rolling update stops with its command, and goes on when that is run again"
 #define REVERSE_IT "it keeps no history; rolling-update --rollback reverses a partial update"
 
+static const struct resource_fields reads[] = {
+    { RES_REPLICATION_CONTROLLERS, "metadata{annotations{" MARK_NEXT "," MARK_SOURCE
+                                   "," MARK_DESIRED "," MARK_ORIGINAL "," MARK_RENAME "}}" },
+    { 0 },
+};
+
+static const struct controller controller = { .reads = reads };
+
 const struct kind kind_replication_controller = {
     .name = "ReplicationController",
     .short_name = "rc",
     .history_title = "Controllers",
     .resource = RES_REPLICATION_CONTROLLERS,
     .history = RES_REPLICATION_CONTROLLERS,
+    .controller = &controller,
     .summarize = summarize,
     .selector = no_selector,
     .plan = { [ACTION_SCALE] = scale },

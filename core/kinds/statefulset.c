@@ -271,11 +271,22 @@ static bool rollback_statefulset(struct planner *planner)
     return true;
 }
 
+/* clang-format off */
+static const struct resource statefulsets = {
+    "statefulsets", "statefulsets", "StatefulSet", "apps/v1",
+    .fields = WORKLOAD_FIELDS "metadata{annotations{" PAUSE_ANNOTATION "}},"
+    "spec{replicas,selector,template,updateStrategy,minReadySeconds,podManagementPolicy,ordinals},"
+    "status",
+    .template = "spec.template",
+    .vital = true, .shows_progress = true,
+};
+/* clang-format on */
+
 const struct kind kind_statefulset = {
     .name = "StatefulSet",
     .short_name = "sts",
     .history_title = "Controller revisions",
-    .resource = RES_STATEFULSETS,
+    .resource = &statefulsets,
     .history = RES_CONTROLLER_REVISIONS,
     .summarize = summarize,
     .plan = {

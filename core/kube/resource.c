@@ -4,13 +4,7 @@
 
 #include "core/base/text.h"
 
-/* A field that is not named here never reaches the store, or a recording. */
-#define METADATA(more)                                                                             \
-    "metadata{name,namespace,uid,creationTimestamp,deletionTimestamp,"                             \
-    "ownerReferences{uid,controller}," more "},"
-#define WORKLOAD(annotations)                                                                      \
-    METADATA("generation,labels,annotations{rolltop/abort,kubernetes.io/change-cause," annotations \
-             "}")
+#define METADATA(more) OBJECT_FIELDS "metadata{" more "},"
 #define CONTAINERS                                                                                 \
     "{name,restartPolicy,resources{limits{memory}},livenessProbe{periodSeconds},"                  \
     "readinessProbe{initialDelaySeconds,periodSeconds,failureThreshold},"                          \
@@ -24,151 +18,102 @@
 #define SET_STATUS "status{replicas,readyReplicas,availableReplicas,observedGeneration,conditions}"
 
 /* clang-format off */
-const struct resource resources[RES_COUNT] = {
-    [RES_DEPLOYMENTS] = {
-        "deployments", "deployments", "Deployment", "apps/v1",
-        .fields = WORKLOAD("deployment.kubernetes.io/revision")
-        "spec{replicas,selector,template,strategy,minReadySeconds,paused,progressDeadlineSeconds},"
-        "status",
-        .template = "spec.template" },
-    [RES_STATEFULSETS] = {
-        "statefulsets", "statefulsets", "StatefulSet", "apps/v1",
-        .fields = WORKLOAD("rolltop/pause")
-        "spec{replicas,selector,template,updateStrategy,minReadySeconds,podManagementPolicy,"
-        "ordinals},status",
-        .template = "spec.template" },
-    [RES_DAEMONSETS] = {
-        "daemonsets", "daemonsets", "DaemonSet", "apps/v1",
-        .fields = WORKLOAD("") "spec{selector,template,updateStrategy,minReadySeconds},status",
-        .template = "spec.template" },
-    [RES_ROLLOUTS] = {
-        "rollouts", "rollouts", "Rollout", "argoproj.io/v1alpha1",
-        .fields = WORKLOAD("rollout.argoproj.io/revision")
-        "spec{replicas,selector,template,workloadRef,minReadySeconds,paused,restartAt,"
-        "progressDeadlineSeconds,rollbackWindow,strategy{"
-        "canary{maxSurge,maxUnavailable,canaryService,stableService,dynamicStableScale,"
-        "scaleDownDelaySeconds,scaleDownDelayRevisionLimit,abortScaleDownDelaySeconds,"
-        "canaryMetadata,stableMetadata,antiAffinity,pingPong,trafficRouting{maxTrafficWeight},"
-        "steps{setWeight,pause,setCanaryScale,experiment{duration},"
-        "analysis{templates{templateName}},setHeaderRoute{name},setMirrorRoute{name},"
-        "plugin{name}}},"
-        "blueGreen{activeService,previewService,previewReplicaCount,autoPromotionEnabled,"
-        "autoPromotionSeconds,scaleDownDelaySeconds,scaleDownDelayRevisionLimit,"
-        "abortScaleDownDelaySeconds,activeMetadata,previewMetadata,antiAffinity,"
-        "postPromotionAnalysis{templates{templateName}}}}},status",
-        .template = "spec.template", .optional = true },
-    [RES_DEPLOYMENT_CONFIGS] = {
-        "deploymentconfigs", "deploymentconfigs", "DeploymentConfig", "apps.openshift.io/v1",
-        .fields = WORKLOAD("")
-        "spec{replicas,selector,template,minReadySeconds,paused,test,triggers,"
-        "strategy{type,rollingParams{maxSurge,maxUnavailable,timeoutSeconds},"
-        "recreateParams{timeoutSeconds}}},status",
-        .template = "spec.template", .optional = true },
-    [RES_REPLICATION_CONTROLLERS] = {
-        "replicationcontrollers", "replicationcontrollers", "ReplicationController", "v1",
-        .fields = WORKLOAD("kubectl.kubernetes.io/next-controller-id,kubectl.kubernetes.io/update-source-id,"
-                 "kubectl.kubernetes.io/desired-replicas,kubectl.kubernetes.io/original-replicas,"
-                 "rolltop/rename,openshift.io/deployment-config.latest-version,"
-                 "openshift.io/deployment.phase,openshift.io/deployment.cancelled,"
-                 "openshift.io/deployment.status-reason,openshift.io/deployer-pod.name")
-        "spec{replicas,selector,template,minReadySeconds}," SET_STATUS,
-        .template = "spec.template" },
-    [RES_REPLICA_SETS] = {
-        "replicasets", "replicasets", "ReplicaSet", "apps/v1",
-        .fields = METADATA("generation,labels{pod-template-hash,rollouts-pod-template-hash},"
-                 "annotations{kubernetes.io/change-cause,deployment.kubernetes.io/revision,"
-                 "deployment.kubernetes.io/revision-history,rollout.argoproj.io/revision,"
-                 "rollout.argoproj.io/revision-history,rollout.argoproj.io/ephemeral-metadata,"
-                 "scale-down-deadline}")
-        "spec{replicas,template}," SET_STATUS,
-        .template = "spec.template" },
-    [RES_CONTROLLER_REVISIONS] = {
-        "controllerrevisions", "controllerrevisions", "ControllerRevision", "apps/v1",
-        .fields = METADATA("labels{controller-revision-hash},annotations{kubernetes.io/change-cause}")
-        "revision,data{spec{template}}",
-        .template = "data.spec.template" },
-    [RES_PODS] = {
-        "pods", "pods", "Pod", "v1",
-        .fields = METADATA("deletionGracePeriodSeconds,finalizers,"
-                 "labels{controller-revision-hash,openshift.io/deployer-pod-for.name}")
-        "spec{nodeName,readinessGates,containers" CONTAINERS ",initContainers" CONTAINERS "},"
-        "status{phase,reason,message,startTime,"
-        "conditions{type,status,reason,message,lastTransitionTime},"
-        "containerStatuses" STATUSES ",initContainerStatuses" STATUSES "}" },
-    [RES_WARNINGS] = { "warnings", "events", "Event", "v1", .fields = EVENT, .filter = "type=Warning" },
-    [RES_EVENTS] = {
-        "events", "events", "Event", "v1", .fields = EVENT,
-        .filter = "type!=Warning,involvedObject.kind!=Pod" },
-    [RES_ANALYSIS_RUNS] = {
-        "analysisruns", "analysisruns", "AnalysisRun", "argoproj.io/v1alpha1",
-        .fields = METADATA("labels{rollouts-pod-template-hash}")
-        "status{phase,message,metricResults{name,phase,message,dryRun,count,failed,"
-        "measurements{phase,value,message}}}" },
-    [RES_SERVICES] = {
-        "services", "services", "Service", "v1",
-        .fields = METADATA("") "spec{selector{rollouts-pod-template-hash}}" },
-    [RES_POD_TEMPLATES] = {
-        "podtemplates", "podtemplates", "PodTemplate", "v1", .fields = METADATA("generation") "template",
-        .template = "template" },
-    [RES_AUTOSCALERS] = {
-        "horizontalpodautoscalers", "horizontalpodautoscalers", "HorizontalPodAutoscaler",
-        "autoscaling/v1", .fields = METADATA("") "spec{scaleTargetRef,minReplicas,maxReplicas}" },
-    [RES_NODES] = {
-        "nodes", "nodes", "Node", "v1",
-        .fields = METADATA("labels") "spec{unschedulable},"
-        "status{conditions{type,status},nodeInfo{kubeletVersion}}",
-        .cluster_scoped = true },
-    [RES_NAMESPACES] = {
-        "namespaces", "namespaces", "Namespace", "v1", .fields = METADATA(""), .cluster_scoped = true },
-    [RES_LOG_TAILS] = { "logtails", NULL, NULL, NULL, .fields = METADATA("") "restarts,line" },
+const struct resource resource_replication_controllers = {
+    "replicationcontrollers", "replicationcontrollers", "ReplicationController", "v1",
+    .fields = WORKLOAD_FIELDS "spec{replicas,selector,template,minReadySeconds}," SET_STATUS,
+    .template = "spec.template",
+    /* The new half of a rolling update names the old one. */
+    .owner_annotation = "kubectl.kubernetes.io/update-source-resource",
+    .vital = true, .shows_progress = true,
+};
+const struct resource resource_replica_sets = {
+    "replicasets", "replicasets", "ReplicaSet", "apps/v1",
+    .fields = METADATA("generation,annotations{kubernetes.io/change-cause}")
+    "spec{replicas,template}," SET_STATUS,
+    .template = "spec.template",
+    .vital = true, .shows_progress = true, .numerous = true,
+};
+const struct resource resource_controller_revisions = {
+    "controllerrevisions", "controllerrevisions", "ControllerRevision", "apps/v1",
+    .fields = METADATA("labels{controller-revision-hash},annotations{kubernetes.io/change-cause}")
+    "revision,data{spec{template}}",
+    .template = "data.spec.template",
+    .vital = true, .shows_progress = true, .numerous = true,
+};
+const struct resource resource_pods = {
+    "pods", "pods", "Pod", "v1",
+    .fields = METADATA("deletionGracePeriodSeconds,finalizers,labels{controller-revision-hash}")
+    "spec{nodeName,readinessGates,containers" CONTAINERS ",initContainers" CONTAINERS "},"
+    "status{phase,reason,message,startTime,"
+    "conditions{type,status,reason,message,lastTransitionTime},"
+    "containerStatuses" STATUSES ",initContainerStatuses" STATUSES "}",
+    .vital = true, .shows_progress = true, .numerous = true,
+};
+const struct resource resource_warnings = {
+    "warnings", "events", "Event", "v1", .fields = EVENT,
+    .filter = "type=Warning", .numerous = true,
+};
+const struct resource resource_events = {
+    "events", "events", "Event", "v1", .fields = EVENT,
+    .filter = "type!=Warning,involvedObject.kind!=Pod", .numerous = true,
+};
+const struct resource resource_services = {
+    "services", "services", "Service", "v1", .fields = OBJECT_FIELDS, .vital = true,
+};
+const struct resource resource_pod_templates = {
+    "podtemplates", "podtemplates", "PodTemplate", "v1", .fields = METADATA("generation") "template",
+    .template = "template", .vital = true,
+};
+const struct resource resource_autoscalers = {
+    "horizontalpodautoscalers", "horizontalpodautoscalers", "HorizontalPodAutoscaler",
+    "autoscaling/v1", .fields = OBJECT_FIELDS "spec{scaleTargetRef,minReplicas,maxReplicas}",
+};
+const struct resource resource_nodes = {
+    "nodes", "nodes", "Node", "v1",
+    .fields = METADATA("labels") "spec{unschedulable},"
+    "status{conditions{type,status},nodeInfo{kubeletVersion}}",
+    .cluster_scoped = true, .vital = true,
+};
+const struct resource resource_namespaces = {
+    "namespaces", "namespaces", "Namespace", "v1", .fields = OBJECT_FIELDS, .cluster_scoped = true,
+};
+const struct resource resource_log_tails = {
+    "logtails", .fields = OBJECT_FIELDS "restarts,line", .numerous = true,
+};
+
+const struct resource *const shared_resources[] = {
+    RES_REPLICATION_CONTROLLERS,
+    RES_REPLICA_SETS,
+    RES_CONTROLLER_REVISIONS,
+    RES_PODS,
+    RES_WARNINGS,
+    RES_EVENTS,
+    RES_SERVICES,
+    RES_POD_TEMPLATES,
+    RES_AUTOSCALERS,
+    RES_NODES,
+    RES_NAMESPACES,
+    RES_LOG_TAILS,
+    NULL,
 };
 /* clang-format on */
 
-enum resource_id resource_named(const char *name)
+void resource_put_group(struct buf *out, const struct resource *resource)
 {
-    enum resource_id id = 0;
-    while (id < RES_COUNT && !text_is(resources[id].name, name))
-        id++;
-    return id;
-}
-
-/* Versions differ between clusters and years, and `extensions` once held what `apps` does now. */
-static bool same_group(const char *ours, const char *theirs)
-{
-    if (!theirs)
-        return true;
-    if (text_starts(theirs, "extensions/"))
-        theirs = "apps/";
-    if (!strchr(ours, '/') || !strchr(theirs, '/'))
-        return !strchr(theirs, '/');
-    return !strncmp(ours, theirs, strcspn(ours, "/") + 1);
-}
-
-enum resource_id resource_of(const char *api_version, const char *kind, const char *type)
-{
-    enum resource_id id = 0;
-    while (id < RES_COUNT && !(text_is(resources[id].kind, kind) &&
-                               same_group(resources[id].api_version, api_version)))
-        id++;
-    return id == RES_WARNINGS && !text_is(type, "Warning") ? RES_EVENTS : id;
-}
-
-void resource_put_group(struct buf *out, enum resource_id id)
-{
-    const char *version = resources[id].api_version;
+    const char *version = resource->api_version;
     buf_printf(out, "/%s/%s", strchr(version, '/') ? "apis" : "api", version);
 }
 
-char *resource_path(struct arena *arena, enum resource_id id, const char *namespace,
+char *resource_path(struct arena *arena, const struct resource *resource, const char *namespace,
                     const char *name)
 {
     struct buf path = { 0 };
-    resource_put_group(&path, id);
-    if (namespace && !resources[id].cluster_scoped) {
+    resource_put_group(&path, resource);
+    if (namespace && !resource->cluster_scoped) {
         buf_puts(&path, "/namespaces/");
         buf_put_url(&path, namespace);
     }
-    buf_printf(&path, "/%s", resources[id].plural);
+    buf_printf(&path, "/%s", resource->plural);
     if (name) {
         buf_putc(&path, '/');
         buf_put_url(&path, name);
@@ -176,12 +121,12 @@ char *resource_path(struct arena *arena, enum resource_id id, const char *namesp
     return arena_adopt(arena, &path);
 }
 
-char *resource_query(struct arena *arena, enum resource_id id, const char *namespace,
+char *resource_query(struct arena *arena, const struct resource *resource, const char *namespace,
                      const char *labels, const char *fields)
 {
-    const char *filter = resources[id].filter;
+    const char *filter = resource->filter;
     struct buf path = { 0 };
-    buf_printf(&path, "%s?pretty=false", resource_path(arena, id, namespace, NULL));
+    buf_printf(&path, "%s?pretty=false", resource_path(arena, resource, namespace, NULL));
     if (labels && *labels) {
         buf_puts(&path, "&labelSelector=");
         buf_put_url(&path, labels);

@@ -4,55 +4,61 @@
 
 #include "core/base/arena.h"
 
-enum resource_id {
-    RES_DEPLOYMENTS,
-    RES_STATEFULSETS,
-    RES_DAEMONSETS,
-    RES_ROLLOUTS,
-    RES_DEPLOYMENT_CONFIGS,
-    RES_REPLICATION_CONTROLLERS,
-    RES_REPLICA_SETS,
-    RES_CONTROLLER_REVISIONS,
-    RES_PODS,
-    RES_WARNINGS, /* events of type Warning */
-    RES_EVENTS,   /* the other events, but not those about pods */
-    RES_ANALYSIS_RUNS,
-    RES_SERVICES,
-    RES_POD_TEMPLATES,
-    RES_AUTOSCALERS,
-    RES_NODES,
-    RES_NAMESPACES,
-    RES_LOG_TAILS, /* not an API resource: a container's last log line, kept like an object */
-    RES_COUNT
-};
-
-#define RES_BIT(id) (1U << (id))
-
+/* Each is one constant, and is known by its address. */
 struct resource {
     const char *name;        /* unique, and fixed for good: recordings use it */
     const char *plural;      /* in paths; NULL if the API has no such thing */
     const char *kind;        /* as in an object */
     const char *api_version; /* as in an object */
-    const char *fields;      /* what is kept of an item, as a mask for scan.h */
-    const char *template;    /* the path of its pod template, or NULL */
-    const char *filter;      /* a field selector that every list carries, or NULL */
+    /* A mask for scan.h. A field that no mask names never reaches the store, or a recording. */
+    const char *fields;
+    const char *template;         /* the path of its pod template, or NULL */
+    const char *filter;           /* a field selector that every list carries, or NULL */
+    const char *owner_annotation; /* gives an owner as NAME:UID, in place of a reference; or NULL */
     bool cluster_scoped;
-    bool optional; /* not every cluster serves it */
+    bool optional;       /* not every cluster serves it */
+    bool vital;          /* rows are made from it; without the others there is only less detail */
+    bool shows_progress; /* a workload, a revision or a pod */
+    bool numerous;       /* there are too many to index by name */
 };
 
-extern const struct resource resources[RES_COUNT];
+/* What is read of every object, and of every workload. A mask may name a field twice. */
+#define OBJECT_FIELDS                                                                              \
+    "metadata{name,namespace,uid,creationTimestamp,deletionTimestamp,"                             \
+    "ownerReferences{uid,controller}},"
+#define WORKLOAD_FIELDS                                                                            \
+    OBJECT_FIELDS                                                                                  \
+    "metadata{generation,labels,annotations{rolltop/abort,kubernetes.io/change-cause}},"
 
-/* Both return RES_COUNT if there is none. `type` is the item's own, and matters for events only. */
-enum resource_id resource_named(const char *name);
-enum resource_id resource_of(const char *api_version, const char *kind, const char *type);
+/* Those that belong to no one kind. A kind defines its own beside its rules. */
+extern const struct resource resource_replication_controllers, resource_replica_sets,
+    resource_controller_revisions, resource_pods, resource_warnings, resource_events,
+    resource_services, resource_pod_templates, resource_autoscalers, resource_nodes,
+    resource_namespaces, resource_log_tails;
+/* All of those; ends with NULL. */
+extern const struct resource *const shared_resources[];
+
+#define RES_REPLICATION_CONTROLLERS (&resource_replication_controllers)
+#define RES_REPLICA_SETS (&resource_replica_sets)
+#define RES_CONTROLLER_REVISIONS (&resource_controller_revisions)
+#define RES_PODS (&resource_pods)
+#define RES_WARNINGS (&resource_warnings) /* events of type Warning */
+#define RES_EVENTS (&resource_events)     /* the other events, but not those about pods */
+#define RES_SERVICES (&resource_services)
+#define RES_POD_TEMPLATES (&resource_pod_templates)
+#define RES_AUTOSCALERS (&resource_autoscalers)
+#define RES_NODES (&resource_nodes)
+#define RES_NAMESPACES (&resource_namespaces)
+/* Not an API resource: a container's last log line, kept like an object. */
+#define RES_LOG_TAILS (&resource_log_tails)
 
 /* Appends /api/v1 or /apis/GROUP/VERSION. */
-void resource_put_group(struct buf *out, enum resource_id id);
+void resource_put_group(struct buf *out, const struct resource *resource);
 /* A NULL namespace is all of them; a NULL name is the collection. */
-char *resource_path(struct arena *arena, enum resource_id id, const char *namespace,
+char *resource_path(struct arena *arena, const struct resource *resource, const char *namespace,
                     const char *name);
 /* The collection with a query, to which more can be added after "&". Selectors may be NULL. */
-char *resource_query(struct arena *arena, enum resource_id id, const char *namespace,
+char *resource_query(struct arena *arena, const struct resource *resource, const char *namespace,
                      const char *labels, const char *fields);
 
 #endif

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/kube/catalog.h"
 
-static void drop_if_empty(cJSON *object, const char *key)
+void template_drop_if_empty(cJSON *object, const char *key)
 {
     if (!json_first(json_member(object, key)))
         json_detach(object, key);
@@ -17,57 +18,10 @@ void template_normalise(cJSON *tree)
     cJSON *metadata = json_member(tree, "metadata"), *labels = json_member(metadata, "labels");
     json_detach(tree, "$patch");
     json_detach(metadata, "creationTimestamp");
-    json_detach(labels, "pod-template-hash");
-    json_detach(labels, "rollouts-pod-template-hash");
-    drop_if_empty(metadata, "labels");
-    drop_if_empty(metadata, "annotations");
+    catalog_strip_hashes(labels);
+    template_drop_if_empty(metadata, "labels");
+    template_drop_if_empty(metadata, "annotations");
     json_sort(tree);
-}
-
-static void strip_anti_affinity(cJSON *spec)
-{
-    cJSON *affinity = json_member(spec, "affinity"),
-          *anti = json_member(affinity, "podAntiAffinity");
-    for (cJSON *terms = json_first(anti), *next; terms; terms = next) {
-        next = terms->next;
-        JSON_EACH (term, terms) {
-            const cJSON *rule = json_get(term, "podAffinityTerm");
-            if (json_find(json_get(rule ? rule : term, "labelSelector.matchExpressions"), "key",
-                          "rollouts-pod-template-hash")) {
-                cJSON_DetachItemViaPointer(terms, term);
-                break;
-            }
-        }
-        if (!terms->child)
-            cJSON_DetachItemViaPointer(anti, terms);
-    }
-    drop_if_empty(affinity, "podAntiAffinity");
-    drop_if_empty(spec, "affinity");
-}
-
-void template_strip_injected(cJSON *tree, const cJSON *owner)
-{
-    cJSON *metadata = json_member(tree, "metadata");
-    if (json_annotation(owner, "openshift.io/deployment-config.latest-version")) {
-        cJSON *labels = json_member(metadata, "labels"),
-              *notes = json_member(metadata, "annotations");
-        json_detach(labels, "deployment");
-        json_detach(labels, "deploymentconfig");
-        json_detach(notes, "openshift.io/deployment-config.latest-version");
-        json_detach(notes, "openshift.io/deployment-config.name");
-        json_detach(notes, "openshift.io/deployment.name");
-    }
-    if (!json_annotation(owner, "rollout.argoproj.io/revision") ||
-        !json_label(owner, "rollouts-pod-template-hash"))
-        return;
-    const char *text =
-        text_or(json_annotation(owner, "rollout.argoproj.io/ephemeral-metadata"), "");
-    cJSON *injected = json_parse(text, strlen(text));
-    JSON_EACH (group, cJSON_IsObject(injected) ? injected : NULL)
-        JSON_EACH (item, cJSON_IsObject(group) ? group : NULL)
-            json_detach(json_member(metadata, group->string), item->string);
-    cJSON_Delete(injected);
-    strip_anti_affinity(json_member(tree, "spec"));
 }
 
 static const char *append(char **end, const char *text)

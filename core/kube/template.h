@@ -37,8 +37,7 @@ cJSON *template_tree(const struct pod_template *template);
  * `tree` is an arena tree.
  */
 void template_normalise(cJSON *tree);
-/* Takes out what Argo or OpenShift added to the template of `owner`, one of their revisions. */
-void template_strip_injected(cJSON *tree, const cJSON *owner);
+void template_drop_if_empty(cJSON *object, const char *key);
 /* Normalises `tree`. Each result is released once. */
 const struct pod_template *template_intern(struct template_pool *pool, cJSON *tree);
 void template_release(struct template_pool *pool, const struct pod_template *template);

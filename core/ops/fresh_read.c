@@ -9,16 +9,15 @@ void fresh_read_free(struct fresh_read *fresh)
     *fresh = (struct fresh_read){ 0 };
 }
 
-bool fresh_read_begin(struct fresh_read *fresh, enum resource_id resource,
+bool fresh_read_begin(struct fresh_read *fresh, const struct resource *resource,
                       const struct reply *reply, struct error *err)
 {
     fresh_read_free(fresh);
     fresh->store = store_new();
-    fresh->listing = RES_COUNT;
+    fresh->listing = NULL;
     fresh->target = json_parse_in(&fresh->arena, reply->body, reply->len);
     if (!fresh->target || !store_put(fresh->store, resource, reply->body, reply->len, err))
-        return error_set(err, ERR_FAILED, "the server's reply is not a %s",
-                         resources[resource].kind);
+        return error_set(err, ERR_FAILED, "the server's reply is not a %s", resource->kind);
     fresh->object = store_first(fresh->store, resource);
     /* A plan rests on which pods serve, not on why the others do not. */
     store_set_sync(fresh->store, RES_WARNINGS, SYNC_ABSENT, NULL);
@@ -27,10 +26,10 @@ bool fresh_read_begin(struct fresh_read *fresh, enum resource_id resource,
 
 const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_view *view)
 {
-    enum resource_id own = view->kind->resource;
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+    const struct resource *own = view->kind->resource;
+    RESOURCE_EACH (id) {
         bool siblings = id != own || view->kind->history == own;
-        if (!(view->wants & RES_BIT(id)) || !siblings || !store_pending(fresh->store, id))
+        if (!resource_set_has(view->wants, id) || !siblings || !store_pending(fresh->store, id))
             continue;
         fresh->listing = id;
         return resource_query(&fresh->arena, id, view->namespace,
@@ -60,12 +59,12 @@ static void take_list(struct fresh_read *fresh, const struct reply *reply)
                        reply->status == 403 ? SYNC_FORBIDDEN : SYNC_STALE, err.message);
     /* A list of the target's own resource replaces it. */
     fresh->object = store_get(fresh->store, uid);
-    fresh->listing = RES_COUNT;
+    fresh->listing = NULL;
 }
 
 void fresh_read_take(struct fresh_read *fresh, const struct reply *reply)
 {
-    if (fresh->listing != RES_COUNT) {
+    if (fresh->listing) {
         take_list(fresh, reply);
         return;
     }

@@ -20,13 +20,13 @@ struct fresh_read {
     struct fetched *fetched;
     size_t fetched_count;
     /* The request that is out: for the target, for `listing`, or else for `fetching`. */
-    enum resource_id listing;
+    const struct resource *listing;
     const char *fetching;
 };
 
 void fresh_read_free(struct fresh_read *fresh);
 /* Takes the reply to the target's GET. */
-bool fresh_read_begin(struct fresh_read *fresh, enum resource_id resource,
+bool fresh_read_begin(struct fresh_read *fresh, const struct resource *resource,
                       const struct reply *reply, struct error *err);
 /* The path of the next list that the view lacks, or NULL. */
 const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_view *view);

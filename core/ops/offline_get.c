@@ -33,6 +33,16 @@ static cJSON *parse_text(const char *text)
     return json_parse(text, strlen(text));
 }
 
+/* The store remembers that a pod is a helper, but not whose. */
+static cJSON *helper_labels(void)
+{
+    cJSON *labels = cJSON_CreateObject();
+    for (const struct controller *const *at = catalog_controllers(); *at; at++)
+        if ((*at)->helper_label)
+            cJSON_AddStringToObject(labels, (*at)->helper_label, "unknown");
+    return labels;
+}
+
 /* The store keeps no text of a pod that is ready and has nothing to explain. */
 static cJSON *quiet_pod(const struct pod *pod)
 {
@@ -45,19 +55,19 @@ static cJSON *quiet_pod(const struct pod *pod)
     set_text(item, "spec.nodeName", pod->node);
     set_text(item, "metadata.labels.controller-revision-hash", pod->hash);
     if (pod->helper)
-        json_set(item, "metadata.labels",
-                 parse_text("{\"openshift.io/deployer-pod-for.name\":\"unknown\"}"));
+        json_set(item, "metadata.labels", helper_labels());
     return item;
 }
 
 static void add_owner(cJSON *item, const struct store *store, const struct object *object)
 {
-    if (!object->owner_uid || json_annotation(item, "kubectl.kubernetes.io/update-source-id"))
+    const char *annotation = object->resource->owner_annotation;
+    if (!object->owner_uid || (annotation && json_annotation(item, annotation)))
         return;
     const struct object *parent = store_parent(store, object);
     cJSON *owner = add_element(item, "metadata.ownerReferences");
     set_text(owner, "uid", object->owner_uid);
-    set_text(owner, "kind", parent ? resources[parent->resource].kind : "The object with uid");
+    set_text(owner, "kind", parent ? parent->resource->kind : "The object with uid");
     set_text(owner, "name", parent ? parent->name : object->owner_uid);
     json_set(owner, "controller", cJSON_CreateTrue());
 }
@@ -65,7 +75,7 @@ static void add_owner(cJSON *item, const struct store *store, const struct objec
 /* The reverse of object_decode. */
 static void write_object(struct buf *out, const struct store *store, const struct object *object)
 {
-    const struct resource *resource = &resources[object->resource];
+    const struct resource *resource = object->resource;
     cJSON *item = object->json ? parse_text(object->json) : quiet_pod(object->pod);
     set_text(item, "apiVersion", resource->api_version);
     set_text(item, "kind", resource->kind);
@@ -90,7 +100,7 @@ static bool descends(const struct store *store, const struct object *object, con
 }
 
 /* A saved list may hold the children of other workloads only. */
-static bool is_known(const struct store *store, enum resource_id id, const char *target)
+static bool is_known(const struct store *store, const struct resource *id, const char *target)
 {
     const struct object *workload = target ? store_get(store, target) : NULL;
     const struct kind *kind = workload ? kind_of(workload->resource) : NULL;
@@ -117,14 +127,14 @@ static struct reply refuse(struct arena *arena, int status, const char *what)
     return reply_of(arena, status, &body);
 }
 
-static struct reply list(struct arena *arena, const struct store *store, enum resource_id id,
+static struct reply list(struct arena *arena, const struct store *store, const struct resource *id,
                          const char *namespace)
 {
     struct buf body = { 0 };
     const char *separator = "";
     buf_puts(&body, "{\"metadata\":{},\"items\":[");
     for (const struct object *object = store_first(store, id); object; object = object->next) {
-        if (!resources[id].cluster_scoped && !text_is(object->namespace, namespace))
+        if (!id->cluster_scoped && !text_is(object->namespace, namespace))
             continue;
         buf_puts(&body, separator);
         write_object(&body, store, object);
@@ -140,14 +150,14 @@ struct reply offline_get(struct arena *arena, const struct store *store, const c
     static const char marker[] = "/namespaces/";
     const char *found = strstr(path, marker), *after = found ? found + strlen(marker) : "";
     const char *namespace = arena_strndup(arena, after, strcspn(after, "/?"));
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
-        const char *base = resources[id].plural ? resource_path(arena, id, namespace, NULL) : NULL;
+    RESOURCE_EACH (id) {
+        const char *base = id->plural ? resource_path(arena, id, namespace, NULL) : NULL;
         if (!base || !text_starts(path, base))
             continue;
         const char *rest = path + strlen(base);
         if (*rest != '/')
             return is_known(store, id, target) ? list(arena, store, id, namespace)
-                                               : refuse(arena, 403, resources[id].plural);
+                                               : refuse(arena, 403, id->plural);
         const struct object *object = store_find(store, id, namespace, rest + 1);
         if (!object)
             return refuse(arena, 404, rest + 1);

@@ -21,10 +21,10 @@ static void put_text(struct buf *out, const char *key, const char *text)
     }
 }
 
-static void begin(struct buf *out, millis at, const char *entry, enum resource_id resource)
+static void begin(struct buf *out, millis at, const char *entry, const struct resource *resource)
 {
     buf_printf(out, "{\"at\":%lld,\"entry\":\"%s\"", (long long)at, entry);
-    put_text(out, "resource", resource < RES_COUNT ? resources[resource].name : NULL);
+    put_text(out, "resource", resource ? resource->name : NULL);
 }
 
 void recording_put_header(struct buf *out, const char *context, const char *namespace, millis at)
@@ -37,7 +37,7 @@ void recording_put_header(struct buf *out, const char *context, const char *name
 }
 
 void recording_put_item(struct buf *out, millis at, enum store_entry entry,
-                        enum resource_id resource, const cJSON *item)
+                        const struct resource *resource, const cJSON *item)
 {
     begin(out, at, entry == ENTRY_PUT ? "put" : "delete", resource);
     buf_puts(out, ",\"object\":");
@@ -45,13 +45,13 @@ void recording_put_item(struct buf *out, millis at, enum store_entry entry,
     buf_puts(out, "}\n");
 }
 
-void recording_put_loaded(struct buf *out, millis at, enum resource_id resource)
+void recording_put_loaded(struct buf *out, millis at, const struct resource *resource)
 {
     begin(out, at, "loaded", resource);
     buf_puts(out, "}\n");
 }
 
-void recording_put_sync(struct buf *out, millis at, enum resource_id resource, enum sync sync,
+void recording_put_sync(struct buf *out, millis at, const struct resource *resource, enum sync sync,
                         const char *reason)
 {
     begin(out, at, "sync", resource);
@@ -62,7 +62,7 @@ void recording_put_sync(struct buf *out, millis at, enum resource_id resource, e
 
 void recording_put_note(struct buf *out, millis at, const char *uid, const char *text)
 {
-    begin(out, at, "action", RES_COUNT);
+    begin(out, at, "action", NULL);
     put_text(out, "uid", uid);
     put_text(out, "text", text);
     buf_puts(out, "}\n");
@@ -70,7 +70,7 @@ void recording_put_note(struct buf *out, millis at, const char *uid, const char 
 
 void recording_put_tick(struct buf *out, millis at)
 {
-    begin(out, at, "tick", RES_COUNT);
+    begin(out, at, "tick", NULL);
     buf_puts(out, "}\n");
 }
 
@@ -188,10 +188,10 @@ static void apply_small(const cJSON *json, millis at, struct store *store,
                         struct workload_list *workloads)
 {
     const char *entry = json_string(json, "entry");
-    enum resource_id resource = resource_named(json_string(json, "resource"));
+    const struct resource *resource = resource_named(json_string(json, "resource"));
     if (text_is(entry, "action") && json_string(json, "text"))
         workload_list_note(workloads, json_string(json, "uid"), at, json_string(json, "text"));
-    if (resource == RES_COUNT)
+    if (!resource)
         return;
     if (text_is(entry, "loaded"))
         store_set_loaded(store, resource);
@@ -213,8 +213,8 @@ void recording_apply(const struct recorded *entry, struct store *store,
     struct span name = scan_member(entry->line, "resource");
     struct span object = scan_member(entry->line, "object");
     /* A later rolltop may record more resources in the same format. */
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
-        if (scan_is(name, resources[id].name))
+    RESOURCE_EACH (id)
+        if (scan_is(name, id->name))
             (scan_is(type, "put") ? store_put : store_delete)(store, id, object.at, object.len,
                                                               &(struct error){ 0 });
 }

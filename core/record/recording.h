@@ -10,9 +10,9 @@ enum { RECORDING_VERSION = 1 };
 /* Each appends one line. */
 void recording_put_header(struct buf *out, const char *context, const char *namespace, millis at);
 void recording_put_item(struct buf *out, millis at, enum store_entry entry,
-                        enum resource_id resource, const cJSON *item);
-void recording_put_loaded(struct buf *out, millis at, enum resource_id resource);
-void recording_put_sync(struct buf *out, millis at, enum resource_id resource, enum sync sync,
+                        const struct resource *resource, const cJSON *item);
+void recording_put_loaded(struct buf *out, millis at, const struct resource *resource);
+void recording_put_sync(struct buf *out, millis at, const struct resource *resource, enum sync sync,
                         const char *reason);
 void recording_put_note(struct buf *out, millis at, const char *uid, const char *text);
 /* Says only that the recorder still ran. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/kube/catalog.h"
 
 /* Where the fields being added belong. */
 struct place {
@@ -306,11 +307,9 @@ static void add_spec(const struct place *place, cJSON *spec)
 
 static void add_metadata(const struct place *place, cJSON *metadata)
 {
-    static const char *const hashes[] = { "pod-template-hash", "rollouts-pod-template-hash",
-                                          "controller-revision-hash" };
     cJSON *labels = json_detach(metadata, "labels");
-    for (size_t i = 0; i < COUNT(hashes); i++)
-        json_detach(labels, hashes[i]);
+    catalog_strip_hashes(labels);
+    json_detach(labels, "controller-revision-hash");
     add_members(place, "label ", labels, "");
 
     cJSON *annotations = json_detach(metadata, "annotations");

@@ -6,18 +6,24 @@
 #include "core/base/text.h"
 #include "core/kube/selector.h"
 
-extern const struct kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo_rollout,
-    kind_deployment_config, kind_replication_controller;
+static const struct kind *const *installed;
 
-const struct kind *const kinds[] = {
-    &kind_deployment,
-    &kind_statefulset,
-    &kind_daemonset,
-    &kind_argo_rollout,
-    &kind_deployment_config,
-    &kind_replication_controller,
-    NULL,
-};
+void kinds_install(const struct kind *const *kinds)
+{
+    installed = kinds;
+    KIND_EACH (kind)
+        catalog_add_resource(kind->resource);
+    for (const struct resource *const *shared = shared_resources; *shared; shared++)
+        catalog_add_resource(*shared);
+    KIND_EACH (kind)
+        if (kind->controller)
+            catalog_add_controller(kind->controller);
+}
+
+const struct kind *const *kinds_installed(void)
+{
+    return installed;
+}
 
 static bool spelt(const char *text, size_t len, const char *word, size_t word_len)
 {
@@ -40,23 +46,23 @@ static bool in_group(const char *suffix, const char *api_version)
 const struct kind *kind_named(const char *spelling)
 {
     size_t len = strcspn(spelling, ".");
-    for (const struct kind *const *kind = kinds; *kind; kind++) {
-        const struct resource *resource = &resources[(*kind)->resource];
-        const char *names[] = { (*kind)->name, (*kind)->short_name, resource->plural };
+    KIND_EACH (kind) {
+        const struct resource *resource = kind->resource;
+        const char *names[] = { kind->name, kind->short_name, resource->plural };
         for (size_t i = 0; i < COUNT(names); i++)
             if (spelt(spelling, len, names[i], strlen(names[i])) &&
                 in_group(spelling + len, resource->api_version))
-                return *kind;
+                return kind;
     }
     return NULL;
 }
 
-const struct kind *kind_of(enum resource_id resource)
+const struct kind *kind_of(const struct resource *resource)
 {
-    const struct kind *const *kind = kinds;
-    while (*kind && (*kind)->resource != resource)
-        kind++;
-    return *kind;
+    KIND_EACH (kind)
+        if (kind->resource == resource)
+            return kind;
+    return NULL;
 }
 
 bool kind_is_workload(const struct store *store, const struct object *object)
@@ -67,16 +73,16 @@ bool kind_is_workload(const struct store *store, const struct object *object)
     if (parent)
         return !kind_of(parent->resource) || kind_of(parent->resource)->history != object->resource;
     /* Its owner may simply not have arrived yet. */
-    for (const struct kind *const *kind = kinds; object->owner_uid && *kind; kind++)
-        if ((*kind)->history == object->resource &&
-            store_sync(store, (*kind)->resource) == SYNC_LOADING &&
-            !store_loaded(store, (*kind)->resource))
+    KIND_EACH (kind)
+        if (object->owner_uid && kind->history == object->resource &&
+            store_sync(store, kind->resource) == SYNC_LOADING &&
+            !store_loaded(store, kind->resource))
             return false;
     return true;
 }
 
 const char *kind_selector(struct arena *arena, const struct object *workload,
-                          enum resource_id resource)
+                          const struct resource *resource)
 {
     const struct kind *kind = kind_of(workload->resource);
     if (kind->selector)

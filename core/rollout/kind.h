@@ -26,7 +26,10 @@ struct kind {
     const char *name;          /* Deployment */
     const char *short_name;    /* deploy */
     const char *history_title; /* Replica sets */
-    enum resource_id resource, history;
+    const struct resource *resource, *history;
+    const struct controller *controller; /* NULL if the store need know nothing more */
+    /* The annotation in which a reused revision lists the numbers that it had; or NULL. */
+    const char *earlier_revisions;
 
     /* Fills the view, with the steps of view_build.h. */
     void (*summarize)(struct rollout_view *view);
@@ -35,7 +38,7 @@ struct kind {
      * NULL for no narrowing. If the slot is empty, spec.selector finds its history and pods.
      */
     const char *(*selector)(struct arena *arena, const struct object *workload,
-                            enum resource_id resource);
+                            const struct resource *resource);
     /* An empty slot means that the kind lacks the action; `lacks` may say why. */
     bool (*plan[ACTION_COUNT])(struct planner *planner);
     const char *lacks[ACTION_COUNT];
@@ -43,17 +46,22 @@ struct kind {
     struct operation *(*procedure[ACTION_COUNT])(const struct action_request *request);
 };
 
-/* Ends with NULL. */
-extern const struct kind *const kinds[];
+/* Hands the kinds down to the rest of core. Call it once, first; the list ends with NULL. */
+void kinds_install(const struct kind *const *kinds);
+const struct kind *const *kinds_installed(void);
+
+#define KIND_EACH(each)                                                                            \
+    for (const struct kind *const *each##_at = kinds_installed(), *(each); ((each) = *each##_at);  \
+         each##_at++)
 
 /* Any of kubectl's spellings, in any letter case; NULL if it is none. */
 const struct kind *kind_named(const char *spelling);
 /* NULL if that resource does not roll out. */
-const struct kind *kind_of(enum resource_id resource);
+const struct kind *kind_of(const struct resource *resource);
 /* False for anything that is no workload, or is a revision of another. */
 bool kind_is_workload(const struct store *store, const struct object *object);
 const char *kind_selector(struct arena *arena, const struct object *workload,
-                          enum resource_id resource);
+                          const struct resource *resource);
 /* If not, says why. */
 bool kind_supports(const struct kind *kind, enum action action, struct error *err);
 /* The command's name. */

@@ -44,16 +44,15 @@ const char *role_name(enum role role)
     return names[__builtin_ctz(role)];
 }
 
-uint64_t view_reference(enum resource_id resource, const char *namespace, const char *name)
+uint64_t view_reference(const struct resource *resource, const char *namespace, const char *name)
 {
-    return (map_hash(namespace) * 31 + map_hash(name)) * RES_COUNT + resource;
+    return (map_hash(namespace) * 31 + map_hash(name)) * MOST_RESOURCES + resource_index(resource);
 }
 
-static bool once_numbered(const struct revision *revision, int64_t number)
+static bool once_numbered(const struct kind *kind, const struct revision *revision, int64_t number)
 {
     const char *list =
-        text_or(json_annotation(revision->json, "deployment.kubernetes.io/revision-history"),
-                json_annotation(revision->json, "rollout.argoproj.io/revision-history"));
+        kind->earlier_revisions ? json_annotation(revision->json, kind->earlier_revisions) : NULL;
     for (; list; list = strchr(list, ',')) {
         list += *list == ',';
         if (strtoll(list, NULL, 10) == number)
@@ -68,7 +67,7 @@ struct revision *view_revision(const struct rollout_view *view, int64_t number)
     for (size_t i = 0; i < view->revision_count; i++) {
         if (view->revisions[i].number == number)
             return &view->revisions[i];
-        if (once_numbered(&view->revisions[i], number))
+        if (once_numbered(view->kind, &view->revisions[i], number))
             earlier = &view->revisions[i];
     }
     return earlier;
@@ -207,8 +206,8 @@ static millis estimate_end(struct rollout_view *view)
 static void finish_freshness(struct rollout_view *view)
 {
     /* Events only add detail, so being without them spoils nothing. */
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
-        if (!(view->wants & RES_BIT(id)))
+    RESOURCE_EACH (id) {
+        if (!resource_set_has(view->wants, id))
             continue;
         view->loading |= store_pending(view->store, id);
         view->stale |=
@@ -232,11 +231,11 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
         .state = STATE_UNKNOWN,
         .canary.step = UNKNOWN,
         .now = now,
-        .wants = RES_BIT(workload->resource),
         .arena = arena,
         .store = store,
         .observations = observations,
     };
+    view_needs(view, workload->resource);
     view->kind->summarize(view);
     if (!view->source)
         view->source = view->template;

@@ -186,10 +186,10 @@ struct rollout_view {
     size_t revision_count, pod_count, cause_count, condition_count, fact_count;
 
     millis now;
-    millis recheck_at;  /* when time alone may change the state or the counts */
-    bool ticking;       /* some text in it holds a countdown: build it again each second */
-    unsigned wants;     /* RES_BITs of everything that it is made from */
-    uint64_t refers[6]; /* view_reference() of objects that it uses but does not own */
+    millis recheck_at;         /* when time alone may change the state or the counts */
+    bool ticking;              /* some text in it holds a countdown: build it again each second */
+    struct resource_set wants; /* everything that it is made from */
+    uint64_t refers[6];        /* view_reference() of objects that it uses but does not own */
     size_t refer_count;
 
     /* For building. */
@@ -208,7 +208,7 @@ struct revision *view_revision(const struct rollout_view *view, int64_t number);
 struct revision *view_baseline(const struct rollout_view *view);
 /* The first cause that is this release's own, or NULL. */
 const struct cause *view_root_cause(const struct rollout_view *view);
-uint64_t view_reference(enum resource_id resource, const char *namespace, const char *name);
+uint64_t view_reference(const struct resource *resource, const char *namespace, const char *name);
 
 /* As in the JSON output: lower case. */
 const char *state_name(enum state state);

@@ -6,13 +6,13 @@
 
 #include "core/base/text.h"
 
-bool view_needs(struct rollout_view *view, enum resource_id resource)
+bool view_needs(struct rollout_view *view, const struct resource *resource)
 {
-    view->wants |= RES_BIT(resource);
+    resource_set_add(&view->wants, resource);
     return store_loaded(view->store, resource);
 }
 
-const struct object *view_refer(struct rollout_view *view, enum resource_id resource,
+const struct object *view_refer(struct rollout_view *view, const struct resource *resource,
                                 const char *name)
 {
     if (!name)
@@ -105,9 +105,9 @@ void view_read_status(struct rollout_view *view)
     };
 }
 
-static const char *problem_with(const struct rollout_view *view, enum resource_id resource)
+static const char *problem_with(const struct rollout_view *view, const struct resource *resource)
 {
-    const char *what = resources[resource].name;
+    const char *what = resource->name;
     if (store_pending(view->store, resource))
         return view_printf(view, "%s are still loading", what);
     if (store_partial(view->store))
@@ -162,7 +162,7 @@ void view_sort_revisions(struct rollout_view *view)
 
 void view_read_history(struct rollout_view *view, const struct history_keys *keys)
 {
-    enum resource_id history = view->kind->history;
+    const struct resource *history = view->kind->history;
     for (const struct object *child = store_children(view->store, view->uid); child;
          child = child->next_sibling)
         if (child->resource == history)

@@ -12,9 +12,9 @@
 #include "core/rollout/kind.h"
 
 /* Declares that the view is made from this resource, so that it gets fetched. True if loaded. */
-bool view_needs(struct rollout_view *view, enum resource_id resource);
+bool view_needs(struct rollout_view *view, const struct resource *resource);
 /* An object in the view's namespace that it does not own; a change to it rebuilds the view. */
-const struct object *view_refer(struct rollout_view *view, enum resource_id resource,
+const struct object *view_refer(struct rollout_view *view, const struct resource *resource,
                                 const char *name);
 /* Whether the moment is still to come; if so, the view is rebuilt then. */
 bool view_before(struct rollout_view *view, millis moment);

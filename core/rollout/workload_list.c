@@ -16,7 +16,7 @@ struct entry {
     uint64_t *refers;
     size_t refer_count;
     millis recheck_at;
-    unsigned wants;
+    struct resource_set wants;
     bool dirty, listed;
     char names[]; /* uid, namespace and name */
 };
@@ -31,7 +31,8 @@ struct workload_list {
     size_t count, capacity, in_state[STATE_COUNT];
     struct entry *dirty, **dirty_end;
     millis due;
-    unsigned order, wants;
+    unsigned order;
+    struct resource_set wants;
     struct arena scratch;
 };
 
@@ -119,13 +120,13 @@ static void on_change(void *user, const struct object *object)
     }
 }
 
-static void on_sync(void *user, enum resource_id resource)
+static void on_sync(void *user, const struct resource *resource)
 {
     struct workload_list *workloads = user;
     const struct kind *kind = kind_of(resource);
     size_t cursor = 0;
     for (struct entry *entry; (entry = map_next(&workloads->entries, &cursor));)
-        if (entry->wants & RES_BIT(resource))
+        if (resource_set_has(entry->wants, resource))
             mark(workloads, entry);
     /* Those that were waiting to learn whether they have an owner. */
     if (kind && kind_of(kind->history))
@@ -141,8 +142,8 @@ struct workload_list *workload_list_new(struct store *store, const struct scope 
     workloads->scope = *scope;
     workloads->dirty_end = &workloads->dirty;
     store_listen(store, &(struct store_listener){ on_change, on_sync, workloads });
-    for (const struct kind *const *kind = kinds; *kind; kind++)
-        for (const struct object *object = store_first(store, (*kind)->resource); object;
+    KIND_EACH (kind)
+        for (const struct object *object = store_first(store, kind->resource); object;
              object = object->next)
             mark_object(workloads, object);
     return workloads;
@@ -183,7 +184,9 @@ static int compare(const struct row *left, const struct row *right)
     int order = rank(left->state) - rank(right->state);
     order = order ? order : strcmp(left->namespace, right->namespace);
     order = order ? order : text_compare(left->name, right->name);
-    order = order ? order : (int)left->kind->resource - (int)right->kind->resource;
+    order = order ? order
+                  : (int)resource_index(left->kind->resource) -
+                        (int)resource_index(right->kind->resource);
     return order ? order : strcmp(left->uid, right->uid);
 }
 
@@ -272,7 +275,7 @@ static void note_dependencies(struct workload_list *workloads, struct entry *ent
                               const struct rollout_view *view)
 {
     entry->wants = view->wants;
-    workloads->wants |= view->wants;
+    resource_set_join(&workloads->wants, view->wants);
     entry->recheck_at = view->recheck_at;
     workloads->due = chrono_sooner(workloads->due, view->recheck_at);
     index_in(&workloads->waiting, entry, view->recheck_at);
@@ -375,7 +378,7 @@ unsigned workload_list_order(const struct workload_list *workloads)
     return workloads->order;
 }
 
-unsigned workload_list_wants(const struct workload_list *workloads)
+struct resource_set workload_list_wants(const struct workload_list *workloads)
 {
     return workloads->wants;
 }

@@ -51,8 +51,8 @@ const struct row *workload_list_find(const struct workload_list *workloads, cons
 size_t workload_list_index(const struct workload_list *workloads, const struct row *row);
 /* Changes when rows come, go or move, and so says when a filtered list is out of date. */
 unsigned workload_list_order(const struct workload_list *workloads);
-/* RES_BITs of everything that any row has needed. */
-unsigned workload_list_wants(const struct workload_list *workloads);
+/* Everything that any row has needed. */
+struct resource_set workload_list_wants(const struct workload_list *workloads);
 
 /* NULL if there is no such row. */
 struct rollout_view *workload_list_view(const struct workload_list *workloads, const char *uid,

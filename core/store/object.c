@@ -7,18 +7,16 @@
 #include "core/kube/owner.h"
 #include "core/kube/pod_status.h"
 
-#define HELPER_LABEL "openshift.io/deployer-pod-for.name"
-
-static const char *find_owner(const cJSON *item)
+static const char *find_owner(const struct resource *resource, const cJSON *item)
 {
     /* A deployer pod is no replica, so its owner is not marked as its controller. */
-    const cJSON *owner = json_label(item, HELPER_LABEL)
+    const cJSON *owner = catalog_is_helper(item)
                              ? json_first(json_get(item, "metadata.ownerReferences"))
                              : owner_controller(item);
     if (owner)
         return json_string(owner, "uid");
-    /* The new half of a rolling update names the old one as NAME:UID. */
-    const char *source = json_annotation(item, "kubectl.kubernetes.io/update-source-id");
+    const char *source =
+        resource->owner_annotation ? json_annotation(item, resource->owner_annotation) : NULL;
     if (source && strchr(source, ':'))
         return strchr(source, ':') + 1;
     return json_string(item, "involvedObject.uid");
@@ -47,7 +45,7 @@ static struct pod read_pod(const cJSON *item, const struct pod_summary *summary,
         .restarts = summary->restarts,
         .ready = text_is(json_string(ready, "status"), "True"),
         .finished = pod_finished(item),
-        .helper = json_label(item, HELPER_LABEL) != NULL,
+        .helper = catalog_is_helper(item),
     };
     pod.ready_since = pod.ready ? json_time(ready, "lastTransitionTime") : 0;
     return pod;
@@ -64,7 +62,7 @@ static const struct pod_template *take_template(cJSON *item, const char *path,
         free(key);
     }
     cJSON *tree = path ? json_detach(item, path) : NULL;
-    template_strip_injected(tree, owner);
+    catalog_strip_injected(tree, owner);
     /* A Rollout with a workloadRef can carry a hollow template. */
     return json_first(json_get(tree, "spec.containers")) ? template_intern(pool, tree) : NULL;
 }
@@ -103,7 +101,8 @@ static struct object *pack(struct object *draft, struct pod *pod)
     return object;
 }
 
-struct object *object_decode(enum resource_id resource, cJSON *item, struct template_pool *pool)
+struct object *object_decode(const struct resource *resource, cJSON *item,
+                             struct template_pool *pool)
 {
     const cJSON *metadata = json_member(item, "metadata");
     struct object draft = {
@@ -111,7 +110,7 @@ struct object *object_decode(enum resource_id resource, cJSON *item, struct temp
         .uid = json_string(metadata, "uid"),
         .name = json_string(metadata, "name"),
         .namespace = text_or(json_string(metadata, "namespace"), ""),
-        .owner_uid = find_owner(item),
+        .owner_uid = find_owner(resource, item),
         .created = json_time(metadata, "creationTimestamp"),
         .deleted_by = json_time(metadata, "deletionTimestamp"),
     };
@@ -119,7 +118,7 @@ struct object *object_decode(enum resource_id resource, cJSON *item, struct temp
         return NULL;
     struct buf stand_in = { 0 }, names = { 0 }, rest = { 0 };
     if (!draft.uid) { /* a manifest that was never stored has none */
-        buf_printf(&stand_in, "%s/%s/%s", resources[resource].name, draft.namespace, draft.name);
+        buf_printf(&stand_in, "%s/%s/%s", resource->name, draft.namespace, draft.name);
         draft.uid = stand_in.data;
     }
     struct pod pod = { 0 };
@@ -128,7 +127,7 @@ struct object *object_decode(enum resource_id resource, cJSON *item, struct temp
         summary = pod_summarize(item);
         pod = read_pod(item, &summary, &names);
     }
-    draft.template = take_template(item, resources[resource].template, pool);
+    draft.template = take_template(item, resource->template, pool);
     if (!pod.ready || pod.quiet_at || draft.deleted_by) {
         write_rest(&rest, item);
         draft.json = rest.data;

@@ -3,7 +3,7 @@
 #define CORE_STORE_OBJECT_H
 
 #include "core/json/json.h"
-#include "core/kube/resource.h"
+#include "core/kube/catalog.h"
 #include "core/kube/template.h"
 
 struct pod {
@@ -35,7 +35,7 @@ struct object {
     millis created;
     millis deleted_by; /* its deletionTimestamp: when the grace period ends */
     uint64_t version;  /* changes whenever anything that is kept does */
-    enum resource_id resource;
+    const struct resource *resource;
 
     /* The store's own. */
     unsigned listed;
@@ -43,7 +43,8 @@ struct object {
 };
 
 /* Takes apart `item`, an arena tree, from which owner_uid is borrowed. NULL if it has no name. */
-struct object *object_decode(enum resource_id resource, cJSON *item, struct template_pool *pool);
+struct object *object_decode(const struct resource *resource, cJSON *item,
+                             struct template_pool *pool);
 void object_free(struct object *object, struct template_pool *pool);
 
 #endif

@@ -33,9 +33,8 @@ static void note_times(struct loader *loader, const cJSON *node)
 /* Other kinds are passed over, so a damaged "Deployment" would vanish without a word. */
 static bool is_misspelt(const char *kind)
 {
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
-        if (resources[id].kind && !text_is(resources[id].kind, kind) &&
-            !strcasecmp(resources[id].kind, kind))
+    RESOURCE_EACH (id)
+        if (id->kind && !text_is(id->kind, kind) && !strcasecmp(id->kind, kind))
             return true;
     return kind[strspn(kind, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-")];
 }
@@ -51,8 +50,8 @@ static bool load_object(struct loader *loader, const cJSON *object, const char *
     if (is_misspelt(kind))
         return error_set(loader->err, ERR_USAGE, "item %zu has the kind \"%s\", which is misspelt",
                          loader->objects, kind);
-    enum resource_id resource = resource_of(api_version, kind, json_string(object, "type"));
-    if (resource == RES_COUNT)
+    const struct resource *resource = resource_of(api_version, kind, json_string(object, "type"));
+    if (!resource)
         return true;
     note_times(loader, object);
     buf_truncate(&loader->text, 0);
@@ -88,7 +87,7 @@ bool snapshot_load(struct store *store, const char *name, const cJSON *documents
     store_set_partial(store);
     bool ok = json_first(documents) ? load_node(&loader, documents, NULL, NULL)
                                     : error_set(err, ERR_USAGE, "the file is empty");
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+    RESOURCE_EACH (id) {
         if (store_loaded(store, id))
             store_set_sync(store, id, SYNC_LIVE, NULL);
         else

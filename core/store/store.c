@@ -27,18 +27,18 @@ struct link {
 
 struct store {
     struct map by_uid, by_owner, by_name;
-    struct shelf shelves[RES_COUNT];
     struct template_pool templates;
     struct store_listener listener;
     struct store_tap tap;
     struct arena masks, scratch;
     struct buf item; /* the one being read, pruned */
     bool partial;
+    struct shelf shelves[]; /* by resource_index */
 };
 
 struct store *store_new(void)
 {
-    return xcalloc(1, sizeof(struct store));
+    return xcalloc(1, sizeof(struct store) + catalog_size() * sizeof(struct shelf));
 }
 
 static void drop(struct store *store, struct object *object)
@@ -70,7 +70,7 @@ void store_free(struct store *store)
 {
     if (!store)
         return;
-    for (size_t i = 0; i < RES_COUNT; i++) {
+    for (size_t i = 0; i < catalog_size(); i++) {
         free_chain(store, &store->shelves[i].first);
         free_chain(store, &store->shelves[i].staged);
         free(store->shelves[i].reason);
@@ -95,7 +95,7 @@ void store_tap(struct store *store, const struct store_tap *tap)
     store->tap = *tap;
 }
 
-static void tap(struct store *store, enum store_entry entry, enum resource_id resource,
+static void tap(struct store *store, enum store_entry entry, const struct resource *resource,
                 const char *text)
 {
     if (store->tap.entry)
@@ -114,18 +114,16 @@ static struct link *link_for(struct map *index, const char *key)
 }
 
 /* NULL for the numerous resources, which are seldom looked up by name. */
-static char *name_key(enum resource_id resource, const char *namespace, const char *name)
+static char *name_key(const struct resource *resource, const char *namespace, const char *name)
 {
-    if (resource == RES_PODS || resource == RES_WARNINGS || resource == RES_EVENTS ||
-        resource == RES_LOG_TAILS || resource == RES_REPLICA_SETS ||
-        resource == RES_CONTROLLER_REVISIONS)
+    if (resource->numerous)
         return NULL;
-    return xasprintf("%d/%s/%s", resource, text_or(namespace, ""), name);
+    return xasprintf("%s/%s/%s", resource->name, text_or(namespace, ""), name);
 }
 
 static void attach(struct store *store, struct object *object)
 {
-    struct shelf *shelf = &store->shelves[object->resource];
+    struct shelf *shelf = &store->shelves[resource_index(object->resource)];
     object->listed = shelf->listing;
     object->next = shelf->first;
     if (object->next)
@@ -162,7 +160,7 @@ static void detach(struct store *store, struct object *object)
 {
     if (store->listener.changed)
         store->listener.changed(store->listener.user, object);
-    struct shelf *shelf = &store->shelves[object->resource];
+    struct shelf *shelf = &store->shelves[resource_index(object->resource)];
     if (object->next)
         object->next->previous = object->previous;
     *(object->previous ? &object->previous->next : &shelf->first) = object->next;
@@ -213,28 +211,28 @@ static void replace(struct store *store, struct object *object)
     attach(store, object);
 }
 
-static bool malformed(enum resource_id resource, struct error *err)
+static bool malformed(const struct resource *resource, struct error *err)
 {
     return error_set(err, ERR_FAILED,
                      "an item among the %s is not a well-formed object with a name",
-                     resources[resource].name);
+                     resource->name);
 }
 
-static bool prune(struct store *store, enum resource_id resource, struct span text,
+static bool prune(struct store *store, const struct resource *resource, struct span text,
                   struct error *err)
 {
-    struct shelf *shelf = &store->shelves[resource];
+    struct shelf *shelf = &store->shelves[resource_index(resource)];
     if (!shelf->mask)
-        shelf->mask = scan_mask(&store->masks, resources[resource].fields);
+        shelf->mask = scan_mask(&store->masks, resource_mask(&store->masks, resource));
     arena_reset(&store->scratch);
     buf_truncate(&store->item, 0);
     return scan_prune(&store->item, text, shelf->mask) || malformed(resource, err);
 }
 
 /* The stored object, if the pruned item says nothing new about it. Spares a relist its parsing. */
-static struct object *unchanged(struct store *store, enum resource_id resource)
+static struct object *unchanged(struct store *store, const struct resource *resource)
 {
-    if (!store->shelves[resource].count)
+    if (!store->shelves[resource_index(resource)].count)
         return NULL;
     struct span item = { store->item.data, store->item.len };
     struct span uid = scan_unquote(scan_member(scan_member(item, "metadata"), "uid"));
@@ -242,7 +240,8 @@ static struct object *unchanged(struct store *store, enum resource_id resource)
     return old && old->resource == resource && old->version == map_hash(item.at) ? old : NULL;
 }
 
-static struct object *decode(struct store *store, enum resource_id resource, struct error *err)
+static struct object *decode(struct store *store, const struct resource *resource,
+                             struct error *err)
 {
     cJSON *item = json_parse_in(&store->scratch, store->item.data, store->item.len);
     struct object *object = object_decode(resource, item, &store->templates);
@@ -259,7 +258,7 @@ static struct object *decode(struct store *store, enum resource_id resource, str
     return object;
 }
 
-bool store_put(struct store *store, enum resource_id resource, const char *text, size_t len,
+bool store_put(struct store *store, const struct resource *resource, const char *text, size_t len,
                struct error *err)
 {
     if (!prune(store, resource, (struct span){ text, len }, err))
@@ -274,8 +273,8 @@ bool store_put(struct store *store, enum resource_id resource, const char *text,
     return true;
 }
 
-bool store_delete(struct store *store, enum resource_id resource, const char *text, size_t len,
-                  struct error *err)
+bool store_delete(struct store *store, const struct resource *resource, const char *text,
+                  size_t len, struct error *err)
 {
     struct object *last = NULL;
     if (!prune(store, resource, (struct span){ text, len }, err) ||
@@ -288,20 +287,20 @@ bool store_delete(struct store *store, enum resource_id resource, const char *te
     return true;
 }
 
-void store_list_begin(struct store *store, enum resource_id resource)
+void store_list_begin(struct store *store, const struct resource *resource)
 {
-    for (const struct object *dropped = store->shelves[resource].staged; dropped;
+    for (const struct object *dropped = store->shelves[resource_index(resource)].staged; dropped;
          dropped = dropped->next)
         if (!store_get(store, dropped->uid))
             tap_deletion(store, dropped);
-    free_chain(store, &store->shelves[resource].staged);
-    store->shelves[resource].listing++;
+    free_chain(store, &store->shelves[resource_index(resource)].staged);
+    store->shelves[resource_index(resource)].listing++;
 }
 
-bool store_list_item(struct store *store, enum resource_id resource, const char *text, size_t len,
-                     struct error *err)
+bool store_list_item(struct store *store, const struct resource *resource, const char *text,
+                     size_t len, struct error *err)
 {
-    struct shelf *shelf = &store->shelves[resource];
+    struct shelf *shelf = &store->shelves[resource_index(resource)];
     if (!prune(store, resource, (struct span){ text, len }, err))
         return false;
     struct object *object = unchanged(store, resource);
@@ -316,15 +315,15 @@ bool store_list_item(struct store *store, enum resource_id resource, const char 
     return true;
 }
 
-static void announce_sync(struct store *store, enum resource_id resource)
+static void announce_sync(struct store *store, const struct resource *resource)
 {
     if (store->listener.synced)
         store->listener.synced(store->listener.user, resource);
 }
 
-void store_list_commit(struct store *store, enum resource_id resource)
+void store_list_commit(struct store *store, const struct resource *resource)
 {
-    struct shelf *shelf = &store->shelves[resource];
+    struct shelf *shelf = &store->shelves[resource_index(resource)];
     while (shelf->staged) {
         struct object *object = shelf->staged;
         shelf->staged = object->next;
@@ -338,11 +337,11 @@ void store_list_commit(struct store *store, enum resource_id resource)
     store_set_loaded(store, resource);
 }
 
-void store_set_loaded(struct store *store, enum resource_id resource)
+void store_set_loaded(struct store *store, const struct resource *resource)
 {
-    if (store->shelves[resource].loaded)
+    if (store->shelves[resource_index(resource)].loaded)
         return;
-    store->shelves[resource].loaded = true;
+    store->shelves[resource_index(resource)].loaded = true;
     tap(store, ENTRY_LOADED, resource, NULL);
     announce_sync(store, resource);
 }
@@ -359,7 +358,7 @@ bool store_partial(const struct store *store)
 
 struct loading {
     struct store *store;
-    enum resource_id resource;
+    const struct resource *resource;
 };
 
 static bool load_item(void *user, struct span item, struct error *err)
@@ -368,7 +367,7 @@ static bool load_item(void *user, struct span item, struct error *err)
     return store_list_item(loading->store, loading->resource, item.at, item.len, err);
 }
 
-bool store_load(struct store *store, enum resource_id resource, const char *text, size_t len,
+bool store_load(struct store *store, const struct resource *resource, const char *text, size_t len,
                 struct error *err)
 {
     struct list_reader reader = { 0 };
@@ -386,10 +385,10 @@ bool store_load(struct store *store, enum resource_id resource, const char *text
     return true;
 }
 
-void store_set_sync(struct store *store, enum resource_id resource, enum sync sync,
+void store_set_sync(struct store *store, const struct resource *resource, enum sync sync,
                     const char *reason)
 {
-    struct shelf *shelf = &store->shelves[resource];
+    struct shelf *shelf = &store->shelves[resource_index(resource)];
     if (shelf->sync == sync && text_is(text_or(shelf->reason, ""), text_or(reason, "")))
         return;
     bool was_fresh = store_fresh(store, resource), was_pending = store_pending(store, resource);
@@ -400,28 +399,28 @@ void store_set_sync(struct store *store, enum resource_id resource, enum sync sy
         announce_sync(store, resource);
 }
 
-enum sync store_sync(const struct store *store, enum resource_id resource)
+enum sync store_sync(const struct store *store, const struct resource *resource)
 {
-    return store->shelves[resource].sync;
+    return store->shelves[resource_index(resource)].sync;
 }
 
-const char *store_reason(const struct store *store, enum resource_id resource)
+const char *store_reason(const struct store *store, const struct resource *resource)
 {
-    return store->shelves[resource].reason;
+    return store->shelves[resource_index(resource)].reason;
 }
 
-bool store_loaded(const struct store *store, enum resource_id resource)
+bool store_loaded(const struct store *store, const struct resource *resource)
 {
-    return store->shelves[resource].loaded;
+    return store->shelves[resource_index(resource)].loaded;
 }
 
-bool store_pending(const struct store *store, enum resource_id resource)
+bool store_pending(const struct store *store, const struct resource *resource)
 {
     enum sync sync = store_sync(store, resource);
     return sync == SYNC_LOADING || (sync == SYNC_UNASKED && !store_loaded(store, resource));
 }
 
-bool store_fresh(const struct store *store, enum resource_id resource)
+bool store_fresh(const struct store *store, const struct resource *resource)
 {
     enum sync sync = store_sync(store, resource);
     return store_loaded(store, resource) && sync != SYNC_STALE && sync != SYNC_FORBIDDEN;
@@ -432,7 +431,7 @@ const struct object *store_get(const struct store *store, const char *uid)
     return uid ? map_get(&store->by_uid, uid) : NULL;
 }
 
-const struct object *store_find(const struct store *store, enum resource_id resource,
+const struct object *store_find(const struct store *store, const struct resource *resource,
                                 const char *namespace, const char *name)
 {
     char *key = name ? name_key(resource, namespace, name) : NULL;
@@ -456,14 +455,14 @@ const struct object *store_parent(const struct store *store, const struct object
     return parent;
 }
 
-const struct object *store_first(const struct store *store, enum resource_id resource)
+const struct object *store_first(const struct store *store, const struct resource *resource)
 {
-    return store->shelves[resource].first;
+    return store->shelves[resource_index(resource)].first;
 }
 
-size_t store_count(const struct store *store, enum resource_id resource)
+size_t store_count(const struct store *store, const struct resource *resource)
 {
-    return store->shelves[resource].count;
+    return store->shelves[resource_index(resource)].count;
 }
 
 const struct object *store_children(const struct store *store, const char *uid)

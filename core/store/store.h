@@ -24,7 +24,7 @@ struct store_listener {
     /* After an object came, or before it goes; a change is both. */
     void (*changed)(void *user, const struct object *object);
     /* After store_loaded(), store_pending() or store_fresh() changed for a resource. */
-    void (*synced)(void *user, enum resource_id resource);
+    void (*synced)(void *user, const struct resource *resource);
     void *user;
 };
 
@@ -35,7 +35,8 @@ enum store_entry { ENTRY_PUT, ENTRY_DELETE, ENTRY_LOADED, ENTRY_SYNC };
  * to the resource's fields, or the reason for ENTRY_SYNC, or NULL.
  */
 struct store_tap {
-    void (*entry)(void *user, enum store_entry entry, enum resource_id resource, const char *text);
+    void (*entry)(void *user, enum store_entry entry, const struct resource *resource,
+                  const char *text);
     void *user;
 };
 
@@ -46,45 +47,45 @@ void store_listen(struct store *store, const struct store_listener *listener);
 void store_tap(struct store *store, const struct store_tap *tap);
 
 /* Each takes one item's JSON, and fails if that is no API object. */
-bool store_put(struct store *store, enum resource_id resource, const char *text, size_t len,
+bool store_put(struct store *store, const struct resource *resource, const char *text, size_t len,
                struct error *err);
-bool store_delete(struct store *store, enum resource_id resource, const char *text, size_t len,
-                  struct error *err);
+bool store_delete(struct store *store, const struct resource *resource, const char *text,
+                  size_t len, struct error *err);
 /* A list shows only when committed, and then replaces the old contents. Beginning again drops it.
  */
-void store_list_begin(struct store *store, enum resource_id resource);
-bool store_list_item(struct store *store, enum resource_id resource, const char *text, size_t len,
-                     struct error *err);
-void store_list_commit(struct store *store, enum resource_id resource);
+void store_list_begin(struct store *store, const struct resource *resource);
+bool store_list_item(struct store *store, const struct resource *resource, const char *text,
+                     size_t len, struct error *err);
+void store_list_commit(struct store *store, const struct resource *resource);
 /* All three steps for the whole body of a list reply. */
-bool store_load(struct store *store, enum resource_id resource, const char *text, size_t len,
+bool store_load(struct store *store, const struct resource *resource, const char *text, size_t len,
                 struct error *err);
 /* Says that what was put is all there is. */
-void store_set_loaded(struct store *store, enum resource_id resource);
+void store_set_loaded(struct store *store, const struct resource *resource);
 /* For a saved file, which may hold the children of some workloads and not of others. */
 void store_set_partial(struct store *store);
 bool store_partial(const struct store *store);
-void store_set_sync(struct store *store, enum resource_id resource, enum sync sync,
+void store_set_sync(struct store *store, const struct resource *resource, enum sync sync,
                     const char *reason);
 
-enum sync store_sync(const struct store *store, enum resource_id resource);
+enum sync store_sync(const struct store *store, const struct resource *resource);
 /* Why it is stale, forbidden or absent; or NULL. */
-const char *store_reason(const struct store *store, enum resource_id resource);
+const char *store_reason(const struct store *store, const struct resource *resource);
 /* It was listed at some time. Until then, no object means unknown, not none. */
-bool store_loaded(const struct store *store, enum resource_id resource);
+bool store_loaded(const struct store *store, const struct resource *resource);
 /* On its way, or not yet asked for. */
-bool store_pending(const struct store *store, enum resource_id resource);
+bool store_pending(const struct store *store, const struct resource *resource);
 /* Loaded, and being kept up to date. */
-bool store_fresh(const struct store *store, enum resource_id resource);
+bool store_fresh(const struct store *store, const struct resource *resource);
 
 const struct object *store_get(const struct store *store, const char *uid);
 /* For pods, events and revisions this is a search through all of them. */
-const struct object *store_find(const struct store *store, enum resource_id resource,
+const struct object *store_find(const struct store *store, const struct resource *resource,
                                 const char *namespace, const char *name);
 const struct object *store_parent(const struct store *store, const struct object *object);
 /* In no order; go on through ->next. */
-const struct object *store_first(const struct store *store, enum resource_id resource);
-size_t store_count(const struct store *store, enum resource_id resource);
+const struct object *store_first(const struct store *store, const struct resource *resource);
+size_t store_count(const struct store *store, const struct resource *resource);
 /* Of every resource, in no order; go on through ->next_sibling. The owner need not be stored. */
 const struct object *store_children(const struct store *store, const char *uid);
 

@@ -11,7 +11,8 @@
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t limit);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t limit, unsigned seed);
 
-typedef bool store_change(struct store *, enum resource_id, const char *, size_t, struct error *);
+typedef bool store_change(struct store *, const struct resource *, const char *, size_t,
+                          struct error *);
 
 static size_t line_length(const uint8_t *data, size_t size)
 {
@@ -28,11 +29,11 @@ static millis apply(struct store *store, store_change *change, const uint8_t *da
         struct error err;
         len = line_length(data + at, size - at);
         cJSON *item = json_parse(line, len);
-        enum resource_id resource = resource_of(
+        const struct resource *resource = resource_of(
             json_string(item, "apiVersion"), json_string(item, "kind"), json_string(item, "type"));
         millis created = json_time(item, "metadata.creationTimestamp");
         latest = MAX(latest, created);
-        (void)change(store, resource == RES_COUNT ? RES_PODS : resource, line, len, &err);
+        (void)change(store, resource ? resource : RES_PODS, line, len, &err);
         cJSON_Delete(item);
     }
     return latest;
@@ -59,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct store *store = store_new();
     struct workload_list *workloads = workload_list_new(store, &(struct scope){ 0 });
-    for (enum resource_id resource = 0; resource < RES_COUNT; resource++) {
+    RESOURCE_EACH (resource) {
         store_list_begin(store, resource);
         store_list_commit(store, resource);
         store_set_sync(store, resource, SYNC_LIVE, NULL);
@@ -70,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     apply(store, store_delete, data, size);
     look(workloads, latest + HOUR);
     REQUIRE(!workload_list_count(workloads));
-    for (enum resource_id resource = 0; resource < RES_COUNT; resource++)
+    RESOURCE_EACH (resource)
         REQUIRE(!store_count(store, resource));
     workload_list_free(workloads);
     store_free(store);

@@ -68,7 +68,7 @@ static inline void shop_deployment(struct session *stage, const char *name, enum
 static inline int shop_open_empty(void **state)
 {
     struct session *stage = *state = stage_open();
-    for (enum resource_id resource = 0; resource < RES_COUNT; resource++)
+    RESOURCE_EACH (resource)
         stage_load(stage, resource);
     return 0;
 }

@@ -20,6 +20,7 @@
 #include "api/session/replay.h"
 #include "api/session/runner.h"
 #include "core/base/text.h"
+#include "core/kinds/deployment.h"
 #include "core/ops/action/action.h"
 #include "tui/screen/screen.h"
 
@@ -216,9 +217,9 @@ struct rollout_view *session_view(struct session *session, const char *uid, stru
     return view;
 }
 
-void session_want(struct session *session, unsigned resource_bits)
+void session_want(struct session *session, const struct resource *resource)
 {
-    (void)session, (void)resource_bits;
+    (void)session, (void)resource;
 }
 
 bool session_settled(const struct session *session)
@@ -230,7 +231,8 @@ bool session_settled(const struct session *session)
 
 /* Adds an object, written with ' for ". */
 PRINTF_LIKE(3, 4)
-static inline void put(struct session *stage, enum resource_id resource, const char *format, ...)
+static inline void put(struct session *stage, const struct resource *resource, const char *format,
+                       ...)
 {
     va_list args;
     va_start(args, format);
@@ -348,7 +350,7 @@ static inline struct session *stage_open(void)
     return stage;
 }
 
-static inline void stage_load(struct session *stage, enum resource_id resource)
+static inline void stage_load(struct session *stage, const struct resource *resource)
 {
     store_list_begin(stage->store, resource);
     store_list_commit(stage->store, resource);

@@ -57,7 +57,7 @@ millis fixture_time(const cJSON *items)
     return latest;
 }
 
-char *fixture_list(const cJSON *items, enum resource_id resource)
+char *fixture_list(const cJSON *items, const struct resource *resource)
 {
     struct buf list = { 0 };
     JSON_EACH (item, items) {
@@ -74,7 +74,7 @@ char *fixture_list(const cJSON *items, enum resource_id resource)
 
 void fixture_fill(struct store *store, const cJSON *items)
 {
-    for (enum resource_id id = 0; id < RES_COUNT; id++) {
+    RESOURCE_EACH (id) {
         struct error err;
         char *list = fixture_list(items, id);
         if (!store_load(store, id, list, strlen(list), &err))

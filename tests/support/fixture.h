@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 
+#include "core/kinds/deployment.h"
 #include "core/rollout/view.h"
 
 /* JSON written with ' for ", as a heap tree. */
@@ -24,6 +25,6 @@ millis fixture_time(const cJSON *items);
 /* Makes the store hold exactly these items, with every resource loaded and live. */
 void fixture_fill(struct store *store, const cJSON *items);
 /* A list reply of the items of that resource; the caller frees it. */
-char *fixture_list(const cJSON *items, enum resource_id resource);
+char *fixture_list(const cJSON *items, const struct resource *resource);
 
 #endif

@@ -9,14 +9,13 @@ enum { MOST_STEPS = 1000 };
 
 static char *answer_get(const struct trace *trace, const char *path, const char *last)
 {
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
-        if (text_is(resources[id].plural, last))
+    RESOURCE_EACH (id)
+        if (text_is(id->plural, last))
             return fixture_list(trace->items, id);
     JSON_EACH (item, trace->items) {
-        enum resource_id id =
+        const struct resource *id =
             resource_of(json_string(item, "apiVersion"), json_string(item, "kind"), NULL);
-        if (id < RES_COUNT && strstr(path, resources[id].plural) &&
-            text_is(json_string(item, "metadata.name"), last))
+        if (id && strstr(path, id->plural) && text_is(json_string(item, "metadata.name"), last))
             return json_print(item);
     }
     return NULL;

@@ -18,22 +18,24 @@ static void on_time(struct ev_loop *loop, ev_timer *timer, int events)
     (void)loop, (void)timer, (void)events;
 }
 
-static bool pending(const struct session *session, unsigned bits)
+static bool pending(const struct session *session, struct resource_set wanted)
 {
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
-        if (bits & RES_BIT(id) && store_pending(session_store(session), id))
+    RESOURCE_EACH (id)
+        if (resource_set_has(wanted, id) && store_pending(session_store(session), id))
             return true;
     return false;
 }
 
 /* Not until the session settles: names need no pods. */
-static void load(struct ev_loop *loop, struct session *session, unsigned bits)
+static void load(struct ev_loop *loop, struct session *session, struct resource_set wanted)
 {
     ev_timer timer = { 0 };
     ev_timer_init(&timer, on_time, PATIENCE_SECONDS, 0);
     ev_timer_start(loop, &timer);
-    session_want(session, bits);
-    while (!session_replay(session) && pending(session, bits) && ev_is_active(&timer))
+    RESOURCE_EACH (id)
+        if (resource_set_has(wanted, id))
+            session_want(session, id);
+    while (!session_replay(session) && pending(session, wanted) && ev_is_active(&timer))
         ev_run(loop, EVRUN_ONCE);
     ev_timer_stop(loop, &timer);
 }
@@ -50,20 +52,18 @@ static void offer_workload(const struct name_query *query, const struct kind *ki
 }
 
 /* The kinds that the word and the one before it still allow. */
-static unsigned workload_bits(const struct name_query *query)
+static void add_workloads(struct resource_set *wanted, const struct name_query *query)
 {
     char *spelling = xstrndup(query->word, strcspn(query->word, "/"));
     bool spelt = strchr(query->word, '/');
-    unsigned bits = 0;
-    for (const struct kind *const *kind = kinds; *kind; kind++)
-        if ((!query->kind || query->kind == *kind) && (!spelt || kind_named(spelling) == *kind))
-            bits |= RES_BIT((*kind)->resource);
+    KIND_EACH (kind)
+        if ((!query->kind || query->kind == kind) && (!spelt || kind_named(spelling) == kind))
+            resource_set_add(wanted, kind->resource);
     free(spelling);
-    return bits;
 }
 
 static void offer_objects(const struct name_query *query, const struct session *session,
-                          enum resource_id id)
+                          const struct resource *id)
 {
     const struct store *store = session_store(session);
     const char *namespace = session_namespace(session);
@@ -78,17 +78,19 @@ static void offer_objects(const struct name_query *query, const struct session *
 
 static void offer_listed(const struct name_query *query, struct session_config *config)
 {
-    unsigned bits = query->names == NAMES_WORKLOADS ? workload_bits(query)
-                    : query->names == NAMES_NODES   ? RES_BIT(RES_NODES)
-                                                    : RES_BIT(RES_NAMESPACES);
+    struct resource_set wanted = { 0 };
+    if (query->names == NAMES_WORKLOADS)
+        add_workloads(&wanted, query);
+    else
+        resource_set_add(&wanted, query->names == NAMES_NODES ? RES_NODES : RES_NAMESPACES);
     struct ev_loop *loop = ev_loop_new(EVFLAG_NOENV);
     struct session *session;
     config->once = config->manual = config->read_only = true;
     if (!loop || !session_open(loop, config, &session, &(struct error){ 0 }))
         return;
-    load(loop, session, bits);
-    for (enum resource_id id = 0; id < RES_COUNT; id++)
-        if (bits & RES_BIT(id))
+    load(loop, session, wanted);
+    RESOURCE_EACH (id)
+        if (resource_set_has(wanted, id))
             offer_objects(query, session, id);
     fflush(stdout);
     session_close(session); /* ends a credential plugin that is still at work */

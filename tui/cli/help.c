@@ -40,8 +40,8 @@ static void print_overview(void)
     table_print(&table, "  ");
     fputs("\nTARGET is KIND/NAME, KIND NAME, or a name that only one workload has.\nKIND is",
           stdout);
-    for (const struct kind *const *kind = kinds; *kind; kind++)
-        printf(" %s,", (*kind)->short_name);
+    KIND_EACH (kind)
+        printf(" %s,", kind->short_name);
     puts(" or another of kubectl's spellings.");
     print_flags("Flags for every command", commands, 0, FLAG_CLUSTER);
     print_flags("kubectl's other connection flags", commands, FLAG_CLUSTER, FLAG_RECORD);

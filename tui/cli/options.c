@@ -221,9 +221,9 @@ bool options_output(const struct options *options, const char *formats, int *out
 static bool unknown_kind(const char *spelling, struct error *err)
 {
     struct buf known = { 0 };
-    for (const struct kind *const *kind = kinds; *kind; kind++) {
+    KIND_EACH (kind) {
         buf_separate(&known, ", ");
-        buf_puts(&known, (*kind)->short_name);
+        buf_puts(&known, kind->short_name);
     }
     error_set(err, ERR_USAGE, "\"%s\" is not a kind that rolls out; those are %s", spelling,
               known.data);

@@ -2,10 +2,19 @@
 #ifndef CORE_KINDS_ARGO_ARGO_H
 #define CORE_KINDS_ARGO_ARGO_H
 
+#include "core/kinds/deployment.h"
 #include "core/ops/action/planner.h"
 #include "core/rollout/view_build.h"
 
 #define ARGO_HASH "rollouts-pod-template-hash"
+#define ARGO_REVISION "rollout.argoproj.io/revision"
+#define ARGO_EARLIER_REVISIONS "rollout.argoproj.io/revision-history"
+
+/* argo_resources.c */
+extern const struct resource resource_rollouts, resource_analysis_runs;
+extern const struct controller argo_controller;
+#define RES_ROLLOUTS (&resource_rollouts)
+#define RES_ANALYSIS_RUNS (&resource_analysis_runs)
 
 /* The strategy's settings, canary or blue-green, whichever it has. */
 const cJSON *argo_strategy(const struct rollout_view *view);
@@ -13,8 +22,8 @@ bool argo_is_canary(const struct rollout_view *view);
 /* A canary with no traffic routing, whose weight is its share of the pods. */
 bool argo_is_basic(const struct rollout_view *view);
 bool argo_paused_for(const struct rollout_view *view, const char *reason);
-/* What workloadRef names, or RES_COUNT if the template is inline. */
-enum resource_id argo_referenced(const struct rollout_view *view);
+/* What workloadRef names, or NULL if the template is inline. */
+const struct resource *argo_referenced(const struct rollout_view *view);
 
 /* argo_steps.c: steps, weights, pauses and analysis. */
 void argo_read_steps(struct rollout_view *view);

@@ -180,18 +180,17 @@ struct holder {
 
 static bool find_holder(struct planner *planner, struct holder *out)
 {
-    enum resource_id resource = argo_referenced(planner->view);
+    const struct resource *resource = argo_referenced(planner->view);
     const char *name = json_string(planner->target, "spec.workloadRef.name");
     *out = (struct holder){ planner->target, planner->path, "/spec/template" };
-    if (resource == RES_COUNT || !name)
+    if (!resource || !name)
         return true;
     out->path = resource_path(planner->arena, resource, planner->view->namespace, name);
     out->pointer = resource == RES_POD_TEMPLATES ? "/template" : out->pointer;
     out->object = planner_fetch(planner, out->path);
     if (!out->object)
         return false;
-    planner_change(planner, "Write to %s %s, which holds the template.", resources[resource].kind,
-                   name);
+    planner_change(planner, "Write to %s %s, which holds the template.", resource->kind, name);
     if (resource == RES_DEPLOYMENTS && json_count(out->object, "spec.replicas", 1))
         planner_warn(planner,
                      "That Deployment still has pods of its own, and will roll them out too.");

@@ -25,11 +25,11 @@ bool argo_paused_for(const struct rollout_view *view, const char *reason)
     return json_find(json_get(view->json, "status.pauseConditions"), "reason", reason);
 }
 
-enum resource_id argo_referenced(const struct rollout_view *view)
+const struct resource *argo_referenced(const struct rollout_view *view)
 {
-    enum resource_id id = resource_of(NULL, json_string(view->json, "spec.workloadRef.kind"), NULL);
-    return id == RES_DEPLOYMENTS || id == RES_REPLICA_SETS || id == RES_POD_TEMPLATES ? id
-                                                                                      : RES_COUNT;
+    const struct resource *id =
+        resource_of(NULL, json_string(view->json, "spec.workloadRef.kind"), NULL);
+    return id == RES_DEPLOYMENTS || id == RES_REPLICA_SETS || id == RES_POD_TEMPLATES ? id : NULL;
 }
 
 /* Argo keeps generations as strings, and its oldest releases kept a hash there. */
@@ -42,12 +42,12 @@ static bool lags(const struct rollout_view *view, const char *field, const cJSON
 /* Returns whether the controller has yet to see a change to the referenced object. */
 static bool read_reference(struct rollout_view *view)
 {
-    enum resource_id resource = argo_referenced(view);
+    const struct resource *resource = argo_referenced(view);
     const char *name = json_string(view->json, "spec.workloadRef.name");
-    if (resource == RES_COUNT || !name)
+    if (!resource || !name)
         return false;
     const struct object *object = view_refer(view, resource, name);
-    const char *kind = resources[resource].kind;
+    const char *kind = resource->kind;
     view->template = object ? object->template : NULL;
     if (!object) {
         bool known = store_loaded(view->store, resource) && !store_pending(view->store, resource) &&
@@ -213,7 +213,7 @@ static void summarize(struct rollout_view *view)
 {
     view_read_status(view);
     view->paused = json_true(view->json, "spec.paused");
-    view_read_history(view, &(struct history_keys){ "rollout.argoproj.io/revision", ARGO_HASH });
+    view_read_history(view, &(struct history_keys){ ARGO_REVISION, ARGO_HASH });
     give_roles(view);
     view_read_pods(view);
     view_diagnose(view);
@@ -243,11 +243,11 @@ static void summarize(struct rollout_view *view)
 }
 
 static const char *selector(struct arena *arena, const struct object *workload,
-                            enum resource_id resource)
+                            const struct resource *resource)
 {
     const cJSON *json = json_read(arena, workload->json);
     /* What workloadRef names need not match the selector; and without one, that supplies it. */
-    bool referenced = text_is(json_string(json, "spec.workloadRef.kind"), resources[resource].kind);
+    bool referenced = text_is(json_string(json, "spec.workloadRef.kind"), resource->kind);
     return (resource == RES_PODS || resource == RES_REPLICA_SETS) && !referenced
                ? selector_text(arena, json_get(json, "spec.selector"))
                : NULL;
@@ -259,6 +259,8 @@ const struct kind kind_argo_rollout = {
     .history_title = "Replica sets",
     .resource = RES_ROLLOUTS,
     .history = RES_REPLICA_SETS,
+    .controller = &argo_controller,
+    .earlier_revisions = ARGO_EARLIER_REVISIONS,
     .summarize = summarize,
     .selector = selector,
     .plan = {

@@ -270,7 +270,7 @@ bool argo_hold(struct planner *planner)
     if (length && fate.deadline > planner->now + length)
         planner_warn(planner, "That is sooner than its present deadline, %s.", fate.stamp);
     if (!length && !store_loaded(planner->view->store, RES_SERVICES) &&
-        (planner->view->wants & RES_BIT(RES_SERVICES)))
+        (resource_set_has(planner->view->wants, RES_SERVICES)))
         planner_warn(planner,
                      "Services cannot be read. If one still selects it, the controller keeps it.");
     struct patch patch = planner_guard_revision(revision, DEADLINE);

@@ -26,8 +26,7 @@ bool dc_cancelled(const struct revision *revision)
 
 static void read_revisions(struct rollout_view *view)
 {
-    view_read_history(
-        view, &(struct history_keys){ "openshift.io/deployment-config.latest-version", NULL });
+    view_read_history(view, &(struct history_keys){ DC_VERSION, NULL });
     view->revision = json_count(view->json, "status.latestVersion", 0);
     view->current = view->revision ? view_revision(view, view->revision) : NULL;
     for (size_t i = 0; i < view->revision_count; i++) {
@@ -185,7 +184,7 @@ static void summarize(struct rollout_view *view)
 
 /* No one selector finds both its replicas and its deployer pods. */
 static const char *selector(struct arena *arena, const struct object *workload,
-                            enum resource_id resource)
+                            const struct resource *resource)
 {
     return resource == RES_REPLICATION_CONTROLLERS
                ? arena_printf(arena, "openshift.io/deployment-config.name=%s", workload->name)
@@ -198,6 +197,7 @@ const struct kind kind_deployment_config = {
     .history_title = "Replication controllers",
     .resource = RES_DEPLOYMENT_CONFIGS,
     .history = RES_REPLICATION_CONTROLLERS,
+    .controller = &dc_controller,
     .summarize = summarize,
     .selector = selector,
     .plan = {

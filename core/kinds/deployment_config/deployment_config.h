@@ -6,9 +6,14 @@
 #include "core/rollout/view_build.h"
 
 /* Annotations of a config's ReplicationControllers. */
+#define DC_VERSION "openshift.io/deployment-config.latest-version"
 #define DC_PHASE "openshift.io/deployment.phase"
 #define DC_CANCELLED "openshift.io/deployment.cancelled"
 #define DC_REASON "openshift.io/deployment.status-reason"
+
+extern const struct resource resource_deployment_configs;
+extern const struct controller dc_controller;
+#define RES_DEPLOYMENT_CONFIGS (&resource_deployment_configs)
 
 /* Each takes NULL for the revision. */
 bool dc_in_phase(const struct revision *revision, const char *phase);

@@ -138,7 +138,7 @@ static struct request post(const struct planner *planner, const char *subresourc
 {
     struct buf body = { 0 };
     buf_printf(&body, "{\"apiVersion\":\"%s\",\"kind\":\"%s\",\"name\":",
-               resources[RES_DEPLOYMENT_CONFIGS].api_version, kind);
+               RES_DEPLOYMENT_CONFIGS->api_version, kind);
     json_write_string(&body, planner->view->name);
     buf_printf(&body, ",%s}", fields);
     return (struct request){ "POST",

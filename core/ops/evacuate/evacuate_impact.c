@@ -60,30 +60,29 @@ static void warn_of_workload(struct evacuation *evacuation, const struct rollout
                         text_plural(spoilt), label, (long long)view->revision);
 }
 
-/* Returns a resource that some view still lacks, or RES_COUNT. */
-static enum resource_id look_at_workloads(struct impact *impact, struct evacuation *warned,
-                                          millis now)
+/* Returns a resource that some view still lacks, or NULL. */
+static const struct resource *look_at_workloads(struct impact *impact, struct evacuation *warned,
+                                                millis now)
 {
-    unsigned wants = 0;
-    for (const struct kind *const *kind = kinds; *kind; kind++) {
-        wants |= RES_BIT((*kind)->resource);
-        for (const struct object *object = store_first(impact->store, (*kind)->resource); object;
+    struct resource_set wants = { 0 };
+    KIND_EACH (kind) {
+        resource_set_add(&wants, kind->resource);
+        for (const struct object *object = store_first(impact->store, kind->resource); object;
              object = object->next) {
             if (!kind_is_workload(impact->store, object))
                 continue;
             arena_reset(&impact->arena);
             const struct rollout_view *view =
                 view_build(&impact->arena, impact->store, object, NULL, now);
-            wants |= view->wants;
+            resource_set_join(&wants, view->wants);
             if (warned)
                 warn_of_workload(warned, view);
         }
     }
-    enum resource_id id = 0;
-    while (id < RES_COUNT &&
-           !(wants & RES_BIT(id) && resources[id].plural && store_pending(impact->store, id)))
-        id++;
-    return id;
+    RESOURCE_EACH (id)
+        if (resource_set_has(wants, id) && id->plural && store_pending(impact->store, id))
+            return id;
+    return NULL;
 }
 
 static const char *next_namespace(struct impact *impact, const struct evacuation *evacuation)
@@ -103,7 +102,7 @@ const char *impact_next(struct impact *impact, struct evacuation *evacuation, mi
 {
     if (impact->store) {
         impact->listing = look_at_workloads(impact, NULL, now);
-        if (impact->listing != RES_COUNT)
+        if (impact->listing)
             return resource_query(&impact->arena, impact->listing, impact->namespace, NULL, NULL);
         look_at_workloads(impact, evacuation, now);
         store_free(impact->store);
@@ -112,7 +111,7 @@ const char *impact_next(struct impact *impact, struct evacuation *evacuation, mi
     if (!(impact->namespace = next_namespace(impact, evacuation)))
         return NULL;
     impact->store = store_new();
-    impact->listing = RES_COUNT;
+    impact->listing = NULL;
     impact->blind = false;
     struct buf path = { 0 };
     buf_puts(&path, "/apis/policy/v1/namespaces/");
@@ -150,7 +149,7 @@ static void warn_of_budget(struct impact *impact, struct evacuation *evacuation,
 void impact_take(struct impact *impact, struct evacuation *evacuation, const struct reply *reply)
 {
     struct error err = { 0 };
-    bool budgets = impact->listing == RES_COUNT;
+    bool budgets = !impact->listing;
     if (!reply_ok(reply)) {
         reply_error(reply, &err);
     } else if (!budgets) {
@@ -165,9 +164,8 @@ void impact_take(struct impact *impact, struct evacuation *evacuation, const str
     if (!budgets)
         store_set_sync(impact->store, impact->listing, SYNC_ABSENT, err.message);
     /* An optional kind is often forbidden only because no role names it. */
-    bool matters =
-        reply->status != 404 &&
-        (budgets || (!resources[impact->listing].optional && impact->listing != RES_WARNINGS));
+    bool matters = reply->status != 404 &&
+                   (budgets || (!impact->listing->optional && impact->listing != RES_WARNINGS));
     if (matters && !impact->blind)
         EVACUATION_WARN(evacuation, "The effect on the workloads in %s is not fully known: %s.",
                         impact->namespace, err.message);

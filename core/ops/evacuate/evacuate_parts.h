@@ -64,7 +64,7 @@ struct impact {
     struct arena arena;
     struct store *store;
     const char *namespace;
-    enum resource_id listing; /* RES_COUNT for the disruption budgets */
+    const struct resource *listing; /* NULL for the disruption budgets */
     size_t next_pod;
     bool blind; /* the plan says already that this namespace cannot be read */
 };

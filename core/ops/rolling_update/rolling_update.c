@@ -36,7 +36,7 @@ struct update_run {
     struct error result;
 };
 
-static struct effect get(struct update_run *run, enum phase phase, enum resource_id resource,
+static struct effect get(struct update_run *run, enum phase phase, const struct resource *resource,
                          const char *labels)
 {
     run->phase = phase;

@@ -63,14 +63,15 @@ static struct turn write_of(struct request request, const char *words)
     return (struct turn){ TURN_WRITE, words, request, .done = -1 };
 }
 
-static const char *path_of(struct round *round, enum resource_id resource, const cJSON *object)
+static const char *path_of(struct round *round, const struct resource *resource,
+                           const cJSON *object)
 {
     return resource_path(&round->arena, resource, round->request->namespace,
                          object ? update_name(object) : NULL);
 }
 
-static struct turn send_patch(struct round *round, enum resource_id resource, const cJSON *object,
-                              struct patch *patch, const char *words)
+static struct turn send_patch(struct round *round, const struct resource *resource,
+                              const cJSON *object, struct patch *patch, const char *words)
 {
     return write_of((struct request){ "PATCH", path_of(round, resource, object), MEDIA_JSON_PATCH,
                                       patch_finish(patch, &round->arena) },
@@ -83,8 +84,8 @@ static struct turn amend(struct round *round, const cJSON *controller, struct pa
     return send_patch(round, RES_REPLICATION_CONTROLLERS, controller, patch, words);
 }
 
-static struct turn send_delete(struct round *round, enum resource_id resource, const cJSON *object,
-                               const char *policy, const char *words)
+static struct turn send_delete(struct round *round, const struct resource *resource,
+                               const cJSON *object, const char *policy, const char *words)
 {
     cJSON *options = cJSON_CreateObject();
     json_set(options, "preconditions.uid",

@@ -71,8 +71,9 @@ static struct gate_verdict find_release(struct gate *gate, const struct gate_rul
 /* How old a view may be without being stale. */
 static millis lag_of(const struct gate_rules *rules, const struct rollout_view *view)
 {
-    for (enum resource_id id = 0; id <= RES_PODS; id++)
-        if (view->wants & RES_BIT(id) && store_sync(view->store, id) == SYNC_POLLING)
+    RESOURCE_EACH (id)
+        if (id->shows_progress && resource_set_has(view->wants, id) &&
+            store_sync(view->store, id) == SYNC_POLLING)
             return rules->poll_interval;
     return 0;
 }

@@ -72,10 +72,9 @@ static void report(struct wait_run *run, const struct rollout_view *view)
             revision->current <= 0)
             continue;
         say(run, false, "  %s %s %s, revision %lld%s: %d of %d available",
-            revision == view->current ? "new" : "old", resources[view->kind->history].kind,
-            revision->name, (long long)revision->number,
-            revision == view->stable ? " (stable)" : "", MAX(revision->available, 0),
-            MAX(revision->desired, 0));
+            revision == view->current ? "new" : "old", view->kind->history->kind, revision->name,
+            (long long)revision->number, revision == view->stable ? " (stable)" : "",
+            MAX(revision->available, 0), MAX(revision->desired, 0));
     }
     for (size_t i = 0; i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];

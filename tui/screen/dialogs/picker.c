@@ -183,7 +183,7 @@ void picker_namespaces(struct screen *screen, int unused)
 {
     (void)unused;
     open_picker(screen)->namespaces = true;
-    session_want(screen->session, RES_BIT(RES_NAMESPACES));
+    session_want(screen->session, RES_NAMESPACES);
 }
 
 void picker_contexts(struct screen *screen, int unused)

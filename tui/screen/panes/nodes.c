@@ -213,10 +213,10 @@ static void follow(struct nodes_view *self, struct node_entry *node)
 
 /* Why a resource is missing, or NULL if it is not. */
 static const char *absence(struct frame *frame, const struct session *session,
-                           enum resource_id resource)
+                           const struct resource *resource)
 {
     const struct store *store = session_store(session);
-    const char *name = resources[resource].name;
+    const char *name = resource->name;
     if (store_loaded(store, resource) && store_sync(store, resource) != SYNC_FORBIDDEN)
         return NULL;
     if (session_replay(session))
@@ -339,7 +339,8 @@ void nodes_open(struct screen *screen, int unused)
                                             .release = release };
     (void)unused;
     focus_on(screen_push(screen, &type, sizeof(struct nodes_view)), NODES);
-    session_want(screen->session, RES_BIT(RES_NODES) | RES_BIT(RES_PODS));
+    session_want(screen->session, RES_NODES);
+    session_want(screen->session, RES_PODS);
 }
 
 /* As last drawn, which is what the key was pressed on. */

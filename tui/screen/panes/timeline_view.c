@@ -94,5 +94,6 @@ void timeline_view_open(struct screen *screen, int unused)
     struct timeline_view *self = screen_push(screen, &type, sizeof *self);
     self->uid = xstrdup(screen_selection(screen)->uid);
     self->layer.scroll = &self->place.scroll;
-    session_want(screen->session, RES_BIT(RES_EVENTS) | RES_BIT(RES_WARNINGS));
+    session_want(screen->session, RES_EVENTS);
+    session_want(screen->session, RES_WARNINGS);
 }

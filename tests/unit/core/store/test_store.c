@@ -23,7 +23,7 @@ static unsigned roll(struct world *world, unsigned sides)
     return (unsigned)(world->random >> 33) % sides;
 }
 
-static enum resource_id resource_at(unsigned slot)
+static const struct resource *resource_at(unsigned slot)
 {
     return slot < OWNERS ? RES_DEPLOYMENTS : slot < 2 * OWNERS ? RES_REPLICA_SETS : RES_PODS;
 }
@@ -41,7 +41,7 @@ static char *render(unsigned slot, unsigned version)
                      version % 3, version % 2 ? "True" : "False");
 }
 
-static void relist(const struct world *world, struct store *store, enum resource_id resource,
+static void relist(const struct world *world, struct store *store, const struct resource *resource,
                    unsigned stop_at)
 {
     store_list_begin(store, resource);
@@ -106,18 +106,19 @@ static void assert_same_words(char *ours, char *fresh, unsigned seed)
     free(fresh);
 }
 
-static void play_round(struct world *world, bool behind[RES_COUNT])
+static void play_round(struct world *world, bool behind[MOST_RESOURCES])
 {
     unsigned slot = roll(world, SLOTS), dice = roll(world, 20), was = world->versions[slot];
-    enum resource_id resource = resource_at(slot);
+    const struct resource *resource = resource_at(slot);
     if (dice < 3) { /* a relist, which may break off */
         relist(world, world->store, resource, dice ? SLOTS : roll(world, SLOTS));
-        behind[resource] = !dice;
+        behind[resource_index(resource)] = !dice;
         return;
     }
     world->versions[slot] = dice < 8 ? 0 : 1 + roll(world, 32);
-    behind[resource] |= !roll(world, 15); /* the watch drops, and misses what follows */
-    if (behind[resource])
+    behind[resource_index(resource)] |=
+        !roll(world, 15); /* the watch drops, and misses what follows */
+    if (behind[resource_index(resource)])
         return;
     char *item = render(slot, world->versions[slot] ? world->versions[slot] : was);
     assert_true((world->versions[slot] ? store_put : store_delete)(
@@ -129,18 +130,18 @@ static void play_round(struct world *world, bool behind[RES_COUNT])
 static void test_any_history_ends_equal_to_a_fresh_list(void **state)
 {
     (void)state;
-    static const enum resource_id used[] = { RES_PODS, RES_DEPLOYMENTS, RES_REPLICA_SETS };
+    static const struct resource *const used[] = { RES_PODS, RES_DEPLOYMENTS, RES_REPLICA_SETS };
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
         struct world world = { .random = seed, .store = store_new() };
         struct store *fresh = store_new();
-        bool behind[RES_COUNT] = { 0 };
+        bool behind[MOST_RESOURCES] = { 0 };
         world.workloads = workload_list_new(world.store, &(struct scope){ 0 });
         for (size_t i = 0; i < COUNT(used); i++)
             relist(&world, world.store, used[i], SLOTS);
         for (int round = 0; round < ROUNDS; round++)
             play_round(&world, behind);
         for (size_t i = 0; i < COUNT(used); i++) {
-            if (behind[used[i]])
+            if (behind[resource_index(used[i])])
                 relist(&world, world.store, used[i], SLOTS);
             relist(&world, fresh, used[i], SLOTS);
         }
