@@ -65,6 +65,17 @@ static const struct resource daemonsets = {
 
 #define NO_PAUSE "its controller cannot be paused; only the OnDelete strategy holds a rollout"
 
+static const struct kind_action actions[] = {
+    { ACTION_PAUSE, .lacks = NO_PAUSE },
+    { ACTION_RESUME, .lacks = NO_PAUSE },
+    { ACTION_ABORT, .plan = abort_daemonset },
+    { ACTION_ROLLBACK, .plan = plan_rollback },
+    { ACTION_SCALE, .lacks = "it runs one pod on each node that it selects" },
+    { ACTION_RESTART, .plan = plan_restart },
+    { ACTION_SET_IMAGE, .plan = plan_set_image },
+    { 0 },
+};
+
 const struct kind kind_daemonset = {
     .name = "DaemonSet",
     .short_name = "ds",
@@ -72,15 +83,5 @@ const struct kind kind_daemonset = {
     .resource = &daemonsets,
     .history = RES_CONTROLLER_REVISIONS,
     .summarize = summarize,
-    .plan = {
-        [ACTION_ABORT] = abort_daemonset,
-        [ACTION_ROLLBACK] = plan_rollback,
-        [ACTION_RESTART] = plan_restart,
-        [ACTION_SET_IMAGE] = plan_set_image,
-    },
-    .lacks = {
-        [ACTION_PAUSE] = NO_PAUSE,
-        [ACTION_RESUME] = NO_PAUSE,
-        [ACTION_SCALE] = "it runs one pod on each node that it selects",
-    },
+    .actions = actions,
 };

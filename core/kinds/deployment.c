@@ -118,6 +118,13 @@ static bool pause_deployment(struct planner *planner)
     return plan_pause(planner);
 }
 
+static const struct kind_action actions[] = {
+    { ACTION_PAUSE, .plan = pause_deployment },   { ACTION_RESUME, .plan = plan_resume },
+    { ACTION_ABORT, .plan = plan_abort },         { ACTION_ROLLBACK, .plan = plan_rollback },
+    { ACTION_SCALE, .plan = plan_scale },         { ACTION_RESTART, .plan = plan_restart },
+    { ACTION_SET_IMAGE, .plan = plan_set_image }, { 0 },
+};
+
 const struct kind kind_deployment = {
     .name = "Deployment",
     .short_name = "deploy",
@@ -127,13 +134,5 @@ const struct kind kind_deployment = {
     .controller = &controller,
     .earlier_revisions = EARLIER_REVISIONS,
     .summarize = summarize,
-    .plan = {
-        [ACTION_PAUSE] = pause_deployment,
-        [ACTION_RESUME] = plan_resume,
-        [ACTION_ABORT] = plan_abort,
-        [ACTION_ROLLBACK] = plan_rollback,
-        [ACTION_SCALE] = plan_scale,
-        [ACTION_RESTART] = plan_restart,
-        [ACTION_SET_IMAGE] = plan_set_image,
-    },
+    .actions = actions,
 };

@@ -137,6 +137,18 @@ static const struct resource_fields reads[] = {
 
 static const struct controller controller = { .reads = reads };
 
+static const struct kind_action actions[] = {
+    { ACTION_PAUSE, .lacks = STOP_IT },
+    { ACTION_RESUME, .lacks = STOP_IT },
+    { ACTION_ABORT, .procedure = update, .lacks = REVERSE_IT },
+    { ACTION_ROLLBACK, .lacks = REVERSE_IT },
+    { ACTION_SCALE, .plan = scale },
+    { ACTION_RESTART, .lacks = "use rolling-update with the same --image and --image-pull-policy" },
+    { ACTION_SET_IMAGE, .procedure = update,
+      .lacks = "a new template would replace no pod; use rolling-update --image" },
+    { 0 },
+};
+
 const struct kind kind_replication_controller = {
     .name = "ReplicationController",
     .short_name = "rc",
@@ -146,14 +158,5 @@ const struct kind kind_replication_controller = {
     .controller = &controller,
     .summarize = summarize,
     .selector = no_selector,
-    .plan = { [ACTION_SCALE] = scale },
-    .procedure = { [ACTION_ABORT] = update, [ACTION_SET_IMAGE] = update },
-    .lacks = {
-        [ACTION_PAUSE] = STOP_IT,
-        [ACTION_RESUME] = STOP_IT,
-        [ACTION_ABORT] = REVERSE_IT,
-        [ACTION_ROLLBACK] = REVERSE_IT,
-        [ACTION_RESTART] = "use rolling-update with the same --image and --image-pull-policy",
-        [ACTION_SET_IMAGE] = "a new template would replace no pod; use rolling-update --image",
-    },
+    .actions = actions,
 };

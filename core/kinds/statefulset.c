@@ -282,6 +282,13 @@ static const struct resource statefulsets = {
 };
 /* clang-format on */
 
+static const struct kind_action actions[] = {
+    { ACTION_PAUSE, .plan = pause_statefulset },  { ACTION_RESUME, .plan = resume_statefulset },
+    { ACTION_ABORT, .plan = abort_statefulset },  { ACTION_ROLLBACK, .plan = rollback_statefulset },
+    { ACTION_SCALE, .plan = plan_scale },         { ACTION_RESTART, .plan = plan_restart },
+    { ACTION_SET_IMAGE, .plan = plan_set_image }, { 0 },
+};
+
 const struct kind kind_statefulset = {
     .name = "StatefulSet",
     .short_name = "sts",
@@ -289,13 +296,5 @@ const struct kind kind_statefulset = {
     .resource = &statefulsets,
     .history = RES_CONTROLLER_REVISIONS,
     .summarize = summarize,
-    .plan = {
-        [ACTION_PAUSE] = pause_statefulset,
-        [ACTION_RESUME] = resume_statefulset,
-        [ACTION_ABORT] = abort_statefulset,
-        [ACTION_ROLLBACK] = rollback_statefulset,
-        [ACTION_SCALE] = plan_scale,
-        [ACTION_RESTART] = plan_restart,
-        [ACTION_SET_IMAGE] = plan_set_image,
-    },
+    .actions = actions,
 };

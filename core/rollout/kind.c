@@ -92,23 +92,57 @@ const char *kind_selector(struct arena *arena, const struct object *workload,
     return selector_text(arena, json_get(json_read(arena, workload->json), "spec.selector"));
 }
 
-const char *action_name(enum action action)
+const struct kind_action *kind_action(const struct kind *kind, const struct action *action)
 {
-    static const char *const names[ACTION_COUNT] = { "pause",   "resume",  "abort",     "rollback",
-                                                     "scale",   "restart", "set-image", "retry",
-                                                     "promote", "hold" };
-    return names[action];
+    const struct kind_action *row = kind->actions;
+    while (row->action && row->action != action)
+        row++;
+    return row;
 }
 
-bool kind_supports(const struct kind *kind, enum action action, struct error *err)
+static bool first_to_list(const struct kind *lister, const struct action *action)
 {
-    static const char *const usually[ACTION_COUNT] = {
-        [ACTION_RETRY] = "only Argo Rollouts and DeploymentConfigs stop and wait to be retried",
-        [ACTION_PROMOTE] = "only Argo Rollouts have steps to promote",
-        [ACTION_HOLD] = "only Argo Rollouts keep old pods for a delay",
-    };
-    return kind->plan[action] ||
-           error_set(err, ERR_FAILED, "a %s has no %s: %s", kind->name, action_name(action),
-                     text_or(kind->lacks[action],
-                             text_or(usually[action], "its controller offers none")));
+    KIND_EACH (kind)
+        if (kind_action(kind, action)->action)
+            return kind == lister;
+    return false;
+}
+
+const struct action *action_next(const struct action *previous)
+{
+    KIND_EACH (kind) {
+        for (const struct kind_action *row = kind->actions; row->action; row++) {
+            if (!first_to_list(kind, row->action))
+                continue;
+            if (!previous)
+                return row->action;
+            if (row->action == previous)
+                previous = NULL;
+        }
+    }
+    return NULL;
+}
+
+static void say_who_has(struct buf *out, const struct action *action)
+{
+    KIND_EACH (kind)
+        if (kind_action(kind, action)->plan)
+            buf_printf(out, "%s%ss", out->len ? " and " : "only ",
+                       text_or(kind->full_name, kind->name));
+    buf_printf(out, " %s", action->only_they);
+}
+
+bool kind_supports(const struct kind *kind, const struct action *action, struct error *err)
+{
+    const struct kind_action *row = kind_action(kind, action);
+    if (row->plan)
+        return true;
+    struct buf why = { 0 };
+    if (!row->lacks && action->only_they)
+        say_who_has(&why, action);
+    else
+        buf_puts(&why, text_or(row->lacks, "its controller offers none"));
+    error_set(err, ERR_FAILED, "a %s has no %s: %s", kind->name, action->name, why.data);
+    buf_free(&why);
+    return false;
 }

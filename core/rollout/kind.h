@@ -2,28 +2,25 @@
 #ifndef CORE_ROLLOUT_KIND_H
 #define CORE_ROLLOUT_KIND_H
 
+#include "core/rollout/actions.h"
 #include "core/rollout/view.h"
 
 struct action_request;
 struct operation;
 struct planner;
 
-enum action {
-    ACTION_PAUSE,
-    ACTION_RESUME,
-    ACTION_ABORT,
-    ACTION_ROLLBACK,
-    ACTION_SCALE,
-    ACTION_RESTART,
-    ACTION_SET_IMAGE,
-    ACTION_RETRY,
-    ACTION_PROMOTE,
-    ACTION_HOLD,
-    ACTION_COUNT
+/* How one kind carries out one action. */
+struct kind_action {
+    const struct action *action;
+    bool (*plan)(struct planner *planner); /* NULL if the kind lacks the action */
+    const char *lacks;                     /* may say why it does */
+    /* A long procedure that the screen starts in place of an action that the kind lacks. */
+    struct operation *(*procedure)(const struct action_request *request);
 };
 
 struct kind {
     const char *name;          /* Deployment */
+    const char *full_name;     /* with its maker's name, if `name` alone is unclear; or NULL */
     const char *short_name;    /* deploy */
     const char *history_title; /* Replica sets */
     const struct resource *resource, *history;
@@ -39,11 +36,7 @@ struct kind {
      */
     const char *(*selector)(struct arena *arena, const struct object *workload,
                             const struct resource *resource);
-    /* An empty slot means that the kind lacks the action; `lacks` may say why. */
-    bool (*plan[ACTION_COUNT])(struct planner *planner);
-    const char *lacks[ACTION_COUNT];
-    /* A long procedure that the screen starts in place of an action that the kind lacks. */
-    struct operation *(*procedure[ACTION_COUNT])(const struct action_request *request);
+    const struct kind_action *actions; /* ends with an empty row */
 };
 
 /* Hands the kinds down to the rest of core. Call it once, first; the list ends with NULL. */
@@ -62,9 +55,12 @@ const struct kind *kind_of(const struct resource *resource);
 bool kind_is_workload(const struct store *store, const struct object *object);
 const char *kind_selector(struct arena *arena, const struct object *workload,
                           const struct resource *resource);
+/* Its row for that action; an empty row if it has none. */
+const struct kind_action *kind_action(const struct kind *kind, const struct action *action);
 /* If not, says why. */
-bool kind_supports(const struct kind *kind, enum action action, struct error *err);
-/* The command's name. */
-const char *action_name(enum action action);
+bool kind_supports(const struct kind *kind, const struct action *action, struct error *err);
+/* The installed kinds' actions, each once, in the order in which they list them. Start with NULL.
+ */
+const struct action *action_next(const struct action *previous);
 
 #endif

@@ -71,7 +71,7 @@ static char asked_text[256];
 struct operation *action_new(const struct action_request *request)
 {
     asked = *request;
-    snprintf(asked_text, sizeof asked_text, "%s %s/%s%s%s", action_name(request->action),
+    snprintf(asked_text, sizeof asked_text, "%s %s/%s%s%s", request->action->name,
              request->namespace, request->name, request->image_count ? " " : "",
              request->image_count ? request->images[0] : "");
     return xcalloc(1, sizeof(struct operation));

@@ -1,3 +1,4 @@
+#include "core/kinds/argo/argo.h"
 #include "tests/screens/shop.h"
 #include "tui/screen/dialogs/actions.h"
 
@@ -236,7 +237,8 @@ static void test_what_only_some_kinds_have_is_shown(void **state)
     expect(stage, "▸  1 at once");
 
     press(stage, "\033");
-    actions_hold(stage->screen, ACTION_HOLD);
+    actions_begin(stage->screen, session_view(stage, "web", &stage->arena), &argo_action_hold,
+                  false);
     press(stage, "soon\r");
     expect(stage, "is not a duration");
     press(stage, "\0251m30s\r");

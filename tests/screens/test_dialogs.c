@@ -176,6 +176,21 @@ static void test_a_dialog_keeps_its_target(void **state)
     assert_string_equal(asked_text, "scale shop/checkout");
 }
 
+/* The list catches up a few rows at a time, so a key can come while the row is still there. */
+static void test_keys_on_a_deleted_workload_say_so(void **state)
+{
+    static const char gone[] = "{\"metadata\":{\"name\":\"checkout\",\"uid\":\"checkout\"}}";
+    struct session *stage = *state;
+    struct error err;
+    assert_true(store_delete(stage->store, RES_DEPLOYMENTS, gone, strlen(gone), &err));
+    for (const char *key = "ldusitapr"; *key; key++) {
+        screen_input(stage->screen, &(struct input){ .key = *key, .origin = INPUT_TYPED });
+        assert_ptr_equal(stage->screen->top, stage->screen->dashboard);
+        assert_string_equal(stage->screen->notice.text, "deploy/checkout was deleted");
+    }
+    assert_int_equal(stage->run.started, 0);
+}
+
 static void test_what_cannot_work_is_dimmed_and_says_why(void **state)
 {
     struct session *stage = *state;
@@ -324,6 +339,7 @@ int main(void)
         IN_SHOP(test_keys_ask_for_the_right_action),
         IN_SHOP(test_scale_takes_only_a_number),
         IN_SHOP(test_a_dialog_keeps_its_target),
+        IN_SHOP(test_keys_on_a_deleted_workload_say_so),
         IN_SHOP(test_what_cannot_work_is_dimmed_and_says_why),
         IN_SHOP(test_a_long_operation_shows_progress_and_guards_quitting),
         IN_SHOP(test_rollback_and_diff_show_what_changes),

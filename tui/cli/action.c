@@ -1,4 +1,4 @@
-/* pause, resume, abort, rollback, scale, restart, set-image, retry, promote and hold. */
+/* The command of each action: pause, abort, scale and the rest. */
 #include <string.h>
 
 #include "core/ops/action/action.h"
@@ -7,7 +7,7 @@
 static bool read_images(struct options *options, struct action_request *request, struct error *err)
 {
     if (!options->arg_count)
-        return error_set(err, ERR_USAGE, "set-image needs CONTAINER=IMAGE");
+        return error_set(err, ERR_USAGE, "%s needs CONTAINER=IMAGE", request->action->name);
     for (size_t i = 0; i < options->arg_count; i++) {
         const char *arg = options->args[i], *equals = strchr(arg, '=');
         if (!equals || equals == arg || !equals[1] || strpbrk(arg, " \t\n"))
@@ -61,16 +61,17 @@ static bool read_request(struct options *options, struct action_request *request
         .login = spell_login(options),
     };
     if (!options_take_target(options, err) ||
-        !(request->action == ACTION_SET_IMAGE ? read_images(options, request, err)
-                                              : options_done(options, err)))
+        !(request->action->asks == ASKS_IMAGES ? read_images(options, request, err)
+                                               : options_done(options, err)))
         return false;
-    if (request->action == ACTION_SCALE && !values[FLAG_REPLICAS].text)
-        return error_set(err, ERR_USAGE, "scale needs --replicas N");
-    if (request->action == ACTION_HOLD &&
+    if (request->action->asks == ASKS_REPLICAS && !values[FLAG_REPLICAS].text)
+        return error_set(err, ERR_USAGE, "%s needs --replicas N", request->action->name);
+    if (request->action->asks == ASKS_DURATION &&
         (!values[FLAG_FOR].text ||
          !chrono_parse_duration(values[FLAG_FOR].text, &request->hold_for)))
         return error_set(err, ERR_USAGE,
-                         "hold needs --for with a duration such as 10m; 0 ends the delay");
+                         "%s needs --for with a duration such as 10m; 0 ends the delay",
+                         request->action->name);
     return true;
 }
 

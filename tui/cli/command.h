@@ -21,12 +21,12 @@ struct command {
     const char *summary;
     const char *details; /* or NULL */
     bool (*run)(struct invocation *call);
-    enum action action; /* for run_action */
-    bool offline;       /* needs neither a cluster nor the settings */
+    const struct action *action; /* for run_action */
+    bool offline;                /* needs neither a cluster nor the settings */
 };
 
 /* Ends with a row that has no `run`. */
-extern const struct command commands[];
+const struct command *commands(void);
 
 const struct command *command_named(const char *name);
 /* The name that a word is probably a slip for, or NULL. */

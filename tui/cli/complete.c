@@ -66,7 +66,7 @@ static void read_word(struct line *line, char *word)
             line->awaiting = id;
         else
             pass_on(line, id, word);
-    } else if (line->command == commands && !line->arg_count && command_named(word)) {
+    } else if (line->command == commands() && !line->arg_count && command_named(word)) {
         line->command = command_named(word);
     } else {
         line->arg_count++;
@@ -137,7 +137,7 @@ static void offer_flags(struct line *line, const char *word)
 static bool offer_commands(const char *word)
 {
     bool any = false;
-    for (const struct command *command = commands + 1; command->run; command++)
+    for (const struct command *command = commands() + 1; command->run; command++)
         any |= complete_offer(word, command->name, command->summary);
     return any;
 }
@@ -149,7 +149,7 @@ static void offer_arguments(struct line *line, const char *word)
     const char *first = arena_strndup(&line->arena, usage, strcspn(usage, " ]"));
     bool open = !line->arg_count || text_ends(first, "...");
     /* Asking the cluster can wait until the word is no command. */
-    if (line->command == commands && open && offer_commands(word))
+    if (line->command == commands() && open && offer_commands(word))
         return;
     if (text_starts(first, "TARGET")) {
         line->query.kind = line->last_arg ? kind_named(line->last_arg) : NULL;
@@ -173,7 +173,7 @@ static void offer_arguments(struct line *line, const char *word)
 
 int complete_main(int argc, char **argv)
 {
-    struct line line = { .command = commands, .awaiting = FLAG_COUNT };
+    struct line line = { .command = commands(), .awaiting = FLAG_COUNT };
     *ARENA_PUSH(&line.arena, line.query.argv, line.query.argc) = argv[0];
     for (int i = 1; i < argc - 1; i++)
         read_word(&line, argv[i]);

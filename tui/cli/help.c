@@ -33,7 +33,7 @@ static void print_overview(void)
          "  rolltop [flags] [TARGET] [--record FILE]   the live screen; ? there lists the keys\n"
          "  rolltop COMMAND ...\n\n"
          "Commands:");
-    for (const struct command *command = commands + 1; command->run; command++) {
+    for (const struct command *command = commands() + 1; command->run; command++) {
         table_cell(&table, "%s", command->name);
         table_cell(&table, "%s", command->summary);
     }
@@ -43,8 +43,8 @@ static void print_overview(void)
     KIND_EACH (kind)
         printf(" %s,", kind->short_name);
     puts(" or another of kubectl's spellings.");
-    print_flags("Flags for every command", commands, 0, FLAG_CLUSTER);
-    print_flags("kubectl's other connection flags", commands, FLAG_CLUSTER, FLAG_RECORD);
+    print_flags("Flags for every command", commands(), 0, FLAG_CLUSTER);
+    print_flags("kubectl's other connection flags", commands(), FLAG_CLUSTER, FLAG_RECORD);
     puts("\nExit codes: 0 done, 1 failed or refused, 2 wrong usage or input, 3 timed out,\n"
          "4 no connection. `rolltop help COMMAND` says more.");
 }

@@ -179,7 +179,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
         options->arg_count = named && options->values[FLAG_HELP].number;
         return true;
     }
-    options->command = named ? named : &commands[0];
+    options->command = named ? named : commands();
     if (named) {
         options->args++;
         options->arg_count--;

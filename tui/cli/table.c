@@ -4,7 +4,7 @@
 #include "tui/cli/command.h"
 
 /* clang-format off */
-const struct command commands[] = {
+static const struct command fixed[] = {
     { .usage = "[TARGET] [--record FILE]", .run = run_screen,
       .summary = "the live screen; prints status when the output is no terminal" },
     { "status", .usage = "[TARGET] [-o text|json]", .run = run_status,
@@ -22,29 +22,7 @@ const struct command commands[] = {
       .summary = "wait for rollouts, and fail as soon as one cannot succeed",
       .details = "COND is complete (the default), observed, revision=N, image=IMAGE, updated=N or\n"
                  "condition=TYPE:REASON. Exits 0 when all hold, 1 on failure, 3 on time-out." },
-    { "pause", .usage = "TARGET [--dry-run]", .run = run_action, .action = ACTION_PAUSE,
-      .summary = "hold a rollout where it is" },
-    { "resume", .usage = "TARGET [--dry-run]", .run = run_action, .action = ACTION_RESUME,
-      .summary = "let a paused rollout go on" },
-    { "abort", .usage = "TARGET [--to-revision N] [--dry-run]", .run = run_action, .action = ACTION_ABORT,
-      .summary = "stop an unfinished rollout, and return to the stable revision",
-      .details = "The stable revision is the one that was serving before the rollout began. With no\n"
-                 "evidence of one, abort exits 1 and prints the --to-revision line to run." },
-    { "rollback", "undo", "TARGET [--to-revision N] [--dry-run]", .run = run_action, .action = ACTION_ROLLBACK,
-      .summary = "restore an earlier revision's template; by default the previous one" },
-    { "scale", .usage = "TARGET --replicas N [--dry-run]", .run = run_action, .action = ACTION_SCALE,
-      .summary = "set the number of pods" },
-    { "restart", .usage = "TARGET [--dry-run]", .run = run_action, .action = ACTION_RESTART,
-      .summary = "replace every pod" },
-    { "set-image", .usage = "TARGET CONTAINER=IMAGE... [--dry-run]", .run = run_action, .action = ACTION_SET_IMAGE,
-      .summary = "release new images", .details = "A CONTAINER of * is every container." },
-    { "promote", .usage = "TARGET [--full] [--dry-run]", .run = run_action, .action = ACTION_PROMOTE,
-      .summary = "move an Argo Rollout past its pause or step" },
-    { "retry", .usage = "TARGET [--dry-run]", .run = run_action, .action = ACTION_RETRY,
-      .summary = "try an aborted Argo Rollout or a failed DeploymentConfig again" },
-    { "hold", .usage = "TARGET --for D [--revision N] [--dry-run]", .run = run_action, .action = ACTION_HOLD,
-      .summary = "move the time at which Argo scales an old ReplicaSet down",
-      .details = "D counts from now; 0 ends the delay." },
+    { .run = run_action }, /* stands for a row for each action */
     { "rolling-update", "rollingupdate", .run = run_rolling_update,
       .usage = "OLD [NEW] (--image IMAGE [--container NAME] | -f FILE | --rollback) [--update-period 1m] "
                "[--timeout 5m] [--deployment-label-key KEY] [--image-pull-policy POLICY] "
@@ -67,13 +45,37 @@ const struct command commands[] = {
       .details = "Try it with: source <(rolltop completion bash). make install puts all three in place." },
     { "version", .usage = "", .run = run_version, .offline = true, .summary = "print the version" },
     { "help", .usage = "[COMMAND]", .run = run_help, .offline = true, .summary = "explain a command" },
-    { 0 },
 };
 /* clang-format on */
 
+static struct command command_for(const struct action *action)
+{
+    return (struct command){ action->name,    action->alias, action->usage,   action->summary,
+                             action->details, run_action,    .action = action };
+}
+
+const struct command *commands(void)
+{
+    static struct arena arena;
+    static struct command *all;
+    if (all)
+        return all;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT(fixed); i++) {
+        if (fixed[i].run != run_action) {
+            *ARENA_PUSH(&arena, all, count) = fixed[i];
+            continue;
+        }
+        for (const struct action *action = NULL; (action = action_next(action));)
+            *ARENA_PUSH(&arena, all, count) = command_for(action);
+    }
+    *ARENA_PUSH(&arena, all, count) = (struct command){ 0 };
+    return all;
+}
+
 const struct command *command_named(const char *name)
 {
-    for (const struct command *command = commands; command->run; command++)
+    for (const struct command *command = commands(); command->run; command++)
         if (text_is(command->name, name) || text_is(command->alias, name))
             return command;
     return NULL;
@@ -81,7 +83,7 @@ const struct command *command_named(const char *name)
 
 const char *command_near(const char *word)
 {
-    for (const struct command *command = commands; command->run; command++)
+    for (const struct command *command = commands(); command->run; command++)
         if (command->name && text_near(word, command->name))
             return command->name;
     return NULL;

@@ -28,12 +28,10 @@ enum {
 
 enum {
     KEYF_HARMLESS = 1 << 0, /* works even when it arrives in a burst of text */
-    KEYF_WORKLOAD = 1 << 1, /* needs a selected workload */
-    KEYF_ACTION = 1 << 2,   /* its argument is an enum action, which the kind must have */
-    KEYF_WRITES = 1 << 3,   /* not offered when read-only; refusing the write is api's job */
-    KEYF_RARE = 1 << 4,     /* the first to leave the footer where it does not work */
-    KEYF_REPLAY = 1 << 5,   /* exists only while a recording is open */
-    KEYF_TASK = 1 << 6,     /* is hinted at only while there is an operation to show */
+    KEYF_WRITES = 1 << 1,   /* not offered when read-only; refusing the write is api's job */
+    KEYF_RARE = 1 << 2,     /* the first to leave the footer where it does not work */
+    KEYF_REPLAY = 1 << 3,   /* exists only while a recording is open */
+    KEYF_TASK = 1 << 4,     /* is hinted at only while there is an operation to show */
 };
 
 /* In the order that reads best as a table. */
@@ -48,6 +46,9 @@ struct binding {
     void (*run)(struct screen *screen, int argument);
     int argument;
     unsigned flags;
+    /* In place of `run`, for a key that acts on the selected workload, one of these: */
+    void (*open)(struct screen *screen, const struct rollout_view *selected);
+    const struct action *action; /* with the index of its key as the argument */
 };
 
 /* The bindings of a scope, in order. Start with NULL. */
@@ -60,6 +61,9 @@ const struct binding *keymap_find(const struct screen *screen, int key);
 /* Whether it would work just now, and if not, why. */
 bool keymap_available(const struct screen *screen, const struct binding *binding,
                       struct error *why);
+
+/* Does what the key does, or shows why it cannot. */
+void keymap_run(struct screen *screen, const struct binding *binding);
 
 /* Its word in the footer just now, or NULL. */
 const char *keymap_hint(const struct screen *screen, const struct binding *binding);

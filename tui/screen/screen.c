@@ -8,6 +8,7 @@
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/footer.h"
 #include "tui/screen/panes/header.h"
+#include "tui/screen/panes/pane.h"
 #include "tui/screen/panes/replay_bar.h"
 #include "tui/screen/task.h"
 #include "tui/widgets/box.h"
@@ -42,7 +43,7 @@ void screen_free(struct screen *screen)
 void *screen_push(struct screen *screen, const struct layer_type *type, size_t size)
 {
     struct layer *layer = xcalloc(1, size);
-    *layer = (struct layer){ type, screen, screen->top, type->scope, NULL, NULL };
+    *layer = (struct layer){ type, screen, screen->top, .scope = type->scope };
     screen->top = layer;
     return layer;
 }
@@ -55,6 +56,7 @@ void screen_close(struct layer *layer)
     *link = layer->below;
     if (layer->type->release)
         layer->type->release(layer);
+    free(layer->workload);
     free(layer);
 }
 
@@ -115,15 +117,10 @@ void screen_input(struct screen *screen, const struct input *input)
     }
     const struct binding *binding = keymap_find(screen, input->key);
     bool harmless = !binding || binding->flags & KEYF_HARMLESS;
-    struct error why;
     if (pasted ? !editor : input->origin == INPUT_BURST && !harmless)
         screen_notify(screen, PAINT_WARNING, "Pasted text is not taken as keys");
-    else if (!binding || pasted)
-        return;
-    else if (keymap_available(screen, binding, &why))
-        binding->run(screen, binding->argument);
-    else
-        screen_notify(screen, PAINT_WARNING, "%s", why.message);
+    else if (binding && !pasted)
+        keymap_run(screen, binding);
 }
 
 /* Over the bottom border, and upwards from there if it is long. */
@@ -146,11 +143,22 @@ static void draw_notice(struct screen *screen, struct frame *frame, struct rect 
     prose_draw(&prose, rect_inset(area, 1, 0), NULL);
 }
 
+static void draw_full(struct layer *layer, struct frame *frame, struct rect body)
+{
+    const struct rollout_view *view = screen_view(layer->screen, layer->workload, frame);
+    if (!layer->type->describe)
+        layer->type->draw(layer, frame, body);
+    else if (view)
+        layer->type->describe(layer, frame, body, view);
+    else
+        pane_gone(frame, body, layer->type->title);
+}
+
 static void draw_layers(struct layer *layer, struct frame *frame, struct rect body,
                         struct rect footer)
 {
     if (!layer->type->dialog) {
-        layer->type->draw(layer, frame, body);
+        draw_full(layer, frame, body);
         footer_draw(layer, frame, footer);
         return;
     }

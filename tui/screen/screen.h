@@ -20,6 +20,10 @@ struct layer_type {
     unsigned scope; /* SCOPE_ bits: which keys apply */
     bool dialog;    /* floats over the layers below, rather than replacing them */
     void (*draw)(struct layer *layer, struct frame *frame, struct rect body);
+    /* In place of `draw`, for a full-screen view of one workload. Called only while that exists. */
+    void (*describe)(struct layer *layer, struct frame *frame, struct rect body,
+                     const struct rollout_view *view);
+    const char *title; /* with `describe`: over the notice that the workload is gone */
     /* The rest may be NULL. */
     void (*accept)(struct layer *layer);              /* Enter */
     void (*back)(struct layer *layer);                /* Esc; NULL closes the layer */
@@ -36,6 +40,7 @@ struct layer {
     unsigned scope;        /* its type's, unless it changes that */
     struct scroll *scroll; /* what the movement keys move, or NULL */
     struct editor *editor; /* what takes text, or NULL */
+    char *workload;        /* the uid that `describe` is about; the screen frees it */
 };
 
 struct screen {
@@ -77,7 +82,7 @@ void screen_close(struct layer *layer);
 void screen_notify(struct screen *screen, enum paint paint, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* The selected workload's row, or NULL. */
+/* The selected row, or NULL. Its workload may be gone already; keymap_run checks that. */
 const struct row *screen_selection(const struct screen *screen);
 
 /* A workload's view, or NULL if it is gone. With a frame, it also expires with its countdowns. */

@@ -32,6 +32,7 @@ void argo_read_analysis(struct rollout_view *view);
 
 /* argo_scale_down.c: why each ReplicaSet still runs. */
 void argo_read_scale_down(struct rollout_view *view);
+extern const struct action argo_action_hold;
 bool argo_hold(struct planner *planner);
 
 /* argo_actions.c */

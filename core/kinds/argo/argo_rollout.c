@@ -253,8 +253,23 @@ static const char *selector(struct arena *arena, const struct object *workload,
                : NULL;
 }
 
+static const struct kind_action actions[] = {
+    { ACTION_PAUSE, .plan = plan_pause },
+    { ACTION_RESUME, .plan = argo_resume },
+    { ACTION_ABORT, .plan = argo_abort },
+    { ACTION_ROLLBACK, .plan = argo_rollback },
+    { ACTION_SCALE, .plan = plan_scale },
+    { ACTION_RESTART, .plan = argo_restart },
+    { ACTION_SET_IMAGE, .plan = argo_set_image },
+    { ACTION_PROMOTE, .plan = argo_promote },
+    { ACTION_RETRY, .plan = argo_retry },
+    { &argo_action_hold, .plan = argo_hold },
+    { 0 },
+};
+
 const struct kind kind_argo_rollout = {
     .name = "Rollout",
+    .full_name = "Argo Rollout",
     .short_name = "ro",
     .history_title = "Replica sets",
     .resource = RES_ROLLOUTS,
@@ -263,16 +278,5 @@ const struct kind kind_argo_rollout = {
     .earlier_revisions = ARGO_EARLIER_REVISIONS,
     .summarize = summarize,
     .selector = selector,
-    .plan = {
-        [ACTION_PAUSE] = plan_pause,
-        [ACTION_RESUME] = argo_resume,
-        [ACTION_ABORT] = argo_abort,
-        [ACTION_ROLLBACK] = argo_rollback,
-        [ACTION_SCALE] = plan_scale,
-        [ACTION_RESTART] = argo_restart,
-        [ACTION_SET_IMAGE] = argo_set_image,
-        [ACTION_RETRY] = argo_retry,
-        [ACTION_PROMOTE] = argo_promote,
-        [ACTION_HOLD] = argo_hold,
-    },
+    .actions = actions,
 };

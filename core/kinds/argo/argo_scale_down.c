@@ -281,3 +281,15 @@ bool argo_hold(struct planner *planner)
         &patch);
     return true;
 }
+
+const struct action argo_action_hold = {
+    .name = "hold",
+    .verb = "Hold",
+    .usage = "TARGET --for D [--revision N] [--dry-run]",
+    .summary = "change when Argo Rollouts scales an old ReplicaSet down",
+    .details = "Example: rolltop hold ro/web --for 30m\n"
+               "The old pods then run for 30 minutes from now. --for 0 ends the delay.",
+    .asks = ASKS_DURATION,
+    .keys = { { "H", "hold", 8, .help = "keep the old pods for longer" } },
+    .only_they = "keep old pods for a delay",
+};

@@ -191,6 +191,18 @@ static const char *selector(struct arena *arena, const struct object *workload,
                : NULL;
 }
 
+static const struct kind_action actions[] = {
+    { ACTION_PAUSE, .plan = dc_pause },
+    { ACTION_RESUME, .plan = plan_resume },
+    { ACTION_ABORT, .plan = dc_cancel },
+    { ACTION_ROLLBACK, .plan = dc_rollback },
+    { ACTION_SCALE, .plan = dc_scale },
+    { ACTION_RESTART, .plan = dc_restart },
+    { ACTION_SET_IMAGE, .plan = dc_set_image },
+    { ACTION_RETRY, .plan = dc_retry },
+    { 0 },
+};
+
 const struct kind kind_deployment_config = {
     .name = "DeploymentConfig",
     .short_name = "dc",
@@ -200,14 +212,5 @@ const struct kind kind_deployment_config = {
     .controller = &dc_controller,
     .summarize = summarize,
     .selector = selector,
-    .plan = {
-        [ACTION_PAUSE] = dc_pause,
-        [ACTION_RESUME] = plan_resume,
-        [ACTION_ABORT] = dc_cancel,
-        [ACTION_ROLLBACK] = dc_rollback,
-        [ACTION_SCALE] = dc_scale,
-        [ACTION_RESTART] = dc_restart,
-        [ACTION_SET_IMAGE] = dc_set_image,
-        [ACTION_RETRY] = dc_retry,
-    },
+    .actions = actions,
 };

@@ -159,12 +159,6 @@ static struct effect take_observation(struct action_run *run, const struct reply
     return fail_write(run, &(struct error){ ERR_FAILED, "the controller has not seen the change" });
 }
 
-/* Doing these twice goes somewhere else than doing them once. */
-static bool compounds(enum action action)
-{
-    return action == ACTION_PROMOTE || action == ACTION_ROLLBACK || action == ACTION_ABORT;
-}
-
 static struct effect offer_plan(struct action_run *run, millis now)
 {
     run->planned_at = now;
@@ -176,7 +170,7 @@ static struct effect offer_plan(struct action_run *run, millis now)
     }
     bool altered = run->confirmed_words && !text_is(run->confirmed_words, spell_changes(run));
     if (++run->plans > MOST_PLANS ||
-        (altered && run->request.unattended && compounds(run->request.action))) {
+        (altered && run->request.unattended && run->request.action->compounds)) {
         error_set(&run->result, ERR_FAILED,
                   "%s was changed by someone else meanwhile; nothing was written", run->label);
         return done(run);
@@ -202,7 +196,7 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
     };
     if (run->request.release && !(view->source && text_is(run->request.release, view->source->id)))
         return planner_refuse(planner, "%s has moved on to another release", run->label);
-    if (!view->kind->plan[run->request.action](planner))
+    if (!kind_action(view->kind, run->request.action)->plan(planner))
         return false;
     plan_warn_of_owners(planner);
     return true;
@@ -316,16 +310,12 @@ static void copy_request(struct action_run *run, const struct action_request *re
 
 struct operation *action_new(const struct action_request *request)
 {
-    static const char *const titles[ACTION_COUNT] = {
-        "Pause",   "Resume",           "Abort", "Roll back", "Scale",
-        "Restart", "Set the image of", "Retry", "Promote",   "Hold",
-    };
     struct action_run *run = xcalloc(1, sizeof *run);
     run->operation =
         (struct operation){ .step = action_step, .free = action_free, .previews = true };
     copy_request(run, request);
     run->label = arena_printf(&run->arena, "%s/%s", request->kind->short_name, request->name);
-    run->title = arena_printf(&run->arena, "%s %s", titles[request->action], run->label);
+    run->title = arena_printf(&run->arena, "%s %s", request->action->verb, run->label);
     run->reading = run->path =
         resource_path(&run->arena, request->kind->resource, request->namespace, request->name);
     return &run->operation;

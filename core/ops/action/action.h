@@ -6,7 +6,7 @@
 #include "core/rollout/kind.h"
 
 struct action_request {
-    enum action action;
+    const struct action *action;
     const struct kind *kind;
     const char *namespace, *name;
     const char *uid;                         /* if set, another object of that name is refused */

@@ -49,12 +49,7 @@ static void warn_of_gitops(struct planner *planner, const char *what)
 
 void plan_warn_of_owners(struct planner *planner)
 {
-    static const char *const undone[ACTION_COUNT] = {
-        [ACTION_PAUSE] = "any setting of this", [ACTION_RESUME] = "any setting of this",
-        [ACTION_ABORT] = "the template",        [ACTION_ROLLBACK] = "the template",
-        [ACTION_SCALE] = "any replica count",   [ACTION_SET_IMAGE] = "the image",
-    };
-    const char *what = undone[planner->request->action];
+    const char *what = planner->request->action->put_back;
     /* A status is in no manifest, so nothing puts it back. */
     if (!what || text_ends(planner->plan.writes[0].request.path, "/status"))
         return;

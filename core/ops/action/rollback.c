@@ -119,7 +119,7 @@ static bool abortable(const struct rollout_view *view)
 
 bool plan_only_abort_goes_back(const struct rollout_view *view)
 {
-    return view->kind->plan[ACTION_ROLLBACK] == plan_rollback &&
+    return kind_action(view->kind, ACTION_ROLLBACK)->plan == plan_rollback &&
            json_true(view->json, "spec.paused") && abortable(view);
 }
 

@@ -4,29 +4,8 @@
 
 #include "core/base/text.h"
 #include "tui/screen/dialogs/form.h"
+#include "tui/screen/dialogs/rollback.h"
 #include "tui/screen/panes/dashboard.h"
-
-static void plan_selected(struct screen *screen, struct action_request request)
-{
-    struct subject subject = subject_selected(screen);
-    subject_plan(screen, &subject, request);
-    subject_free(&subject);
-}
-
-void actions_plan(struct screen *screen, int action)
-{
-    plan_selected(screen, (struct action_request){ .action = (enum action)action });
-}
-
-void actions_pause(struct screen *screen, int action)
-{
-    actions_plan(screen, dashboard_paused(screen->dashboard) ? ACTION_RESUME : action);
-}
-
-void actions_promote_fully(struct screen *screen, int action)
-{
-    plan_selected(screen, (struct action_request){ .action = (enum action)action, .full = true });
-}
 
 static bool plan_form(struct form *form, struct action_request request)
 {
@@ -47,10 +26,11 @@ static bool submit_scale(struct form *form, const struct form_choice *choice, co
     return plan_form(form, (struct action_request){ .replicas = (int)replicas });
 }
 
-void actions_scale(struct screen *screen, int action)
+static void ask_replicas(struct screen *screen, const struct rollout_view *view,
+                         const struct action *action)
 {
-    int desired = screen_selection(screen)->replicas.desired;
-    struct form *form = form_open(screen, (enum action)action, submit_scale);
+    int desired = view->replicas.desired;
+    struct form *form = form_open(screen, view, action, submit_scale);
     form->intro =
         arena_printf(&form->arena, "It wants %d replica%s now.", desired, text_plural(desired));
     form->label = "Replicas";
@@ -67,15 +47,15 @@ static bool submit_image(struct form *form, const struct form_choice *choice, co
     return plan_form(form, (struct action_request){ .images = &pair, .image_count = 1 });
 }
 
-void actions_set_image(struct screen *screen, int action)
+static void ask_image(struct screen *screen, const struct rollout_view *view,
+                      const struct action *action)
 {
-    const struct rollout_view *view = screen_view(screen, screen_selection(screen)->uid, NULL);
     const struct pod_template *template = view->template;
     if (!template || !template->container_count) {
         screen_notify(screen, PAINT_WARNING, "The pod template of %s is not known", view->name);
         return;
     }
-    struct form *form = form_open(screen, (enum action)action, submit_image);
+    struct form *form = form_open(screen, view, action, submit_image);
     struct arena *arena = &form->arena;
     form->intro = "Ctrl-W deletes the tag, and Ctrl-U the whole image.";
     form->label = "Image";
@@ -96,11 +76,11 @@ static bool submit_hold(struct form *form, const struct form_choice *choice, con
                                                     .hold_for = duration });
 }
 
-void actions_hold(struct screen *screen, int action)
+static void ask_duration(struct screen *screen, const struct rollout_view *view,
+                         const struct action *action)
 {
-    const struct rollout_view *view = screen_view(screen, screen_selection(screen)->uid, NULL);
     const struct revision *pointed = dashboard_revision(screen->dashboard, view);
-    struct form *form = form_open(screen, (enum action)action, submit_hold);
+    struct form *form = form_open(screen, view, action, submit_hold);
     struct arena *arena = &form->arena;
     form->intro = "How much longer should the old pods run? 0 ends the delay.";
     form->label = "Hold for";
@@ -114,5 +94,35 @@ void actions_hold(struct screen *screen, int action)
         *ARENA_PUSH(arena, form->choices, form->choice_count) =
             (struct form_choice){ arena_printf(arena, "revision %lld", (long long)revision->number),
                                   arena_strdup(arena, revision->name), "", revision->number };
+    }
+}
+
+static void plan_at_once(struct screen *screen, const struct rollout_view *view,
+                         struct action_request request)
+{
+    struct subject subject = subject_of(view);
+    subject_plan(screen, &subject, request);
+    subject_free(&subject);
+}
+
+void actions_begin(struct screen *screen, const struct rollout_view *view,
+                   const struct action *action, bool full)
+{
+    switch (action->asks) {
+    case ASKS_NOTHING:
+        plan_at_once(screen, view, (struct action_request){ .action = action, .full = full });
+        break;
+    case ASKS_REVISION:
+        rollback_open(screen, view, action);
+        break;
+    case ASKS_REPLICAS:
+        ask_replicas(screen, view, action);
+        break;
+    case ASKS_IMAGES:
+        ask_image(screen, view, action);
+        break;
+    case ASKS_DURATION:
+        ask_duration(screen, view, action);
+        break;
     }
 }

@@ -4,15 +4,8 @@
 
 #include "tui/screen/screen.h"
 
-/* For an enum action that needs nothing more. */
-void actions_plan(struct screen *screen, int action);
-
-/* Resumes instead, if the workload is shown as paused. */
-void actions_pause(struct screen *screen, int action);
-
-void actions_promote_fully(struct screen *screen, int action);
-void actions_scale(struct screen *screen, int action);
-void actions_set_image(struct screen *screen, int action);
-void actions_hold(struct screen *screen, int action);
+/* Opens the dialog for whatever the action asks, or else its plan. */
+void actions_begin(struct screen *screen, const struct rollout_view *view,
+                   const struct action *action, bool full);
 
 #endif

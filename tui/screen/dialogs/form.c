@@ -87,12 +87,13 @@ static void release(struct layer *layer)
     arena_free(&form->arena);
 }
 
-struct form *form_open(struct screen *screen, enum action action, form_submit *submit)
+struct form *form_open(struct screen *screen, const struct rollout_view *view,
+                       const struct action *action, form_submit *submit)
 {
     static const struct layer_type type = { SCOPE_FORM,       .dialog = true, .draw = draw,
                                             .accept = accept, .next = next,   .release = release };
     struct form *form = screen_push(screen, &type, sizeof *form);
-    form->subject = subject_selected(screen);
+    form->subject = subject_of(view);
     form->action = action;
     form->submit = submit;
     form->filled_for = -1;

@@ -23,7 +23,7 @@ struct form {
     struct layer layer;
     struct arena arena;
     struct subject subject;
-    enum action action;
+    const struct action *action;
     const char *intro, *label, *placeholder;
     struct form_choice *choices;
     size_t choice_count;
@@ -37,6 +37,7 @@ struct form {
 };
 
 /* The caller then fills in the texts and any choices. */
-struct form *form_open(struct screen *screen, enum action action, form_submit *submit);
+struct form *form_open(struct screen *screen, const struct rollout_view *view,
+                       const struct action *action, form_submit *submit);
 
 #endif

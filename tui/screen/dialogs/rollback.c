@@ -17,6 +17,7 @@ enum { LIST_ROWS = 8, CHANGE_ROWS = 8 };
 struct rollback {
     struct layer layer;
     struct subject subject;
+    const struct action *action;
     struct place place;
     struct scroll changes;
 };
@@ -51,7 +52,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
 {
     struct rollback *self = (struct rollback *)layer;
     const struct rollout_view *view = screen_view(layer->screen, self->subject.uid, frame);
-    const char *title = subject_title(layer->screen, &self->subject, ACTION_ROLLBACK);
+    const char *title = subject_title(layer->screen, &self->subject, self->action);
     int width = dialog_width(body, DIALOG_WIDE);
     if (!view || !view->revision_count) {
         struct dialog dialog = dialog_draw(layer, frame, body, title, width, 1);
@@ -85,12 +86,11 @@ static void accept(struct layer *layer)
     for (size_t i = 0; view && i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
         if (text_is(revision->uid, self->place.uid) && revision->number) {
-            bool instead = plan_only_abort_goes_back(view);
-            subject_plan(
-                layer->screen, &self->subject,
-                (struct action_request){ .action = instead ? ACTION_ABORT : ACTION_ROLLBACK,
-                                         .revision = revision->number,
-                                         .for_rollback = instead });
+            bool instead = self->action == ACTION_ROLLBACK && plan_only_abort_goes_back(view);
+            subject_plan(layer->screen, &self->subject,
+                         (struct action_request){ .action = instead ? ACTION_ABORT : self->action,
+                                                  .revision = revision->number,
+                                                  .for_rollback = instead });
             screen_close(layer);
             return;
         }
@@ -111,12 +111,11 @@ static void release(struct layer *layer)
     free(self->place.uid);
 }
 
-void rollback_open(struct screen *screen, int unused)
+void rollback_open(struct screen *screen, const struct rollout_view *view,
+                   const struct action *action)
 {
     static const struct layer_type type = { SCOPE_REVISIONS,  .dialog = true, .draw = draw,
                                             .accept = accept, .next = next,   .release = release };
-    (void)unused;
-    const struct rollout_view *view = screen_view(screen, screen_selection(screen)->uid, NULL);
     const struct revision *first = dashboard_revision(screen->dashboard, view);
     if (!first || first == view->current)
         first = view_baseline(view);
@@ -126,7 +125,8 @@ void rollback_open(struct screen *screen, int unused)
         return;
     }
     struct rollback *self = screen_push(screen, &type, sizeof *self);
-    self->subject = subject_selected(screen);
+    self->subject = subject_of(view);
+    self->action = action;
     self->place.uid = xstrdup(first->uid);
     self->layer.scroll = &self->place.scroll;
 }

@@ -4,6 +4,7 @@
 
 #include "tui/screen/screen.h"
 
-void rollback_open(struct screen *screen, int unused);
+void rollback_open(struct screen *screen, const struct rollout_view *view,
+                   const struct action *action);
 
 #endif

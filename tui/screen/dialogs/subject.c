@@ -4,11 +4,10 @@
 
 #include "tui/screen/dialogs/plan.h"
 
-struct subject subject_selected(const struct screen *screen)
+struct subject subject_of(const struct rollout_view *view)
 {
-    const struct row *row = screen_selection(screen);
-    return (struct subject){ row->kind, xstrdup(row->uid), xstrdup(row->namespace),
-                             xstrdup(row->name) };
+    return (struct subject){ view->kind, xstrdup(view->uid), xstrdup(view->namespace),
+                             xstrdup(view->name) };
 }
 
 void subject_free(struct subject *subject)
@@ -18,21 +17,10 @@ void subject_free(struct subject *subject)
     free(subject->name);
 }
 
-const char *subject_title(struct screen *screen, const struct subject *subject, enum action action)
+const char *subject_title(struct screen *screen, const struct subject *subject,
+                          const struct action *action)
 {
-    static const char *const verbs[ACTION_COUNT] = {
-        [ACTION_PAUSE] = "Pause",
-        [ACTION_RESUME] = "Resume",
-        [ACTION_ABORT] = "Abort",
-        [ACTION_ROLLBACK] = "Roll back",
-        [ACTION_SCALE] = "Scale",
-        [ACTION_RESTART] = "Restart",
-        [ACTION_SET_IMAGE] = "Set the image of",
-        [ACTION_RETRY] = "Retry",
-        [ACTION_PROMOTE] = "Promote",
-        [ACTION_HOLD] = "Hold",
-    };
-    return arena_printf(&screen->arena, "%s %s/%s", verbs[action], subject->kind->short_name,
+    return arena_printf(&screen->arena, "%s %s/%s", action->verb, subject->kind->short_name,
                         subject->name);
 }
 
@@ -47,8 +35,7 @@ void subject_plan(struct screen *screen, const struct subject *subject,
         workload_list_observations(session_workloads(screen->session), subject->uid);
     /* The dialog labels a guess as one, which a command has no chance to do. */
     request.accept_guess = true;
-    struct operation *operation = subject->kind->procedure[request.action]
-                                      ? subject->kind->procedure[request.action](&request)
-                                      : action_new(&request);
+    const struct kind_action *how = kind_action(subject->kind, request.action);
+    struct operation *operation = how->procedure ? how->procedure(&request) : action_new(&request);
     plan_open(screen, operation, subject_title(screen, subject, request.action));
 }

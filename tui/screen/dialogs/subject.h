@@ -10,12 +10,12 @@ struct subject {
     char *uid, *namespace, *name;
 };
 
-/* Copies the selected row, of which there must be one. */
-struct subject subject_selected(const struct screen *screen);
+struct subject subject_of(const struct rollout_view *view);
 void subject_free(struct subject *subject);
 
 /* "Scale deploy/web", in the screen's arena. */
-const char *subject_title(struct screen *screen, const struct subject *subject, enum action action);
+const char *subject_title(struct screen *screen, const struct subject *subject,
+                          const struct action *action);
 
 /* Aims the request at the subject, and opens its plan. */
 void subject_plan(struct screen *screen, const struct subject *subject,

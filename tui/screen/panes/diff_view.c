@@ -13,7 +13,6 @@ enum part { FROM, TO, CHANGES, PARTS };
 
 struct diff_view {
     struct layer layer;
-    char *uid;
     /* With no uid, TO is the template that is wanted, which may not be a revision yet. */
     struct place places[PARTS];
     enum part focus;
@@ -44,14 +43,10 @@ static const char *name_of(struct frame *frame, const struct revision *revision)
                     : "the present spec";
 }
 
-static void draw(struct layer *layer, struct frame *frame, struct rect body)
+static void draw(struct layer *layer, struct frame *frame, struct rect body,
+                 const struct rollout_view *view)
 {
     struct diff_view *self = (struct diff_view *)layer;
-    const struct rollout_view *view = screen_view(layer->screen, self->uid, frame);
-    if (!view) {
-        pane_gone(frame, body, "Diff");
-        return;
-    }
     const char **uids = revisions_uids(frame, view);
     const struct revision *from = revision_at(self, FROM, view, uids);
     const struct revision *to = revision_at(self, TO, view, uids);
@@ -101,22 +96,19 @@ static void point(struct layer *layer, int x, int y)
 static void release(struct layer *layer)
 {
     struct diff_view *self = (struct diff_view *)layer;
-    free(self->uid);
     for (enum part part = 0; part < PARTS; part++)
         free(self->places[part].uid);
 }
 
-void diff_view_open(struct screen *screen, int unused)
+void diff_view_open(struct screen *screen, const struct rollout_view *view)
 {
-    static const struct layer_type type = { SCOPE_DIFF, .draw = draw, .next = next, .point = point,
-                                            .release = release };
-    (void)unused;
-    const struct rollout_view *view = screen_view(screen, screen_selection(screen)->uid, NULL);
+    static const struct layer_type type = { SCOPE_DIFF,   .describe = draw, .title = "Diff",
+                                            .next = next, .point = point,   .release = release };
     const struct revision *from = dashboard_revision(screen->dashboard, view);
     if (!from || from == view->current)
         from = view_baseline(view);
     struct diff_view *self = screen_push(screen, &type, sizeof *self);
-    self->uid = xstrdup(view->uid);
+    self->layer.workload = xstrdup(view->uid);
     self->places[FROM].uid = from ? xstrdup(from->uid) : NULL;
     focus_on(self, FROM);
 }

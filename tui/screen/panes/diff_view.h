@@ -4,6 +4,6 @@
 
 #include "tui/screen/screen.h"
 
-void diff_view_open(struct screen *screen, int unused);
+void diff_view_open(struct screen *screen, const struct rollout_view *view);
 
 #endif

@@ -221,11 +221,9 @@ static size_t find_pod(const struct rollout_view *view, const char *uid)
     return 0;
 }
 
-void logs_open(struct screen *screen, int unused)
+void logs_open(struct screen *screen, const struct rollout_view *view)
 {
     static const struct layer_type type = { SCOPE_LOGS, .draw = draw, .release = release };
-    (void)unused;
-    const struct rollout_view *view = screen_view(screen, screen_selection(screen)->uid, NULL);
     if (!view->pod_count) {
         screen_notify(screen, PAINT_WARNING, "No logs: %s",
                       text_or(view->pods_problem, "there are no pods"));

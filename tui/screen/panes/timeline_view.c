@@ -1,7 +1,5 @@
 #include "tui/screen/panes/timeline_view.h"
 
-#include <stdlib.h>
-
 #include "tui/screen/keymap.h"
 #include "tui/screen/panes/pane.h"
 #include "tui/widgets/box.h"
@@ -11,7 +9,6 @@ enum { CHART_FROM = 16, DETAIL_FROM = 12, DETAIL_ROWS = 2 };
 
 struct timeline_view {
     struct layer layer;
-    char *uid;
     struct place place;
 };
 
@@ -45,15 +42,11 @@ static struct prose compose_summary(struct frame *frame, const struct rollout_vi
     return prose;
 }
 
-static void draw(struct layer *layer, struct frame *frame, struct rect body)
+static void draw(struct layer *layer, struct frame *frame, struct rect body,
+                 const struct rollout_view *view)
 {
     enum { SUMMARY, CHART, ENTRIES, DETAIL, BOXES };
     struct timeline_view *self = (struct timeline_view *)layer;
-    const struct rollout_view *view = screen_view(layer->screen, self->uid, frame);
-    if (!view) {
-        pane_gone(frame, body, "Timeline");
-        return;
-    }
     struct timeline timeline = timeline_build(view);
     struct prose summary = compose_summary(frame, view, &timeline, box_inside(body).w);
     struct rect boxes[BOXES] = { 0 };
@@ -82,17 +75,11 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     }
 }
 
-static void release(struct layer *layer)
+void timeline_view_open(struct screen *screen, const struct rollout_view *view)
 {
-    free(((struct timeline_view *)layer)->uid);
-}
-
-void timeline_view_open(struct screen *screen, int unused)
-{
-    static const struct layer_type type = { SCOPE_TIMELINE, .draw = draw, .release = release };
-    (void)unused;
+    static const struct layer_type type = { SCOPE_TIMELINE, .describe = draw, .title = "Timeline" };
     struct timeline_view *self = screen_push(screen, &type, sizeof *self);
-    self->uid = xstrdup(screen_selection(screen)->uid);
+    self->layer.workload = xstrdup(view->uid);
     self->layer.scroll = &self->place.scroll;
     session_want(screen->session, RES_EVENTS);
     session_want(screen->session, RES_WARNINGS);

@@ -132,15 +132,17 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
     bool troubled = view->state == STATE_FAILING || view->state == STATE_FAILED;
     const struct revision *stable = view->stable;
     if (troubled && stable && stable != view->current &&
-        (view->kind->plan[ACTION_ABORT] || view->kind->procedure[ACTION_ABORT]))
+        (kind_action(view->kind, ACTION_ABORT)->plan ||
+         kind_action(view->kind, ACTION_ABORT)->procedure))
         return frame_printf(frame, "a aborts to revision %s", glyphs_number(frame, stable->number));
-    if (troubled && view->previous && view->kind->plan[ACTION_ROLLBACK])
+    if (troubled && view->previous && kind_action(view->kind, ACTION_ROLLBACK)->plan)
         return "no known stable revision; u picks one";
     if (view->state == STATE_PAUSED && view->paused)
         return "p resumes";
-    if (view->state == STATE_PAUSED && view->kind->plan[ACTION_PROMOTE])
+    if (view->state == STATE_PAUSED && kind_action(view->kind, ACTION_PROMOTE)->plan)
         return "P promotes";
-    return view->state == STATE_ABORTED && view->kind->plan[ACTION_RETRY] ? "R retries" : "";
+    return view->state == STATE_ABORTED && kind_action(view->kind, ACTION_RETRY)->plan ? "R retries"
+                                                                                       : "";
 }
 
 struct prose why_compose(struct frame *frame, const struct rollout_view *view, int width)

@@ -1,0 +1,95 @@
+#include "core/rollout/actions.h"
+
+const struct action action_pause = {
+    .name = "pause",
+    .verb = "Pause",
+    .usage = "TARGET [--dry-run]",
+    .summary = "stop a rollout where it is, until you resume it",
+    .keys = { { "p", "pause", 2, .help = "pause or resume" } },
+    .when_paused = ACTION_RESUME,
+    .put_back = "any setting of this",
+};
+
+const struct action action_resume = {
+    .name = "resume",
+    .verb = "Resume",
+    .usage = "TARGET [--dry-run]",
+    .summary = "let a paused rollout continue",
+    .put_back = "any setting of this",
+};
+
+const struct action action_abort = {
+    .name = "abort",
+    .verb = "Abort",
+    .usage = "TARGET [--to-revision N] [--dry-run]",
+    .summary = "stop an unfinished rollout, and return to the stable revision",
+    .details = "The stable revision is the one that was serving before the rollout began.\n"
+               "If rolltop cannot tell which one that is, abort changes nothing and exits 1.\n"
+               "It then prints a command with --to-revision for you to run.",
+    .keys = { { "a", "abort", 1, .help = "abort to the stable revision" } },
+    .put_back = "the template",
+    .compounds = true,
+};
+
+const struct action action_rollback = {
+    .name = "rollback",
+    .alias = "undo",
+    .verb = "Roll back",
+    .usage = "TARGET [--to-revision N] [--dry-run]",
+    .summary = "return to the pod template of an earlier revision",
+    .details = "Without --to-revision, it returns to the previous revision.",
+    .asks = ASKS_REVISION,
+    .keys = { { "u", "rollback", 2, .help = "roll back to a revision" } },
+    .put_back = "the template",
+    .compounds = true,
+};
+
+const struct action action_scale = {
+    .name = "scale",
+    .verb = "Scale",
+    .usage = "TARGET --replicas N [--dry-run]",
+    .summary = "set the number of pods",
+    .asks = ASKS_REPLICAS,
+    .keys = { { "s", "scale", 3, .help = "scale" } },
+    .put_back = "any replica count",
+};
+
+const struct action action_restart = {
+    .name = "restart",
+    .verb = "Restart",
+    .usage = "TARGET [--dry-run]",
+    .summary = "replace every pod",
+    .keys = { { "r", "restart", 7, .help = "restart the pods" } },
+};
+
+const struct action action_set_image = {
+    .name = "set-image",
+    .verb = "Set the image of",
+    .usage = "TARGET CONTAINER=IMAGE... [--dry-run]",
+    .summary = "roll out a new image",
+    .details = "Example: rolltop set-image deploy/web app=shop/web:1.2\n"
+               "Write '*=IMAGE' to change every container.",
+    .asks = ASKS_IMAGES,
+    .keys = { { "i", "image", 7, .help = "set an image" } },
+    .put_back = "the image",
+};
+
+const struct action action_promote = {
+    .name = "promote",
+    .verb = "Promote",
+    .usage = "TARGET [--full] [--dry-run]",
+    .summary = "move a canary or blue-green rollout past its pause or step",
+    .keys = { { "P", "promote", 2, .help = "promote to the next step" },
+              { "F", "full", 8, .help = "promote fully, skipping steps", .full = true } },
+    .only_they = "have steps to promote",
+    .compounds = true,
+};
+
+const struct action action_retry = {
+    .name = "retry",
+    .verb = "Retry",
+    .usage = "TARGET [--dry-run]",
+    .summary = "try an aborted or failed rollout again",
+    .keys = { { "R", "retry", 6, .help = "retry an aborted rollout" } },
+    .only_they = "stop and wait to be retried",
+};
