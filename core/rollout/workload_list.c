@@ -32,9 +32,17 @@ struct workload_list {
     struct entry *dirty, **dirty_end;
     millis due;
     unsigned order;
+    uint64_t version;
     struct resource_set wants;
     struct arena scratch;
 };
+
+/* Counted across lists, because a seek in a recording replaces one list with another. */
+static void new_version(struct workload_list *workloads)
+{
+    static uint64_t latest;
+    workloads->version = ++latest;
+}
 
 static bool is_target(const struct target *target, const struct kind *kind, const char *name)
 {
@@ -140,6 +148,7 @@ struct workload_list *workload_list_new(struct store *store, const struct scope 
     struct workload_list *workloads = xcalloc(1, sizeof *workloads);
     workloads->store = store;
     workloads->scope = *scope;
+    new_version(workloads);
     workloads->dirty_end = &workloads->dirty;
     store_listen(store, &(struct store_listener){ on_change, on_sync, workloads });
     KIND_EACH (kind)
@@ -210,6 +219,7 @@ static void unlist(struct workload_list *workloads, struct entry *entry)
             (--workloads->count - at) * sizeof(struct entry *));
     entry->listed = false;
     workloads->order++;
+    new_version(workloads);
 }
 
 static void list(struct workload_list *workloads, struct entry *entry)
@@ -225,6 +235,7 @@ static void list(struct workload_list *workloads, struct entry *entry)
     workloads->rows[at] = entry;
     entry->listed = true;
     workloads->order++;
+    new_version(workloads);
 }
 
 static const char *headline_image(const struct rollout_view *view)
@@ -305,6 +316,8 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
         view_build(&workloads->scratch, workloads->store, object, &entry->observations, now);
     if (entry->listed && rank(entry->row.state) != rank(view->state))
         unlist(workloads, entry);
+    if (entry->row.state != view->state || !text_is(entry->row.image, headline_image(view)))
+        new_version(workloads);
     fill_row(&entry->row, view);
     if (!entry->listed)
         list(workloads, entry);
@@ -376,6 +389,11 @@ const struct row *workload_list_find(const struct workload_list *workloads, cons
 unsigned workload_list_order(const struct workload_list *workloads)
 {
     return workloads->order;
+}
+
+uint64_t workload_list_version(const struct workload_list *workloads)
+{
+    return workloads->version;
 }
 
 struct resource_set workload_list_wants(const struct workload_list *workloads)

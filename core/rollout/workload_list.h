@@ -49,8 +49,10 @@ size_t workload_list_count_in(const struct workload_list *workloads, enum state 
 const struct row *workload_list_row(const struct workload_list *workloads, size_t index);
 const struct row *workload_list_find(const struct workload_list *workloads, const char *uid);
 size_t workload_list_index(const struct workload_list *workloads, const struct row *row);
-/* Changes when rows come, go or move, and so says when a filtered list is out of date. */
+/* Changes when rows come, go or move. */
 unsigned workload_list_order(const struct workload_list *workloads);
+/* Changes then too, and with any row's state or image. No two lists ever share a version. */
+uint64_t workload_list_version(const struct workload_list *workloads);
 /* Everything that any row has needed. */
 struct resource_set workload_list_wants(const struct workload_list *workloads);
 

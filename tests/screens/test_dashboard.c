@@ -87,6 +87,23 @@ static void test_filter(void **state)
     expect(stage, "deploy/api");
 }
 
+/* A new image changes neither the order of the rows nor the count in any state. */
+static void test_the_filter_follows_a_new_image(void **state)
+{
+    struct session *stage = *state;
+    static const char *const paused =
+        "{'metadata':{'name':'search','uid':'search','namespace':'shop','generation':2},"
+        "'spec':{'paused':true,'template':{'spec':{'containers':[{'name':'app','image':'%s'}]}}},"
+        "'status':{'observedGeneration':2}}";
+    put(stage, RES_DEPLOYMENTS, paused, "r.io/search:v2");
+    press(stage, "/hotfix\r");
+    expect(stage, "0 of 4 match");
+    put(stage, RES_DEPLOYMENTS, paused, "r.io/search:hotfix");
+    expect(stage, "1 of 4 match");
+    put(stage, RES_DEPLOYMENTS, paused, "r.io/search:v3");
+    expect(stage, "0 of 4 match");
+}
+
 static void test_tab_and_zoom(void **state)
 {
     struct session *stage = *state;
@@ -277,6 +294,7 @@ int main(void)
         IN_EMPTY_SHOP(test_a_quiet_screen_sleeps_until_its_picture_changes),
         IN_SHOP(test_the_selection_stays_on_its_workload),
         IN_SHOP(test_filter),
+        IN_SHOP(test_the_filter_follows_a_new_image),
         IN_SHOP(test_tab_and_zoom),
         IN_SHOP(test_stale_data_never_looks_healthy),
         cmocka_unit_test_setup_teardown(test_pods_that_cannot_be_listed_are_not_zero_pods,

@@ -27,22 +27,13 @@ static bool row_has(const struct row *row, const char *term, bool namespaces)
            (namespaces && text_contains(row->namespace, term));
 }
 
-/* Changes whenever the matches might, without looking at any row. */
-static uint64_t fingerprint(const struct workload_list *workloads)
-{
-    uint64_t print = (uintptr_t)workloads + workload_list_order(workloads);
-    for (enum state state = 0; state < STATE_COUNT; state++)
-        print = print * 1000003 + workload_list_count_in(workloads, state);
-    return print;
-}
-
 static void match(struct list *list, const struct workload_list *workloads, bool namespaces)
 {
     if (text_is(list->matched_text, list->filter.text) &&
-        list->matched_workloads == fingerprint(workloads))
+        list->matched_version == workload_list_version(workloads))
         return;
     xreplace(&list->matched_text, list->filter.text);
-    list->matched_workloads = fingerprint(workloads);
+    list->matched_version = workload_list_version(workloads);
     list->match_count = workload_list_count(workloads);
     list->matches = xrealloc(list->matches, (list->match_count + 1) * sizeof *list->matches);
     for (size_t i = 0; i < list->match_count; i++)

@@ -16,7 +16,7 @@ struct list {
     /* The workload list's indices that pass the filter, ascending, and what they were made from. */
     size_t *matches, match_count;
     char *matched_text;
-    uint64_t matched_workloads;
+    uint64_t matched_version;
 };
 
 /* Leaves it zeroed. */
