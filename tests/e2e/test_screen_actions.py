@@ -169,3 +169,21 @@ def test_rollback_of_a_paused_rollout_offers_abort(ns, rolltop, screen):
     confirm(screen, "Abort deploy/web", "It is paused", "the stable revision 1")
     assert ns.image() == "shop/web:v1"
     assert "paused" not in ns.read()["spec"]
+
+
+def test_quitting_right_after_y_still_sends_the_write(ns, gateway, rolltop):
+    ns.deployment("web", replicas=1)
+    ns.set_image("web", "v2-missing")
+    screen = rolltop.screen()
+    screen.wait_for("a aborts to revision 1")
+    screen.keys("a")
+    screen.wait_for("y confirm")
+    held = gateway.hold("^PATCH")
+    screen.keys("y")
+    screen.wait_for("Sending")
+    screen.keys("q")
+    screen.wait_for("is being sent")
+    held.clear()
+    assert screen.wait_exit() == 0
+    assert "Abort deploy/web: done" in screen.tmux("capture-pane", "-p", "-S", "-")
+    assert ns.image() == "shop/web:v1"

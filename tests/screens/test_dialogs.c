@@ -1,5 +1,6 @@
 #include "tests/screens/shop.h"
 #include "tui/screen/dialogs/plan.h"
+#include "tui/screen/dialogs/quit.h"
 #include "tui/screen/keymap.h"
 
 static const char *changes[] = { "Return to revision 1" };
@@ -241,6 +242,71 @@ static void test_a_long_operation_shows_progress_and_guards_quitting(void **stat
     assert_true(stage->screen->quit);
 }
 
+static struct buf told;
+
+static void hear(bool problem, const char *line)
+{
+    buf_printf(&told, "%s%s\n", problem ? "! " : "", line);
+}
+
+static void expect_told(struct session *stage, const char *text)
+{
+    assert_true(stage->screen->quit);
+    quit_tell(stage->screen, hear);
+    assert_string_equal(buf_text(&told), text);
+    buf_free(&told);
+}
+
+static void test_quitting_at_once_says_what_is_not_known(void **state)
+{
+    struct session *stage = *state;
+    open_plan(stage);
+    press(stage, "yqy");
+    expect_told(stage, "! Abort deploy/checkout: rolltop ended before the answer came. Check "
+                       "whether it took effect\n");
+}
+
+/* `y` does nothing until a plan has been drawn, and the operator may not have noticed. */
+static void test_quitting_before_the_plan_says_that_nothing_changed(void **state)
+{
+    press(*state, "ayq");
+    expect_told(*state, "! Abort deploy/checkout: not confirmed, so nothing was changed\n");
+}
+
+static void test_quitting_waits_for_a_confirmed_write(void **state)
+{
+    struct session *stage = *state;
+    open_plan(stage);
+    press(stage, "yq");
+    assert_false(stage->screen->quit);
+    expect(stage, "Abort deploy/checkout is being sent");
+    finish(stage, ERR_NONE, "Abort deploy/checkout: done");
+    expect_told(stage, "Abort deploy/checkout: done\n");
+    assert_int_equal(stage->run.cancelled, 0);
+}
+
+static void test_quitting_is_called_off_if_the_write_fails(void **state)
+{
+    struct session *stage = *state;
+    open_plan(stage);
+    press(stage, "yq");
+    finish(stage, ERR_FAILED, "the webhook denied it");
+    assert_false(stage->screen->quit);
+    expect(stage, "✗ the webhook denied it");
+}
+
+static void test_quitting_is_called_off_by_a_new_plan(void **state)
+{
+    struct session *stage = *state;
+    struct plan again = first_plan;
+    again.replanned = true;
+    open_plan(stage);
+    press(stage, "yq");
+    ask(stage, &again);
+    assert_false(stage->screen->quit);
+    expect(stage, "so nothing was written");
+}
+
 static void test_rollback_and_diff_show_what_changes(void **state)
 {
     struct session *stage = *state;
@@ -338,6 +404,11 @@ int main(void)
         IN_SHOP(test_a_refusal_stays_until_read),
         IN_SHOP(test_keys_ask_for_the_right_action),
         IN_SHOP(test_scale_takes_only_a_number),
+        IN_SHOP(test_quitting_waits_for_a_confirmed_write),
+        IN_SHOP(test_quitting_is_called_off_if_the_write_fails),
+        IN_SHOP(test_quitting_is_called_off_by_a_new_plan),
+        IN_SHOP(test_quitting_at_once_says_what_is_not_known),
+        IN_SHOP(test_quitting_before_the_plan_says_that_nothing_changed),
         IN_SHOP(test_a_dialog_keeps_its_target),
         IN_SHOP(test_keys_on_a_deleted_workload_say_so),
         IN_SHOP(test_what_cannot_work_is_dimmed_and_says_why),

@@ -2,7 +2,16 @@
 #include <unistd.h>
 
 #include "tui/cli/command.h"
+#include "tui/cli/output.h"
 #include "tui/screen/app.h"
+
+static void say(bool problem, const char *line)
+{
+    if (problem)
+        print_problem("%s", line);
+    else
+        print_line("%s", line);
+}
 
 bool run_screen(struct invocation *call)
 {
@@ -13,7 +22,7 @@ bool run_screen(struct invocation *call)
     if ((options->arg_count && !options_take_target(options, &call->err)) ||
         !options_done(options, &call->err) || !command_open(call))
         return false;
-    struct app_options app = { options->values[FLAG_THEME].text, options->config };
+    struct app_options app = { options->values[FLAG_THEME].text, options->config, say };
     call->err.code = app_run(call->loop, call->session, &app, &call->err);
     return !call->err.code;
 }

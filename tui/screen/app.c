@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "core/base/text.h"
+#include "tui/screen/dialogs/quit.h"
 #include "tui/screen/screen.h"
 #include "tui/settings/config.h"
 #include "tui/term/terminal.h"
@@ -84,8 +85,12 @@ static millis draw(struct app *app)
 
 static void on_prepare(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
-    (void)loop, (void)events;
+    (void)events;
     struct app *app = watcher->data;
+    if (app->screen->quit) {
+        ev_break(loop, EVBREAK_ALL);
+        return;
+    }
     if (!app->dirty)
         return;
     app->dirty = false;
@@ -133,8 +138,6 @@ static void on_input(void *user, const struct input *input)
         draw(app);
     screen_input(app->screen, input);
     app->dirty = app->key_undrawn = true;
-    if (app->screen->quit)
-        ev_break(app->loop, EVBREAK_ALL);
 }
 
 static void on_end(void *user, int signal)
@@ -177,8 +180,9 @@ int app_run(struct ev_loop *loop, struct session *session, const struct app_opti
     ev_prepare_stop(loop, &app.painter);
     ev_timer_stop(loop, &app.timer);
     session_listen(session, &(struct session_listener){ 0 });
-    screen_free(app.screen);
     terminal_close(app.terminal);
+    quit_tell(app.screen, options->say);
+    screen_free(app.screen);
     canvas_free(&app.canvas);
     free(app.themed_for);
     *err = (struct error){ 0 };

@@ -9,6 +9,8 @@ struct config;
 struct app_options {
     const char *theme; /* from --theme, or NULL */
     const struct config *config;
+    /* Prints a last line, once the terminal is back to normal. */
+    void (*say)(bool problem, const char *line);
 };
 
 /* Takes over the terminal until the operator quits, and returns the exit code. */

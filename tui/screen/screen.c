@@ -37,6 +37,7 @@ void screen_free(struct screen *screen)
         task_free(screen->tasks);
     arena_free(&screen->arena);
     free(screen->notice.text);
+    buf_free(&screen->untold);
     free(screen);
 }
 
@@ -199,6 +200,7 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
     replay_bar_draw(screen, &frame, &body);
     draw_layers(screen->top, &frame, body, footer);
     draw_notice(screen, &frame, body);
+    buf_truncate(&screen->untold, 0);
 
     millis delay = frame.expires ? real_delay(screen, frame.expires - frame.now) : 0;
     return chrono_sooner(delay, screen->notice.text ? screen->notice.until - now : 0);

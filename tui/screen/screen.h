@@ -57,7 +57,8 @@ struct screen {
         enum paint paint;
         millis until;
     } notice;
-    millis now; /* the steady clock, as of the last frame */
+    struct buf untold; /* the results of writes that succeeded since the last frame */
+    millis now;        /* the steady clock, as of the last frame */
 
     /* Asks for a repaint when something other than the session changed. */
     void (*changed)(void *user);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tui/screen/dialogs/quit.h"
+
 static void changed(const struct task *task)
 {
     task->screen->changed(task->screen->user);
@@ -17,6 +19,7 @@ static void on_ask(void *user, struct run *run, const struct plan *plan)
     task->plan = plan;
     task->plan_shown = 0;
     xreplace(&task->title, plan->title);
+    quit_reconsider(task->screen, false);
     changed(task);
 }
 
@@ -47,9 +50,12 @@ static void on_done(void *user, const struct error *result)
     task->plan = NULL;
     task->state = TASK_ENDED;
     task->result = *result;
+    quit_reconsider(task->screen, result->code == ERR_NONE);
     changed(task);
     if (result->code == ERR_NONE && !task->lengthy) {
         screen_notify(task->screen, PAINT_GOOD, "%s", result->message);
+        buf_separate(&task->screen->untold, "; ");
+        buf_puts(&task->screen->untold, result->message);
         task_free(task);
     }
 }
@@ -103,10 +109,11 @@ void task_free(struct task *task)
 
 const struct task *task_running(const struct screen *screen)
 {
-    const struct task *task = screen->tasks;
-    while (task && !(task->lengthy && task->state == TASK_RUNNING))
-        task = task->next;
-    return task;
+    const struct task *found = NULL;
+    for (const struct task *task = screen->tasks; task; task = task->next)
+        if (task->state == TASK_RUNNING && (!found || (task->lengthy && !found->lengthy)))
+            found = task;
+    return found;
 }
 
 struct task *task_hidden(const struct screen *screen)

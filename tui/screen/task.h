@@ -42,7 +42,7 @@ void task_stop(struct task *task);
 /* Stops it too, and closes its dialog. */
 void task_free(struct task *task);
 
-/* The first lengthy one that is under way, or NULL. */
+/* One that is confirmed and under way, a lengthy one if there is any; or NULL. */
 const struct task *task_running(const struct screen *screen);
 
 /* The newest without a dialog, or NULL. */
