@@ -12,13 +12,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TOOLS = Path(os.environ.get("LAB_TOOLS", Path.home() / ".cache/rolltop-lab"))
-PACKAGES = ["kubernetes-server=1.34.3", "kubernetes-client=1.34.3", "etcd=3.4.16"]
+VERSION = "1.34.3"
+PACKAGES = [f"kubernetes-server={VERSION}", f"kubernetes-client={VERSION}", "etcd=3.4.16"]
 PROGRAMS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"]
 USERS = {
     "admin": "system:masters",
@@ -121,7 +122,7 @@ def make_certificates(root: Path) -> None:
         "-out",
         "server.crt",
         "-addext",
-        "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:api.lab.test",
+        "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:api.lab.test,DNS:registry.test",
     )
     openssl(
         *new,
@@ -177,93 +178,94 @@ def spawn(root: Path, name: str, command: list[str]) -> None:
     (root / f"{name}.pid").write_text(str(child.pid))
 
 
-def wait_until(what: str, command: list[str]) -> None:
-    deadline = time.monotonic() + 180
-    while subprocess.run(command, capture_output=True).returncode != 0:
+def wait_until(what: str, holds: Callable[[], bool], seconds: float = 180) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds():
         if time.monotonic() > deadline:
-            raise LabError(f"{what} did not come up; see its .log file")
+            raise LabError(f"gave up waiting for {what}; see the .log files")
         time.sleep(0.3)
+
+
+def kubectl_works(tools: Path, root: Path, *args: str) -> Callable[[], bool]:
+    command = [str(tools / "kubectl"), f"--kubeconfig={root}/admin.kubeconfig", *args]
+    return lambda: subprocess.run(command, capture_output=True).returncode == 0
+
+
+def prepare(root: Path, port: int) -> None:
+    """Empty a folder that an earlier lab used, and write the credentials into it."""
+    if (root / "tokens.csv").exists():
+        shutil.rmtree(root)
+    root.mkdir(parents=True, exist_ok=True, mode=0o700)
+    (root / "use.lock").touch()
+    make_certificates(root)
+    write_kubeconfigs(root, f"https://127.0.0.1:{port}")
+    (root / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
+
+
+def start_server(tools: Path, root: Path, ports: list[int], *flags: str) -> None:
+    """Start etcd and the API server, on the ports for etcd's clients, its peers and the API."""
+    store, peer, api = ports
+    etcd = [
+        str(tools / "etcd"),
+        "--data-dir=etcd",
+        "--unsafe-no-fsync",
+        "--quota-backend-bytes=8000000000",
+        f"--listen-client-urls=http://127.0.0.1:{store}",
+        f"--advertise-client-urls=http://127.0.0.1:{store}",
+        f"--listen-peer-urls=http://127.0.0.1:{peer}",
+    ]
+    server = [
+        str(tools / "kube-apiserver"),
+        f"--etcd-servers=http://127.0.0.1:{store}",
+        "--bind-address=127.0.0.1",
+        f"--secure-port={api}",
+        "--advertise-address=127.0.0.1",
+        "--endpoint-reconciler-type=none",
+        "--service-cluster-ip-range=127.96.0.0/16",
+        "--tls-cert-file=server.crt",
+        "--tls-private-key-file=server.key",
+        "--client-ca-file=ca.crt",
+        "--token-auth-file=tokens.csv",
+        "--authorization-mode=RBAC",
+        "--service-account-key-file=accounts.key",
+        "--service-account-issuer=https://localhost",
+        "--service-account-signing-key-file=accounts.key",
+        "--kubelet-preferred-address-types=InternalIP",
+        "--audit-policy-file=audit-policy.json",
+        "--audit-log-path=audit.jsonl",
+        *flags,
+    ]
+    spawn(root, "etcd", etcd)
+    spawn(root, "apiserver", server)
+    wait_until("the API server", kubectl_works(tools, root, "get", "--raw=/readyz"))
+    wait_until("the roles", kubectl_works(tools, root, "apply", "-f", str(HERE / "rbac.yaml")))
+
+
+def start_controllers(tools: Path, root: Path, *flags: str) -> None:
+    """Start the scheduler, and the controller manager with these flags."""
+    common = [
+        "--kubeconfig=plane.kubeconfig",
+        "--leader-elect=false",
+        "--secure-port=0",
+        "--kube-api-qps=500",
+        "--kube-api-burst=1000",
+    ]
+    spawn(root, "controllers", [str(tools / "kube-controller-manager"), *common, *flags])
+    spawn(root, "scheduler", [str(tools / "kube-scheduler"), *common])
+    wait_until("the controllers", kubectl_works(tools, root, "get", "serviceaccount", "default"))
 
 
 def up(root: Path, nodes: int = 3, static: bool = False) -> None:
     tools = binaries()
     down(root)
-    if (root / "tokens.csv").exists():
-        shutil.rmtree(root)
-    root.mkdir(parents=True, exist_ok=True, mode=0o700)
-    (root / "use.lock").touch()
-    store, peer, api = free_ports(3)
-    make_certificates(root)
-    write_kubeconfigs(root, f"https://127.0.0.1:{api}")
-    (root / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
-    kubectl = [str(tools / "kubectl"), f"--kubeconfig={root}/admin.kubeconfig"]
-
-    spawn(
-        root,
-        "etcd",
-        [
-            str(tools / "etcd"),
-            "--data-dir=etcd",
-            "--unsafe-no-fsync",
-            "--quota-backend-bytes=8000000000",
-            f"--listen-client-urls=http://127.0.0.1:{store}",
-            f"--advertise-client-urls=http://127.0.0.1:{store}",
-            f"--listen-peer-urls=http://127.0.0.1:{peer}",
-        ],
-    )
-    spawn(
-        root,
-        "apiserver",
-        [
-            str(tools / "kube-apiserver"),
-            f"--etcd-servers=http://127.0.0.1:{store}",
-            "--bind-address=127.0.0.1",
-            f"--secure-port={api}",
-            "--advertise-address=127.0.0.1",
-            "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=127.96.0.0/16",
-            "--tls-cert-file=server.crt",
-            "--tls-private-key-file=server.key",
-            "--client-ca-file=ca.crt",
-            "--token-auth-file=tokens.csv",
-            "--authorization-mode=RBAC",
-            "--service-account-key-file=accounts.key",
-            "--service-account-issuer=https://localhost",
-            "--service-account-signing-key-file=accounts.key",
-            "--disable-admission-plugins=TaintNodesByCondition"
-            + (",ServiceAccount" if static else ""),
-            "--kubelet-preferred-address-types=InternalIP",
-            GATES,
-            "--audit-policy-file=audit-policy.json",
-            "--audit-log-path=audit.jsonl",
-        ],
-    )
-    wait_until("apiserver", [*kubectl, "get", "--raw=/readyz"])
-    subprocess.run(
-        [*kubectl, "apply", "-f", str(HERE / "rbac.yaml")], check=True, stdout=subprocess.DEVNULL
-    )
+    ports = free_ports(3)
+    prepare(root, ports[2])
+    plugins = "TaintNodesByCondition" + (",ServiceAccount" if static else "")
+    start_server(tools, root, ports, GATES, f"--disable-admission-plugins={plugins}")
     if not static:
-        common = [
-            "--kubeconfig=plane.kubeconfig",
-            "--leader-elect=false",
-            "--secure-port=0",
-            "--kube-api-qps=500",
-            "--kube-api-burst=1000",
-            GATES,
-        ]
-        spawn(
-            root,
-            "controllers",
-            [
-                str(tools / "kube-controller-manager"),
-                *common,
-                "--controllers=*,-node-lifecycle-controller",
-            ],
-        )
-        spawn(root, "scheduler", [str(tools / "kube-scheduler"), *common])
         spawn(root, "nodes", [sys.executable, str(HERE / "nodes.py"), str(nodes)])
-        wait_until("controllers", [*kubectl, "get", "serviceaccount", "default"])
-        wait_until("nodes", [*kubectl, "get", "node", f"node-{nodes}"])
+        start_controllers(tools, root, GATES, "--controllers=*,-node-lifecycle-controller")
+        wait_until("the nodes", kubectl_works(tools, root, "get", "node", f"node-{nodes}"))
 
 
 def send_signal(root: Path, name: str, number: int) -> bool:
@@ -292,8 +294,7 @@ def respawn(root: Path, name: str) -> None:
 def start(root: Path, name: str) -> None:
     """Start a stopped component again, and wait until the API server is ready."""
     respawn(root, name)
-    kubectl = [str(binaries() / "kubectl"), f"--kubeconfig={root}/admin.kubeconfig"]
-    wait_until(name, [*kubectl, "get", "--raw=/readyz"])
+    wait_until(name, kubectl_works(binaries(), root, "get", "--raw=/readyz"))
     # Left alone, they would back off from the server that went away for up to a minute.
     for client in ("controllers", "scheduler"):
         if name == "apiserver" and (root / f"{client}.pid").exists():
@@ -307,17 +308,20 @@ def down(root: Path) -> None:
 
 
 @contextmanager
-def temporary() -> Iterator[Path]:
+def temporary(
+    up: Callable[[Path], None] = up, down: Callable[[Path], None] = down
+) -> Iterator[Path]:
     """Yield the lab that ROLLTOP_LAB names, or else a new one that is removed afterwards."""
     if running := os.environ.get("ROLLTOP_LAB"):
         yield Path(running).resolve()
         return
-    binaries()
     root = Path(tempfile.mkdtemp(prefix="rolltop-lab-")).resolve()
     keep_logs = False
     try:
         try:
             up(root)
+        except Unavailable:
+            raise
         except LabError as error:
             keep_logs = True
             raise LabError(f"{error} in {root}") from None
