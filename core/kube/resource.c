@@ -23,7 +23,7 @@ const struct resource resource_replication_controllers = {
     .fields = WORKLOAD_FIELDS "spec{replicas,selector,template,minReadySeconds}," SET_STATUS,
     .template = "spec.template",
     /* The new half of a rolling update names the old one. */
-    .owner_annotation = "kubectl.kubernetes.io/update-source-resource",
+    .owner_annotation = "kubectl.kubernetes.io/update-source-id",
     .vital = true, .shows_progress = true,
 };
 const struct resource resource_replica_sets = {
