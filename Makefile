@@ -2,6 +2,7 @@
 # make demo     open rolltop on a small shop in a local cluster
 # make install  install under PREFIX (/usr/local) in DESTDIR; `make uninstall` takes it out again
 # make deb      build a Debian package
+# make check    run the C tests alone; they need no cluster
 # make test     run every test
 # make lint     check format, warnings and layering; `make format` mends the format
 # make bench    compare with k9s and kubectl; BENCH=peers, growth or soak runs one part
@@ -41,22 +42,24 @@ LIBRARY := $(filter-out tui/main.c,$(SOURCES)) $(GENERATED)
 SUPPORT := $(wildcard tests/support/*.c)
 # Nothing refers to it, so the linker would leave it in an archive.
 STARTUP := tests/support/install_kinds.o
+STAGE := $(filter-out tests/screens/test_%,$(wildcard tests/screens/*.c))
+FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 TESTS := $(patsubst %.c,build/%,$(call find,tests,test_*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(wildcard tests/fuzz/fuzz_*.c))
 ALL_C := $(SOURCES) $(call find,tests,*.c)
 ALL_H := $(call find,core api tui tests,*.h)
 SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci .make tests --exclude='*.py' --exclude='*.pyc') \
 	tui/cli/completions/bash.in
-PYTHON = $(call find,tests,*.py) tests/lab/lab
+PYTHON_FILES = $(call find,tests,*.py) tests/lab/lab
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
 DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps
 # A second make sees the packages that the first installed.
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: all libraries demo test test-programs fuzz fuzzers lint format clean FORCE
+.PHONY: all libraries demo check c-tests test test-programs fuzz fuzzers lint format clean FORCE
 .PHONY: install uninstall deb screenshots recording
-.PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-shell lint-python
+.PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-purity lint-shell lint-python
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -115,17 +118,17 @@ build/rolltop: $(call objects,obj,$(SOURCES) $(GENERATED)) build/notes/sources
 demo:
 	@$(DEPS) install demo
 	@$(AGAIN) all >&2
-	@python3 tests/lab/demo.py build/rolltop
+	@.make/python tests/lab/demo.py build/rolltop
 
 recording:
 	@$(DEPS) install demo
 	@$(AGAIN) all
-	python3 tests/lab/story.py build/rolltop tui/demo/shop.rolltop
+	.make/python tests/lab/story.py build/rolltop tui/demo/shop.rolltop
 
 screenshots:
 	@$(DEPS) install screenshots
 	@$(AGAIN) all
-	@PYTHONPATH=tests/e2e:tests/lab tests/screenshots/shoot.py build/rolltop screenshots
+	@PYTHONPATH=tests/e2e:tests/lab .make/python tests/screenshots/shoot.py build/rolltop screenshots
 
 ## Installing
 
@@ -171,21 +174,32 @@ build/asan/rolltop: build/asan/tui/main.o $(call objects,asan,$(LIBRARY)) build/
 $(TESTS): build/%: build/asan/%.o build/asan/$(STARTUP) build/asan/librolltop.a
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
+	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) -lcmocka $(LIBS) $(LDLIBS)
 
-test-programs: $(TESTS) $(FUZZERS) $(if $(wildcard tui/main.c),build/rolltop build/asan/rolltop)
+# These stand in for api/session, so they come before the archive and only where they are meant to.
+$(filter build/tests/screens/%,$(TESTS)): $(call objects,asan,$(STAGE))
+
+c-tests: $(TESTS)
+
+check:
+	@$(DEPS) install c-tests
+	@$(AGAIN) c-tests
+	@.make/python tests/run.py --no-e2e $(TESTS)
+
+test-programs: $(TESTS) $(FUZZERS) build/rolltop build/asan/rolltop
 
 test:
 	@$(DEPS) install test
 	@$(AGAIN) test-programs
-	@python3 tests/run.py $(TESTS) $(FUZZERS)
+	@.make/python tests/run.py $(TESTS) $(FUZZERS)
 
 ## Fuzzing
 
 build/fuzz/%.o: %.c build/notes/flags
 	$(call compile,$(FUZZ_CC) $(BASE) $(SANITIZE) -fsanitize=fuzzer-no-link)
 
-build/fuzz/librolltop.a: $(call objects,fuzz,$(filter core/% api/%,$(LIBRARY))) build/notes/sources
+build/fuzz/librolltop.a: $(call objects,fuzz,$(FUZZ_SUPPORT) $(filter core/% api/%,$(LIBRARY))) \
+		build/notes/sources
 	$(archive)
 
 $(FUZZERS): build/fuzz/%: build/fuzz/tests/fuzz/%.o build/fuzz/$(STARTUP) build/fuzz/librolltop.a
@@ -197,7 +211,7 @@ fuzzers: $(FUZZERS)
 fuzz:
 	@$(DEPS) install fuzz
 	@$(AGAIN) fuzzers
-	@python3 tests/run.py --fuzz-seconds $(FUZZ_SECONDS) $(FUZZERS)
+	@.make/python tests/run.py --no-e2e --fuzz-seconds $(FUZZ_SECONDS) $(FUZZERS)
 
 ## Benchmarks
 
@@ -205,7 +219,7 @@ fuzz:
 bench:
 	@$(DEPS) install bench
 	@$(AGAIN) all >&2
-	@PYTHONPATH=tests/lab python3 tests/bench/bench.py build/rolltop $(BENCH)
+	@PYTHONPATH=tests/lab .make/python tests/bench/bench.py build/rolltop $(BENCH)
 
 ## Lint
 
@@ -213,7 +227,7 @@ lint:
 	@$(DEPS) install lint
 	@$(AGAIN) -k lint-all
 
-lint-all: lint-format lint-shell lint-python lint-layers lint-warnings lint-tidy
+lint-all: lint-format lint-shell lint-python lint-layers lint-purity lint-warnings lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_H)
@@ -230,20 +244,23 @@ lint-warnings: $(call objects,lint,$(ALL_C))
 
 lint-tidy: $(patsubst %.c,build/lint/%.tidy,$(ALL_C))
 
-lint-layers: $(call objects,lint,$(filter core/%,$(SOURCES)))
-	@.make/layers $^
+lint-layers: $(call objects,lint,$(SOURCES))
+	@.make/layers build/lint $^
+
+lint-purity: $(call objects,lint,$(filter core/%,$(SOURCES)))
+	@.make/purity $^
 
 lint-shell:
 	@shellcheck $(SCRIPTS)
 
 lint-python:
-	@.make/ruff check -q $(PYTHON)
-	@.make/ruff format -q --diff $(PYTHON)
-	@mypy $(PYTHON)
+	@.make/ruff check -q $(PYTHON_FILES)
+	@.make/ruff format -q --diff $(PYTHON_FILES)
+	@.make/python -m mypy $(PYTHON_FILES)
 
 format:
 	clang-format -i $(ALL_C) $(ALL_H)
-	@.make/ruff check -q --fix-only --select I $(PYTHON)
-	@.make/ruff format -q $(PYTHON)
+	@.make/ruff check -q --fix-only --select I $(PYTHON_FILES)
+	@.make/ruff format -q $(PYTHON_FILES)
 
 -include $(shell find build -type f -name '*.d' 2>/dev/null)

@@ -113,7 +113,8 @@ def run_pytest() -> Tally:
     # These tests mostly wait, so there are more of them at once than there are cores.
     workers = os.environ.get("TEST_WORKERS", str(min(2 * CORES, 8)))
     with tempfile.TemporaryDirectory() as folder:
-        command = ["pytest", "-q", "-n", workers, f"--junitxml={folder}/e2e.xml", "tests/e2e"]
+        pytest = [sys.executable, "-m", "pytest", "-q"]
+        command = [*pytest, "-n", workers, f"--junitxml={folder}/e2e.xml", "tests/e2e"]
         status = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL).returncode
         return read_reports(Path(folder), "tests/e2e", status)
 
@@ -139,7 +140,8 @@ def report(tally: Tally) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", help="built test_* and fuzz_* programs")
-    parser.add_argument("--fuzz-seconds", type=int, help="fuzz this long; no end-to-end tests")
+    parser.add_argument("--fuzz-seconds", type=int, help="fuzz this long")
+    parser.add_argument("--no-e2e", action="store_true", help="leave out the end-to-end tests")
     args = parser.parse_args()
 
     def run(program: str) -> Tally:
@@ -151,7 +153,7 @@ def main() -> int:
     with ThreadPoolExecutor(CORES) as pool:
         for part in pool.map(run, args.programs):
             tally.add(part)
-    if args.fuzz_seconds is None:
+    if not args.no_e2e:
         tally.add(run_pytest())
     return report(tally)
 

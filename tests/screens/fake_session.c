@@ -1,0 +1,164 @@
+/* Every function of api/ that tui/ calls, so that the linker leaves the real ones out. */
+#include "tests/screens/stage.h"
+
+struct action_request asked;
+char asked_text[256];
+
+struct operation *action_new(const struct action_request *request)
+{
+    asked = *request;
+    snprintf(asked_text, sizeof asked_text, "%s %s/%s%s%s", request->action->name,
+             request->namespace, request->name, request->image_count ? " " : "",
+             request->image_count ? request->images[0] : "");
+    return xcalloc(1, sizeof(struct operation));
+}
+
+struct run *run_start(struct session *session, struct operation *operation,
+                      const struct run_handler *handler)
+{
+    free(operation);
+    session->run.handler = *handler;
+    session->run.started++;
+    return &session->run;
+}
+
+void run_confirm(struct run *run)
+{
+    run->confirmed++;
+}
+
+void run_cancel(struct run *run)
+{
+    run->cancelled++;
+}
+
+struct log_stream *log_stream_open(struct session *session, const struct log_request *request,
+                                   const struct log_handler *handler, struct error *err)
+{
+    (void)err;
+    assert_false(session->log.open);
+    session->log = (struct log_stream){ .handler = *handler, .open = true };
+    snprintf(session->log.request, sizeof session->log.request, "%s %s %s", request->pod,
+             request->container, request->previous ? "previous" : "current");
+    return &session->log;
+}
+
+void log_stream_close(struct log_stream *stream)
+{
+    stream->open = false;
+}
+
+struct replay_position replay_position(const struct replay *replay)
+{
+    return replay->position;
+}
+
+void replay_play(struct replay *replay, bool playing)
+{
+    replay->position.playing = playing;
+}
+
+void replay_set_speed(struct replay *replay, double speed)
+{
+    replay->position.speed = speed;
+}
+
+void replay_step(struct replay *replay, int direction)
+{
+    replay->position.now += direction * SECOND;
+}
+
+void replay_seek(struct replay *replay, millis moment)
+{
+    replay->position.now = MAX(replay->position.start, MIN(moment, replay->position.end));
+}
+
+struct replay *session_replay(const struct session *session)
+{
+    return session->health.link == LINK_FILE ? (struct replay *)&session->replay : NULL;
+}
+
+bool session_switch_namespace(struct session *session, const char *namespace, struct error *err)
+{
+    (void)err;
+    snprintf(session->namespace, sizeof session->namespace, "%s", text_or(namespace, ""));
+    return true;
+}
+
+bool session_switch_context(struct session *session, const char *context, struct error *err)
+{
+    (void)err;
+    snprintf(session->context, sizeof session->context, "%s", context);
+    return true;
+}
+
+bool session_contexts(const struct session *session, char ***names, size_t *count,
+                      struct error *err)
+{
+    static const char *const known[] = { "prod-eu", "staging", "staging-2" };
+    (void)session, (void)err;
+    *count = COUNT(known);
+    *names = xcalloc(*count, sizeof **names);
+    for (size_t i = 0; i < *count; i++)
+        (*names)[i] = xstrdup(known[i]);
+    return true;
+}
+
+const char *session_context(const struct session *session)
+{
+    return session->context;
+}
+
+const char *session_namespace(const struct session *session)
+{
+    return text_or(session->namespace, NULL);
+}
+
+bool session_narrowed(const struct session *session)
+{
+    (void)session;
+    return false;
+}
+
+bool session_read_only(const struct session *session)
+{
+    return session->read_only;
+}
+
+millis session_now(const struct session *session)
+{
+    return session->now;
+}
+
+struct health session_health(struct session *session)
+{
+    return session->health;
+}
+
+const struct store *session_store(const struct session *session)
+{
+    return session->store;
+}
+
+const struct workload_list *session_workloads(const struct session *session)
+{
+    return session->workloads;
+}
+
+struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
+{
+    struct rollout_view *view = workload_list_view(session->workloads, uid, arena, session->now);
+    if (view && session->amend)
+        session->amend(view);
+    return view;
+}
+
+void session_want(struct session *session, const struct resource *resource)
+{
+    (void)session, (void)resource;
+}
+
+bool session_settled(const struct session *session)
+{
+    return !session->health.loading;
+}
