@@ -6,6 +6,7 @@
 #include "api/sys/backoff.h"
 #include "core/base/text.h"
 #include "core/json/framing.h"
+#include "core/ops/writer.h"
 
 /* How long data may go unconfirmed, between one watch and the next, and still be called live. */
 #define GAP_ALLOWED (3 * SECOND)
@@ -36,6 +37,7 @@ struct feed {
     bool broken;  /* the stream was ended from this side, and `error` says why */
     bool expired; /* the watch said 410 */
     int failures, quick_ends, denials;
+    millis busy_since;
     ev_tstamp opened_at, watch_again_at;
 };
 
@@ -64,6 +66,18 @@ static void halt(struct feed *feed)
     feed->step = feed->step == WATCH ? LIST : feed->step;
 }
 
+/* A command has nothing to work on until the first list, so a busy server is waited for. */
+static bool waits_out_busy(struct feed *feed, const struct reply *reply)
+{
+    const struct feed_setup *setup = &feed->setup;
+    if (!reply_busy(reply) || !setup->resource->vital)
+        return false;
+    millis now = (millis)(ev_now(setup->loop) * SECOND);
+    feed->busy_since = chrono_sooner(feed->busy_since, now);
+    bool endless = !setup->once && reply->status == 429;
+    return endless || now - feed->busy_since < BUSY_PATIENCE;
+}
+
 /* feed->error says why. A refusal is tried again too: a restarting server briefly answers 403. */
 static void fail(struct feed *feed, const struct reply *reply)
 {
@@ -73,8 +87,11 @@ static void fail(struct feed *feed, const struct reply *reply)
                                  : !reply->unsent && !reply->permanent && !feed->broken;
     halt(feed);
     feed->failures++;
-    bool hopeful = before == SYNC_LOADING && passing && feed->failures < FIRST_TRIES;
-    if (!hopeful)
+    bool early = passing && feed->failures < FIRST_TRIES;
+    bool hopeful = before == SYNC_LOADING && (waits_out_busy(feed, reply) || early);
+    if (hopeful && !early)
+        set_sync(feed, SYNC_LOADING, feed->error.message);
+    else if (!hopeful)
         set_sync(feed, forbidden ? SYNC_FORBIDDEN : SYNC_STALE, feed->error.message);
     if (!reply->status && !feed->broken)
         tell(feed, FEED_CUT_OFF);

@@ -60,7 +60,9 @@ static void read_feeds(struct session *session, struct health *health)
         loaded |= store_loaded(store, id);
         polling |= sync == SYNC_POLLING;
         health->loading |= sync == SYNC_LOADING;
-        if (sync == SYNC_STALE || (sync == SYNC_FORBIDDEN && store_loaded(store, id))) {
+        bool turned_away = sync == SYNC_LOADING && text_or(store_reason(store, id), NULL);
+        if (turned_away || sync == SYNC_STALE ||
+            (sync == SYNC_FORBIDDEN && store_loaded(store, id))) {
             /* One that never loaded leaves its part unknown, and what is shown is still live. */
             bool first = store_loaded(store, id) ? !stale : !health->problem;
             stale |= store_loaded(store, id);
@@ -110,6 +112,14 @@ struct health session_health(struct session *session)
     return health;
 }
 
+static bool is_target_kind(const struct session *session, const struct kind *kind)
+{
+    for (size_t i = 0; i < session->scope.target_count; i++)
+        if (session->scope.targets[i].kind == kind)
+            return true;
+    return false;
+}
+
 bool session_usable(struct session *session, struct error *err)
 {
     const struct error *refusal = NULL;
@@ -121,7 +131,8 @@ bool session_usable(struct session *session, struct error *err)
         const struct error *error = sources_error(session->sources, id);
         any |= store_loaded(session->store, id);
         /* A broken add-on API must not hide the rest. */
-        if (store_sync(session->store, id) == SYNC_STALE && !id->optional) {
+        if (store_sync(session->store, id) == SYNC_STALE &&
+            (!id->optional || (error->code == ERR_CONNECT && is_target_kind(session, kind)))) {
             *err = *error;
             return false;
         }

@@ -12,6 +12,11 @@ bool reply_ok(const struct reply *reply)
     return reply->status >= 200 && reply->status < 300;
 }
 
+bool reply_busy(const struct reply *reply)
+{
+    return reply->status == 429 || (reply->status >= 500 && reply->retry_after);
+}
+
 bool reply_transient(const struct reply *reply)
 {
     return (!reply->status && !reply->permanent) || reply->status == 429 || reply->status >= 500;
@@ -46,7 +51,8 @@ bool reply_error(const struct reply *reply, struct error *err)
 {
     if (!reply->status)
         return error_set(err, ERR_CONNECT, "%s", text_or(reply->failure, "no reply"));
-    bool unreachable = reply->status == 401 || (reply->status >= 502 && reply->status <= 504);
+    bool unreachable = reply->status == 401 || reply->status == 429 ||
+                       (reply->status >= 502 && reply->status <= 504);
     enum error_code code = unreachable ? ERR_CONNECT : ERR_FAILED;
     cJSON *status = json_parse(reply->body, reply->len);
     const char *message = json_string(status, "message");

@@ -29,6 +29,8 @@ struct reply {
 };
 
 bool reply_ok(const struct reply *reply);
+/* The server sheds load: 429, or a 5xx that says when to come back. */
+bool reply_busy(const struct reply *reply);
 /* No reply, 429 or 5xx: the same request may succeed later. */
 bool reply_transient(const struct reply *reply);
 /* A write that got this reply may or may not have been stored. */

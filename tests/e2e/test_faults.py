@@ -109,6 +109,23 @@ def test_retry_after_is_obeyed(ns, rolltop, gateway):
     assert second.at - first.at > 1.9
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "wait deploy/web",
+        "status",
+        "history web",
+        "pause deploy/web",
+        "evacuate node-1 --cordon --dry-run",
+    ],
+)
+def test_a_server_that_is_busy_at_the_start_is_waited_for(ns, rolltop, gateway, command):
+    ns.deployment()
+    fault = gateway.fail("/deployments|/nodes/", 429, times=4)
+    rolltop(*command.split())
+    assert fault.hits == 4
+
+
 def test_pages_that_expire_start_over(ns, rolltop, gateway):
     ns.deployment()
     ghost = {"metadata": {"name": "ghost", "namespace": ns.name, "uid": "1"}}

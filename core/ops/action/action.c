@@ -13,7 +13,7 @@
 #define OBSERVE_EVERY (SECOND / 5)
 #define OBSERVE_FOR (30 * SECOND)
 
-enum { MOST_READ_TRIES = 3, MOST_PLANS = 6 };
+enum { MOST_PLANS = 6 };
 
 enum phase { READING_TARGET, READING_REST, ASKING, OBSERVING, WRITING };
 
@@ -26,7 +26,8 @@ struct action_run {
 
     enum phase phase;
     const char *reading; /* the path of the GET that is out */
-    int read_tries, plans, races;
+    struct attempts reads;
+    int plans;
     struct fresh_read fresh;
     struct planner planner;
     millis began, planned_at, observe_until;
@@ -105,7 +106,8 @@ static struct effect start_write(struct action_run *run, millis now)
         return read_path(run, OBSERVING, run->path);
     }
     run->phase = WRITING;
-    run->writer = (struct writer){ .write = &plan->writes[run->next_write] };
+    run->writer =
+        (struct writer){ &plan->writes[run->next_write], .attempts = run->writer.attempts };
     return step_write(run, &(struct event){ .type = EVENT_GO }, now);
 }
 
@@ -139,7 +141,7 @@ static struct effect step_write(struct action_run *run, const struct event *even
     }
     /* A 409 is a race by definition, so the same plan may well pass the next time. */
     bool raced = run->writer.status == 409;
-    if (outcome != WRITE_CONFLICT || run->stored || (raced && ++run->races >= MOST_PLANS))
+    if (outcome != WRITE_CONFLICT || run->stored)
         return fail_write(run, &run->writer.error);
     run->conflict = raced ? (struct error){ 0 } : run->writer.error;
     run->next_write = 0;
@@ -243,11 +245,12 @@ static bool take_target(struct action_run *run, const struct reply *reply)
 
 static struct effect take_read(struct action_run *run, const struct reply *reply, millis now)
 {
-    if (reply_transient(reply) && ++run->read_tries < MOST_READ_TRIES)
-        return (struct effect){ EFFECT_SLEEP,
-                                .until =
-                                    now + MIN(MAX(reply->retry_after, SECOND / 4), 10 * SECOND) };
-    run->read_tries = 0;
+    if (attempts_read_again(&run->reads, reply, now))
+        return (struct effect){ EFFECT_SLEEP, .until = run->reads.retry_at };
+    if (reply->status == 429) {
+        reply_error(reply, &run->result);
+        return done(run);
+    }
     if (run->phase == READING_REST)
         fresh_read_take(&run->fresh, reply);
     else if (!take_target(run, reply))
@@ -262,6 +265,7 @@ static struct effect take_yes(struct action_run *run, millis now)
     run->conflict.code = ERR_NONE;
     if (now - run->planned_at <= PLAN_KEEPS)
         return start_write(run, now);
+    run->writer.attempts.conflicts = 0;
     run->plans = 0; /* a person is answering, and may take as many plans as they like */
     return read_path(run, READING_TARGET, run->path);
 }

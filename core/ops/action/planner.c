@@ -1,4 +1,5 @@
 #include "core/ops/action/planner.h"
+#include "core/ops/writer.h"
 
 static bool conclude(struct planner *planner, enum error_code code, const char *format,
                      va_list args) PRINTF_LIKE(3, 0);
@@ -84,14 +85,10 @@ struct write *planner_write(struct planner *planner, const char *path, struct pa
 
 struct write *planner_delete_pod(struct planner *planner, const struct object *pod, bool at_once)
 {
-    struct buf body = { 0 };
-    buf_puts(&body, "{\"preconditions\":{\"uid\":");
-    json_write_string(&body, pod->uid);
-    buf_puts(&body, at_once ? "},\"gracePeriodSeconds\":0}" : "}}");
-    const char *path = resource_path(planner->arena, RES_PODS, pod->namespace, pod->name);
+    struct removal removal = { RES_PODS, pod->namespace, pod->name, pod->uid,
+                               .grace_seconds = at_once ? &(int64_t){ 0 } : NULL };
     struct write *write =
         ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count);
-    *write = (struct write){ { "DELETE", path, NULL, arena_adopt(planner->arena, &body) },
-                             .check_path = path };
+    *write = write_removal(planner->arena, &removal);
     return write;
 }

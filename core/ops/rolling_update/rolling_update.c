@@ -3,11 +3,10 @@
 
 #include "core/base/text.h"
 #include "core/ops/rolling_update/update_parts.h"
+#include "core/ops/writer.h"
 #include "core/rollout/view.h"
 
 #define FIRST_POLL (SECOND / 10)
-
-enum { MOST_CONFLICTS = 10, MOST_FIRST_TRIES = 3 };
 
 enum phase { READING_CONTROLLERS, READING_PODS, READING_EVENTS, WRITING };
 
@@ -27,7 +26,8 @@ struct update_run {
     bool directed;        /* and the old one was seen without the marks of a reversal */
     bool closing;         /* the last write was sent */
     const char *survivor; /* the controller that is left at the end, once that is known */
-    int desired, done, failures;
+    struct attempts attempts;
+    int desired, done;
     millis progress_at, steady_since, poll;
     int rested_at; /* the count of new pods that has had its period */
     char *said;
@@ -273,39 +273,27 @@ static struct effect take_controllers(struct update_run *run)
     return get(run, READING_PODS, RES_PODS, update_pod_selector(round));
 }
 
-/* Whether or not a failed write was stored, the next round sees what is there. */
-static struct effect take_failure(struct update_run *run, const struct reply *reply)
+static struct effect try_again(struct update_run *run, const struct error *error)
 {
-    struct error error;
-    reply_error(reply, &error);
-    cJSON *status = json_parse_in(&run->round.arena, reply->body, reply->len);
-    bool conflict = run->phase == WRITING &&
-                    (reply->status == 409 || reply->status == 404 ||
-                     (reply->status == 422 && !json_first(json_get(status, "details.causes"))));
-    run->failures++;
-    if (conflict && run->failures < MOST_CONFLICTS)
-        return say_and_sleep(run, NULL, false, 0);
-    if (reply_transient(reply) && !out_of_time(run) &&
-        (run->survivor || run->failures < MOST_FIRST_TRIES)) {
-        struct effect effect = say_and_sleep(
-            run,
-            run->survivor ? arena_printf(&run->round.arena, "Trying again: %s", error.message)
-                          : NULL,
-            true, 0);
-        run->sleep_until = MAX(run->sleep_until, run->round.now + MIN(reply->retry_after, MINUTE));
-        return effect;
-    }
-    if (reply->permanent && run->phase == WRITING)
-        error.code = ERR_FAILED;
-    return end(run, error);
+    if (out_of_time(run))
+        return end(run, *error);
+    const char *line = arena_printf(&run->round.arena, "Trying again: %s", error->message);
+    struct effect effect = say_and_sleep(run, run->survivor ? line : NULL, true, 0);
+    run->sleep_until = MAX(run->sleep_until, run->attempts.retry_at);
+    return effect;
 }
 
+/* Whether or not a failed write was stored, the next round sees what is there. */
 static struct effect take_write(struct update_run *run, const struct reply *reply)
 {
+    struct error error;
+    enum write_outcome outcome = attempts_write(&run->attempts, reply, run->round.now, &error);
     run->begun |= reply_ok(reply) || reply_uncertain(reply);
-    if (!reply_ok(reply))
-        return take_failure(run, reply);
-    run->failures = 0;
+    if (outcome == WRITE_CONFLICT)
+        return say_and_sleep(run, NULL, false, 0);
+    if (outcome != WRITE_DONE)
+        return outcome == WRITE_PENDING ? try_again(run, &error) : end(run, error);
+    run->attempts.conflicts = 0;
     run->steady_since = 0;
     run->progress_at = run->round.now;
     run->poll = FIRST_POLL;
@@ -316,8 +304,11 @@ static struct effect take_list(struct update_run *run, const struct reply *reply
 {
     struct round *round = &run->round;
     bool pods = run->phase == READING_PODS;
-    if (!reply_ok(reply))
-        return take_failure(run, reply);
+    if (!reply_ok(reply)) {
+        bool again = attempts_read_again(&run->attempts, reply, round->now);
+        reply_error(reply, &round->outcome);
+        return again ? try_again(run, &round->outcome) : end(run, round->outcome);
+    }
     const cJSON *items = json_get(json_parse_in(&round->arena, reply->body, reply->len), "items");
     if (!store_load(run->store, pods ? RES_PODS : RES_REPLICATION_CONTROLLERS, reply->body,
                     reply->len, &round->outcome))
@@ -334,6 +325,7 @@ static struct effect update_step(struct operation *self, const struct event *eve
         return end(run, run->result);
     if (!run->survivor)
         run->progress_at = now;
+    run->attempts.patient = run->survivor;
     if (event->type != EVENT_REPLY) {
         bool sleep = run->sleep_next;
         run->sleep_next = false;

@@ -6,6 +6,7 @@
 #include "core/kube/resource.h"
 #include "core/ops/action/planner.h"
 #include "core/ops/rolling_update/update_parts.h"
+#include "core/ops/writer.h"
 
 #define ANNOTATIONS "/metadata/annotations"
 #define WORDS(...) arena_printf(&round->arena, __VA_ARGS__)
@@ -87,14 +88,9 @@ static struct turn amend(struct round *round, const cJSON *controller, struct pa
 static struct turn send_delete(struct round *round, const struct resource *resource,
                                const cJSON *object, const char *policy, const char *words)
 {
-    cJSON *options = cJSON_CreateObject();
-    json_set(options, "preconditions.uid",
-             cJSON_CreateString(text_or(json_string(object, "metadata.uid"), "")));
-    json_set(options, "propagationPolicy", cJSON_CreateString(policy));
-    const char *body = json_print_in(&round->arena, options);
-    cJSON_Delete(options);
-    return write_of((struct request){ "DELETE", path_of(round, resource, object), NULL, body },
-                    words);
+    struct removal removal = { resource, round->request->namespace, update_name(object),
+                               json_string(object, "metadata.uid"), .propagation = policy };
+    return write_of(write_removal(&round->arena, &removal).request, words);
 }
 
 static struct turn unmark(struct round *round, const cJSON *controller, struct patch *patch,
