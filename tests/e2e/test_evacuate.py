@@ -61,11 +61,11 @@ class Yard:
         self.ns.post(self.ns.path(f"{kind}s", "apps"), {"metadata": {"name": name}, "spec": spec})
         self.ns.rolled_out(f"{kind}/{name}")
 
-    def budget(self, least):
+    def budget(self, least, name="keep-web"):
         spec = {"minAvailable": least, "selector": {"matchLabels": {"app": "web"}}}
         path = self.ns.path("poddisruptionbudgets", "policy")
-        self.ns.post(path, {"metadata": {"name": "keep-web"}, "spec": spec})
-        wait_until(lambda: self.ns.lab.call("GET", f"{path}/keep-web")["status"]["currentHealthy"])
+        self.ns.post(path, {"metadata": {"name": name}, "spec": spec})
+        wait_until(lambda: self.ns.lab.call("GET", f"{path}/{name}")["status"]["currentHealthy"])
 
 
 @pytest.fixture
@@ -117,6 +117,70 @@ def test_each_pod_has_its_fate_and_one_failure_does_not_stop_the_rest(ns, rollto
     rolltop("evacuate", yard.a, "--delete-emptydir-data", "--grace-period", "-1", QUICK)
     assert list(yard.pods(yard.a)) == ["mirror"]
     assert b"gracePeriodSeconds" not in gateway.requests("^POST")[-1].body
+
+
+def test_a_replacement_on_the_same_node_is_not_done(ns, rolltop, yard):
+    tolerant = yard.spec | {"tolerations": [{"operator": "Exists"}]}
+    tolerant["nodeSelector"] = {"yard": ns.name, "side": "a"}
+    ns.deployment(replicas=1, pod=tolerant)
+    yard.spec = {"nodeName": yard.a}
+    yard.workload("statefulset", "db", replicas=1)
+    out = rolltop("evacuate", yard.a, "--cordon", QUICK, code=1).out
+    assert re.search(f"replacement {ns}/web-\\S+ landed on {yard.a}: it tolerates the cordon", out)
+    assert f"replacement {ns}/db-0 landed on {yard.a}: it bypasses the cordon" in out
+
+
+def test_both_budgets_of_a_pod_are_named(ns, rolltop, yard):
+    ns.deployment(replicas=1, pod=yard.spec)
+    yard.budget(0, "first")
+    yard.budget(0, "second")
+    result = rolltop("evacuate", yard.a, "--cordon", QUICK, code=1)
+    for text in (result.out, result.err):
+        assert "more than one PodDisruptionBudget (first, second)" in text
+
+
+@pytest.mark.exclusive
+def test_a_terminating_namespace_is_waited_out(ns, lab, rolltop, yard):
+    ns.deployment(replicas=1, pod=yard.spec)
+    with lab.frozen("controllers"):
+        lab.call("DELETE", f"/api/v1/namespaces/{ns}")
+        wait_until(
+            lambda: (
+                "being terminated"
+                in rolltop("evacuate", yard.a, "--cordon", "--timeout=1s", code=None).err
+                or not yard.pods(yard.a)
+            )
+        )
+        late = rolltop("evacuate", yard.a, "--timeout=1s", code=3)
+    assert f"must wait: namespace {ns} is being terminated" in late.out
+    assert "done" in rolltop("evacuate", yard.a, QUICK).out
+
+
+def test_a_dead_node_is_named(ns, rolltop, yard):
+    yard.pod("stuck", "x:linger", terminationGracePeriodSeconds=600)
+    status = {"conditions": [{"type": "Ready", "status": "Unknown"}]}
+    ns.lab.call("PATCH", f"/api/v1/nodes/{yard.a}/status", {"status": status})
+    late = rolltop("evacuate", yard.a, "--cordon", "--force", "--timeout=2s", QUICK, code=3)
+    assert f"stuck is still on {yard.a}: the node is NotReady" in late.err
+    advice = re.search(r"Warning: .* is NotReady.* run: kubectl (.*)", late.out)[1]
+    ns.kubectl(*advice.split())
+    assert "done" in rolltop("evacuate", yard.a, QUICK).out
+
+
+def test_the_plan_agrees_with_the_scheduler_on_what_fits(ns, rolltop, yard):
+    app = {"name": "app", "image": "x:1", "resources": {"requests": {"cpu": "1"}}}
+    ns.deployment(replicas=3, pod=yard.spec | {"containers": [app]})
+    plan = ("evacuate", yard.a, "--cordon", "--dry-run")
+    assert re.search(r"and 2 more like it fit on no .*cordoned: 1 node", rolltop(*plan).out)
+    yard.open_b()
+    wait_until(lambda: "no other node" not in rolltop(*plan).out)
+    big = app | {"resources": {"requests": {"cpu": "1.5"}}}
+    spec = {"nodeName": yard.b, "containers": [big]}
+    ns.post(ns.path("pods"), {"metadata": {"name": "big"}, "spec": spec})
+    out = rolltop("evacuate", yard.a, "--cordon", QUICK).out
+    assert re.search(r"web-\S+ fits on no other node .*not enough cpu: 1 node", out)
+    wait_until(lambda: "Insufficient cpu" in ns.kubectl("get", "pods", "-o", "json"))
+    wait_until(lambda: len(yard.pods(yard.b)) == 3)
 
 
 def test_a_dry_run_tells_the_cost_and_writes_nothing(ns, rolltop, gateway, yard):

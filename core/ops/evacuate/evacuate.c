@@ -7,17 +7,14 @@
 
 #include "core/base/text.h"
 #include "core/ops/evacuate/evacuate_parts.h"
-#include "core/ops/writer.h"
 
 #define DEFAULT_POLL SECOND
-#define BUDGET_RETRY (2 * SECOND)
-
-enum { MOST_ERRORS = 5, MOST_FIRST_READS = 3 };
 
 enum phase {
     FINDING,
     SURVEYING,
     WEIGHING,
+    FITTING,
     CORDONING,
     CHECKING,
     LOOKING,
@@ -31,39 +28,20 @@ struct evacuate_run {
     struct evacuation state;
     struct arena scratch; /* for one exchange */
     struct impact impact;
+    struct fit fit;
+    const char *weighing; /* the path that one of those two is reading, or NULL */
     struct write write;
     struct writer writer;
 
     enum phase phase;
     size_t site, pod; /* whose turn it is */
-    int read_errors;
+    struct attempts reads;
     millis now, deadline, sleep_until;
     bool timed_out;
 
-    struct progress *lines; /* still to be said */
-    size_t line_count, said;
+    size_t said; /* of the lines */
     struct error result;
 };
-
-static void say(struct evacuate_run *run, bool warning, const char *format, ...) PRINTF_LIKE(3, 4);
-
-static void say(struct evacuate_run *run, bool warning, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    const char *line = arena_vprintf(&run->state.arena, format, args);
-    va_end(args);
-    *ARENA_PUSH(&run->state.arena, run->lines, run->line_count) =
-        (struct progress){ .line = line, .warning = warning };
-}
-
-static int count_fate(const struct evacuate_run *run, enum fate fate)
-{
-    int count = 0;
-    for (size_t i = 0; i < run->state.pod_count; i++)
-        count += run->state.pods[i].fate == fate;
-    return count;
-}
 
 static bool pending(const struct evacuee *pod)
 {
@@ -84,7 +62,7 @@ static void give_up_site(struct evacuate_run *run, const char *problem)
         struct evacuee *pod = &run->state.pods[i];
         if (pod->site == run->site && pending(pod)) {
             pod->fate = FATE_FAILED;
-            pod->why = "its node was given up";
+            pod->why = "the evacuation of that node was stopped";
         }
     }
 }
@@ -92,11 +70,13 @@ static void give_up_site(struct evacuate_run *run, const char *problem)
 static void read_node(struct evacuate_run *run, struct site *site, const cJSON *node)
 {
     site->cordoned = json_true(node, "spec.unschedulable");
+    site->down = placement_node_is_down(node);
     if (!site->cordoned && !run->state.request.cordon)
-        site->problem = arena_printf(&run->state.arena,
-                                     "it is schedulable, so pods could come back; add --cordon, or "
-                                     "first run kubectl cordon %s",
-                                     site->name);
+        site->problem =
+            arena_printf(&run->state.arena,
+                         "it is not cordoned, so pods could come back. Add --cordon, or "
+                         "first run kubectl cordon %s",
+                         site->name);
 }
 
 static struct site *add_site(struct evacuation *state, const char *name)
@@ -123,55 +103,16 @@ static void take_nodes(struct evacuate_run *run, const cJSON *body)
         error_set(&run->result, ERR_FAILED, "no node matches %s", state->request.node_selector);
 }
 
-static struct evacuee *find_pod(struct evacuation *state, size_t site, const char *uid)
-{
-    for (size_t i = 0; i < state->pod_count; i++)
-        if (state->pods[i].site == site && text_is(state->pods[i].uid, uid))
-            return &state->pods[i];
-    return NULL;
-}
-
-/* By uid, since a StatefulSet gives a pod's name to its replacement. */
-static void take_pods(struct evacuate_run *run, const cJSON *list)
-{
-    struct evacuation *state = &run->state;
-    const char *node = state->sites[run->site].name;
-    JSON_EACH (item, json_get(list, "items")) {
-        struct evacuee *pod = find_pod(state, run->site, json_string(item, "metadata.uid"));
-        /* One that comes later tolerates the cordon, and would only come back again. */
-        if (!pod && state->sites[run->site].closed)
-            continue;
-        if (!pod) {
-            pod = evacuation_add_pod(state, run->site, item);
-            if (run->phase == LOOKING)
-                say(run, true, "%s came to %s after the plan was made", pod->label, node);
-        }
-        if (pod->fate == FATE_DUE && json_get(item, "metadata.deletionTimestamp"))
-            pod->fate = FATE_LEAVING;
-        pod->finalized = json_first(json_get(item, "metadata.finalizers"));
-        pod->seen = true;
-    }
-    for (size_t i = 0; i < state->pod_count; i++) {
-        struct evacuee *pod = &state->pods[i];
-        if (pod->site == run->site && !pod->seen && pod->fate != FATE_GONE &&
-            pod->fate != FATE_SKIPPED) {
-            pod->fate = FATE_GONE;
-            say(run, false, "%s is gone from %s", pod->label, node);
-        }
-        pod->seen = false;
-    }
-    state->sites[run->site].closed = run->phase == LOOKING;
-}
-
 static void take_read_failure(struct evacuate_run *run, const struct reply *reply)
 {
     struct error error;
     reply_error(reply, &error);
-    bool under_way = run->phase > WEIGHING;
-    if (reply_transient(reply) && (++run->read_errors < MOST_FIRST_READS || under_way)) {
-        if (under_way && run->read_errors == 1)
-            say(run, true, "Trying again: %s", error.message);
-        run->sleep_until = run->now + MIN(MAX(reply->retry_after, SECOND / 2), MINUTE);
+    bool under_way = run->phase > FITTING, first = !run->reads.failures && !run->reads.busy_since;
+    run->reads.patient = under_way;
+    if (attempts_read_again(&run->reads, reply, run->now)) {
+        if (under_way && first)
+            evacuation_say(&run->state, true, "Trying again: %s", error.message);
+        run->sleep_until = run->reads.retry_at;
     } else if (!under_way && (error.code == ERR_CONNECT || !run->state.site_count)) {
         run->result = error;
         run->phase = ENDING;
@@ -188,18 +129,21 @@ static void take_read(struct evacuate_run *run, const struct reply *reply)
     }
     const cJSON *body = json_parse_in(&run->scratch, reply->body, reply->len);
     bool sound = cJSON_IsObject(body);
-    run->read_errors = sound ? 0 : run->read_errors;
+    if (sound)
+        run->reads = (struct attempts){ 0 };
     if (!sound) {
         take_read_failure(
-            run, &(struct reply){ .body = "", .failure = "the server's reply is no API object" });
+            run,
+            &(struct reply){ .body = "", .failure = "the server's reply is not an API object" });
     } else if (run->phase == FINDING) {
         take_nodes(run, body);
     } else if (run->phase == CHECKING && json_true(body, "spec.unschedulable")) {
+        run->state.sites[run->site].down = placement_node_is_down(body);
         run->phase = LOOKING;
     } else if (run->phase == CHECKING) {
         give_up_site(run, "someone made it schedulable again");
     } else {
-        take_pods(run, body);
+        evacuation_take_pods(&run->state, run->site, body, run->phase == LOOKING, run->now);
         if (run->phase == SURVEYING)
             run->site++;
         else
@@ -208,43 +152,27 @@ static void take_read(struct evacuate_run *run, const struct reply *reply)
     }
 }
 
-/* The server names the budget among the causes. */
-static const char *budget_refusal(struct evacuate_run *run, const struct reply *reply)
-{
-    const cJSON *status = json_parse_in(&run->scratch, reply->body, reply->len);
-    return json_string(json_find(json_get(status, "details.causes"), "reason", "DisruptionBudget"),
-                       "message");
-}
-
-/* The uid precondition makes it safe to send again, whatever became of a lost reply. */
 static void take_eviction(struct evacuate_run *run, const struct reply *reply)
 {
     struct evacuee *pod = &run->state.pods[run->pod++];
-    struct error error;
-    if (reply_ok(reply)) {
-        pod->fate = FATE_LEAVING;
-        say(run, false, "%s %s", run->state.request.disable_eviction ? "Deleted" : "Evicted",
-            pod->label);
-        return;
-    }
-    reply_error(reply, &error);
-    const char *budget = budget_refusal(run, reply), *why = text_or(budget, error.message);
-    /* After these the next look finds it gone, unless they keep coming. */
-    bool raced = reply->status == 404 || reply->status == 409;
-    bool again = budget || reply->status == 429 ||
-                 ((raced || reply_transient(reply)) && ++pod->errors < MOST_ERRORS);
-    if (!text_is(pod->why, why)) {
-        pod->why = arena_strdup(&run->state.arena, why);
-        if (again && !raced)
-            say(run, true, "%s must wait: %s", pod->label, why);
-    }
-    pod->retry_at = run->now + (budget ? BUDGET_RETRY : MIN(reply->retry_after, MINUTE));
-    if (!again)
-        pod->fate = FATE_FAILED;
+    evacuation_take_eviction(&run->state, pod, reply, run->now);
     if (reply->permanent) {
-        error_set(&run->result, ERR_FAILED, "%s", error.message);
+        error_set(&run->result, ERR_FAILED, "%s", pod->why);
         run->phase = ENDING;
     }
+}
+
+static void take_weighing(struct evacuate_run *run, const struct reply *reply)
+{
+    if (attempts_read_again(&run->reads, reply, run->now)) {
+        run->sleep_until = run->reads.retry_at;
+        return;
+    }
+    run->weighing = NULL;
+    if (run->phase == WEIGHING)
+        impact_take(&run->impact, &run->state, reply);
+    else
+        fit_take(&run->fit, &run->state, reply);
 }
 
 static struct effect get(const char *path)
@@ -270,7 +198,7 @@ static bool find_site(struct evacuate_run *run)
     const struct evacuation *state = &run->state;
     for (; run->site < state->site_count; run->site++) {
         const struct site *site = &state->sites[run->site];
-        bool busy = !site->closed;
+        bool busy = !site->closed || site->watch_until;
         for (size_t i = 0; !busy && i < state->pod_count; i++)
             busy = state->pods[i].site == run->site && pending(&state->pods[i]);
         if (!site->problem && busy && !(run->phase == CORDONING && site->cordoned))
@@ -291,61 +219,23 @@ static bool step_cordon(struct evacuate_run *run, const struct event *event, str
         return true;
     site->cordoned = outcome == WRITE_DONE;
     if (site->cordoned)
-        say(run, false, "Cordoned %s", site->name);
+        evacuation_say(&run->state, false, "Cordoned %s", site->name);
     else
         give_up_site(run, run->writer.error.message);
     run->writer = (struct writer){ 0 };
     return false;
 }
 
-static void note_problem(struct evacuate_run *run, struct buf *summary, int *count,
-                         const char *line)
-{
-    say(run, true, "%s", line);
-    if (++*count == 1)
-        buf_puts(summary, line);
-}
-
-static void report(struct evacuate_run *run)
-{
-    struct evacuation *state = &run->state;
-    struct buf first = { 0 };
-    int problems = 0, gone = count_fate(run, FATE_GONE);
-    for (size_t i = 0; i < state->site_count; i++)
-        if (state->sites[i].problem)
-            note_problem(run, &first, &problems,
-                         arena_printf(&run->scratch, "node %s: %s", state->sites[i].name,
-                                      state->sites[i].problem));
-    for (size_t i = 0; i < state->pod_count; i++) {
-        const struct evacuee *pod = &state->pods[i];
-        const char *why = pod->fate != FATE_LEAVING ? text_or(pod->why, "it was not reached")
-                          : pod->finalized          ? "it is terminating, and has finalizers"
-                                                    : "it is still terminating";
-        if (pod->fate != FATE_GONE && pod->fate != FATE_SKIPPED)
-            note_problem(run, &first, &problems,
-                         arena_printf(&run->scratch, "%s is still on %s: %s", pod->label,
-                                      state->sites[pod->site].name, why));
-    }
-    /* A lone problem needs saying only once. */
-    run->line_count -= problems == 1;
-    if (problems || run->timed_out)
-        error_set(&run->result, run->timed_out ? ERR_TIMEOUT : ERR_FAILED,
-                  "%s, with %d pod%s gone%s%s%s", run->timed_out ? "timed out" : "not finished",
-                  gone, text_plural(gone), problems ? "; " : "", buf_text(&first),
-                  problems > 1 ? arena_printf(&run->scratch, " (and %d more, above)", problems - 1)
-                               : "");
-    else
-        error_set(&run->result, ERR_NONE, "%s: done, %d pod%s gone", state->plan.title, gone,
-                  text_plural(gone));
-    buf_free(&first);
-    run->phase = ENDING;
-}
-
 static bool offer_plan(struct evacuate_run *run, struct effect *effect)
 {
-    const char *path = impact_next(&run->impact, &run->state, run->now);
-    *effect = path ? get(path) : (struct effect){ EFFECT_ASK, .plan = &run->state.plan };
-    if (!path)
+    if (!run->weighing && run->phase == WEIGHING &&
+        !(run->weighing = impact_next(&run->impact, &run->state, run->now)))
+        run->phase = FITTING;
+    if (!run->weighing)
+        run->weighing = fit_next(&run->fit, &run->state);
+    *effect = run->weighing ? get(run->weighing)
+                            : (struct effect){ EFFECT_ASK, .plan = &run->state.plan };
+    if (!run->weighing)
         enter(run, CORDONING);
     return true;
 }
@@ -370,7 +260,7 @@ static bool next_eviction(struct evacuate_run *run, struct effect *effect)
 {
     for (; run->pod < run->state.pod_count; run->pod++) {
         const struct evacuee *pod = &run->state.pods[run->pod];
-        if (pod->site == run->site && pod->fate == FATE_DUE && pod->retry_at <= run->now) {
+        if (pod->site == run->site && pod->fate == FATE_DUE && pod->attempts.retry_at <= run->now) {
             *effect =
                 (struct effect){ EFFECT_REQUEST, .request = evacuation_removal(
                                                      &run->scratch, &run->state.request, pod) };
@@ -390,12 +280,13 @@ static bool advance(struct evacuate_run *run, struct effect *effect)
         *effect = get(resource_query(&run->scratch, RES_NODES, NULL, request->node_selector, NULL));
         return true;
     }
-    if (run->phase == WEIGHING)
+    if (run->phase == WEIGHING || run->phase == FITTING)
         return offer_plan(run, effect);
     if (run->phase == EVICTING)
         return next_eviction(run, effect);
     if (run->phase == REPORTING) {
-        report(run);
+        evacuation_report(&run->state, run->timed_out, &run->result);
+        run->phase = ENDING;
         return false;
     }
     /* A node that is given up while its pods are read passes the turn to the next one's check. */
@@ -418,9 +309,10 @@ static bool advance(struct evacuate_run *run, struct effect *effect)
 
 static struct effect next_line(struct evacuate_run *run)
 {
-    struct progress progress = run->lines[run->said++];
-    progress.done = count_fate(run, FATE_GONE);
-    progress.total = (int)run->state.pod_count - count_fate(run, FATE_SKIPPED);
+    struct progress progress = run->state.lines[run->said++];
+    progress.done = evacuation_count(&run->state, FATE_GONE);
+    progress.total = (int)run->state.pod_count - evacuation_count(&run->state, FATE_SKIPPED) -
+                     evacuation_count(&run->state, FATE_RETURNED);
     return (struct effect){ EFFECT_SAY, .progress = progress };
 }
 
@@ -428,13 +320,22 @@ static bool take_reply(struct evacuate_run *run, const struct event *event, stru
 {
     if (run->phase == CORDONING)
         return step_cordon(run, event, effect);
-    if (run->phase == WEIGHING)
-        impact_take(&run->impact, &run->state, event->reply);
+    if (run->phase == WEIGHING || run->phase == FITTING)
+        take_weighing(run, event->reply);
     else if (run->phase == EVICTING)
         take_eviction(run, event->reply);
     else
         take_read(run, event->reply);
     return false;
+}
+
+/* False while it only watches for replacements. */
+static bool unfinished(const struct evacuation *state)
+{
+    for (size_t i = 0; i < state->site_count; i++)
+        if (!state->sites[i].closed && !state->sites[i].problem)
+            return true;
+    return evacuation_count(state, FATE_DUE) || evacuation_count(state, FATE_LEAVING);
 }
 
 static struct effect evacuate_step(struct operation *self, const struct event *event, millis now)
@@ -448,12 +349,13 @@ static struct effect evacuate_step(struct operation *self, const struct event *e
     if (event->type == EVENT_REPLY && take_reply(run, event, &effect))
         return effect;
     do {
-        if (run->said < run->line_count)
+        if (run->said < run->state.line_count)
             return next_line(run);
         if (run->phase == ENDING)
             return (struct effect){ EFFECT_DONE, .result = &run->result };
         if (run->sleep_until && run->deadline && now >= run->deadline) {
-            run->timed_out = true;
+            run->timed_out = unfinished(&run->state);
+            run->sleep_until = 0;
             run->phase = REPORTING;
         } else if (run->sleep_until) {
             effect = (struct effect){ EFFECT_SLEEP,
@@ -469,6 +371,7 @@ static void evacuate_free(struct operation *self)
 {
     struct evacuate_run *run = (struct evacuate_run *)self;
     impact_free(&run->impact);
+    fit_free(&run->fit);
     arena_free(&run->scratch);
     arena_free(&run->state.arena);
     free(run);

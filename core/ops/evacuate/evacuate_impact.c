@@ -125,6 +125,7 @@ static void warn_of_budget(struct impact *impact, struct evacuation *evacuation,
 {
     struct arena *arena = &impact->arena;
     const cJSON *spec = json_get(budget, "spec.selector");
+    const char *name = text_or(json_string(budget, "metadata.name"), "");
     struct error ignored;
     const struct selector *selector =
         spec ? selector_parse(arena, text_or(selector_text(arena, spec), ""), &ignored) : NULL;
@@ -132,18 +133,33 @@ static void warn_of_budget(struct impact *impact, struct evacuation *evacuation,
     for (size_t i = 0; selector && i < evacuation->pod_count; i++) {
         struct evacuee *pod = &evacuation->pods[i];
         if (!moves(pod) || !text_is(pod->namespace, impact->namespace) ||
-            !selector_matches(selector, json_read(arena, pod->labels)))
+            !selector_matches(selector, json_get(pod->json, "metadata.labels")))
             continue;
         covered++;
+        pod->budgets = pod->budget_count++
+                           ? arena_printf(&evacuation->arena, "%s, %s", pod->budgets, name)
+                           : arena_strdup(&evacuation->arena, name);
         pod->allowance = evacuation->request.disable_eviction ? -1 : allowed;
     }
     if (covered > allowed)
-        EVACUATION_WARN(evacuation,
-                        "The disruption budget %s/%s lets %d of its %d pod%s here go now; %s.",
-                        impact->namespace, text_or(json_string(budget, "metadata.name"), ""),
-                        allowed, covered, text_plural(covered),
-                        evacuation->request.disable_eviction ? "it will be broken"
-                                                             : "the rest will wait for it");
+        EVACUATION_WARN(
+            evacuation,
+            "PodDisruptionBudget %s/%s allows %d disruption%s now, and %d of its pods must go. %s.",
+            impact->namespace, name, allowed, text_plural(allowed), covered,
+            evacuation->request.disable_eviction ? "The budget will be broken"
+                                                 : "The eviction will wait for the budget");
+}
+
+/* The server consults no budget for a pod that is Pending. */
+static void warn_of_overlaps(const struct impact *impact, struct evacuation *evacuation)
+{
+    for (size_t i = 0; !evacuation->request.disable_eviction && i < evacuation->pod_count; i++) {
+        const struct evacuee *pod = &evacuation->pods[i];
+        if (pod->budget_count > 1 && !pod->unstarted && text_is(pod->namespace, impact->namespace))
+            EVACUATION_WARN(evacuation,
+                            "%s has " MANY_BUDGETS ". Change them so that only one selects it.",
+                            pod->label, pod->budgets);
+    }
 }
 
 void impact_take(struct impact *impact, struct evacuation *evacuation, const struct reply *reply)
@@ -158,6 +174,7 @@ void impact_take(struct impact *impact, struct evacuation *evacuation, const str
         JSON_EACH (budget,
                    json_get(json_parse_in(&impact->arena, reply->body, reply->len), "items"))
             warn_of_budget(impact, evacuation, budget);
+        warn_of_overlaps(impact, evacuation);
     }
     if (!err.code)
         return;

@@ -3,6 +3,8 @@
 #define CORE_OPS_EVACUATE_EVACUATE_PARTS_H
 
 #include "core/ops/evacuate/evacuate.h"
+#include "core/ops/evacuate/placement.h"
+#include "core/ops/writer.h"
 #include "core/store/store.h"
 
 enum fate {
@@ -12,26 +14,33 @@ enum fate {
     FATE_LEAVING,
     FATE_GONE,
     FATE_FAILED,
+    FATE_RETURNED, /* it replaces an evicted pod, on a node that is being evacuated */
 };
 
 struct site {
     const char *name;
     const char *problem; /* why it is left alone, or NULL */
     bool cordoned;
-    bool closed; /* its pods were listed after the cordon, so no more are taken on */
+    bool down, told_down; /* it is NotReady; and that has been said */
+    millis watch_until;   /* while a replacement might still land on it, or 0 */
+    bool closed;          /* its pods were listed after the cordon, so no more are taken on */
 };
 
 struct evacuee {
     const char *uid, *namespace, *name;
-    const char *label;  /* NAMESPACE/NAME */
-    const char *labels; /* as JSON, or NULL */
+    const char *label; /* NAMESPACE/NAME */
+    const char *owner; /* the uid of its controller, or NULL */
+    cJSON *json;       /* its namespace, labels and spec */
     size_t site;
     enum fate fate;
     const char *why; /* of its fate, or what holds it up; or NULL */
-    millis retry_at;
-    int errors;
+    struct attempts attempts;
+    const char *budgets; /* the names of the disruption budgets that cover it, or NULL */
+    int budget_count;
     int allowance; /* how many pods its disruption budget lets go now, or -1 if none holds it */
-    bool finished, finalized, seen;
+    int obstacles[OBSTACLE_COUNT]; /* how many nodes turn it away, for each reason */
+    bool placed; /* a node was found for its replacement, or the plan says that none was */
+    bool finished, unstarted, finalized, tolerates_cordon, seen;
 };
 
 struct evacuation {
@@ -41,7 +50,15 @@ struct evacuation {
     struct evacuee *pods;
     size_t site_count, pod_count;
     struct plan plan;
+    struct progress *lines; /* everything that it has to say, in order */
+    size_t line_count;
 };
+
+/* The plan and the progress both use these formats. They take the names, and the node's name. */
+#define MANY_BUDGETS "more than one PodDisruptionBudget (%s), and the server evicts no such pod"
+#define DEAD_NODE_ADVICE                                                                           \
+    "Its pods stay Terminating until its kubelet is back. If the machine is off for good, run: "   \
+    "kubectl taint node %s node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
 
 #define EVACUATION_ADD(evacuation, list, count, ...)                                               \
     (*ARENA_PUSH(&(evacuation)->arena, (evacuation)->plan.list, (evacuation)->plan.count) =        \
@@ -58,6 +75,35 @@ void evacuation_plan(struct evacuation *evacuation);
 /* The eviction, or deletion, of that very pod. */
 struct request evacuation_removal(struct arena *arena, const struct evacuation_request *request,
                                   const struct evacuee *pod);
+
+/* evacuate_pods.c */
+/* Takes the list of a node's pods. */
+void evacuation_take_pods(struct evacuation *evacuation, size_t index, const cJSON *list,
+                          bool under_way, millis now);
+void evacuation_take_eviction(struct evacuation *evacuation, struct evacuee *pod,
+                              const struct reply *reply, millis now);
+
+/* evacuate_report.c */
+void evacuation_say(struct evacuation *evacuation, bool warning, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+int evacuation_count(const struct evacuation *evacuation, enum fate fate);
+/* Says each problem, and sums them up. */
+void evacuation_report(struct evacuation *evacuation, bool timed_out, struct error *result);
+
+/* evacuate_fit.c: whether the other nodes can take the replacements. */
+struct fit {
+    struct arena arena;
+    cJSON *page;       /* of nodes */
+    const cJSON *node; /* the next of them to try, or NULL */
+    const char *more;  /* asks for the next page; or NULL */
+    int nodes_read;
+    bool listed, done;
+};
+
+/* The path to GET next, or NULL once every warning is in the plan. Start from { 0 }. */
+const char *fit_next(struct fit *fit, struct evacuation *evacuation);
+void fit_take(struct fit *fit, struct evacuation *evacuation, const struct reply *reply);
+void fit_free(struct fit *fit);
 
 /* evacuate_impact.c: what the moves would do to the workloads, a namespace at a time. */
 struct impact {

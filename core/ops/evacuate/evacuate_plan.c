@@ -48,16 +48,30 @@ static enum fate decide(const struct evacuation_request *request, const cJSON *p
     return missing ? FATE_STAYS : FATE_DUE;
 }
 
+static cJSON *copy_for_placement(struct arena *arena, const cJSON *pod)
+{
+    static const char *const kept[] = { "metadata.namespace", "metadata.labels", "spec" };
+    cJSON *copy = cJSON_CreateObject();
+    for (size_t i = 0; i < COUNT(kept); i++)
+        if (json_get(pod, kept[i]))
+            json_set(copy, kept[i], cJSON_Duplicate(json_get(pod, kept[i]), true));
+    const char *text = json_print_in(arena, copy);
+    cJSON_Delete(copy);
+    return json_read(arena, text);
+}
+
 struct evacuee *evacuation_add_pod(struct evacuation *evacuation, size_t site, const cJSON *pod)
 {
     struct arena *arena = &evacuation->arena;
-    const cJSON *labels = json_get(pod, "metadata.labels");
     struct evacuee *out = ARENA_PUSH(arena, evacuation->pods, evacuation->pod_count);
     out->uid = arena_strdup(arena, text_or(json_string(pod, "metadata.uid"), ""));
     out->namespace = arena_strdup(arena, text_or(json_string(pod, "metadata.namespace"), ""));
     out->name = arena_strdup(arena, text_or(json_string(pod, "metadata.name"), ""));
     out->label = arena_printf(arena, "%s/%s", out->namespace, out->name);
-    out->labels = labels ? json_print_in(arena, labels) : NULL;
+    out->owner = arena_strdup(arena, json_string(owner_controller(pod), "uid"));
+    out->json = copy_for_placement(arena, pod);
+    out->tolerates_cordon = placement_tolerates_cordon(pod);
+    out->unstarted = text_is(json_string(pod, "status.phase"), "Pending");
     out->site = site;
     out->allowance = -1;
     out->finished = pod_finished(pod);
@@ -78,6 +92,10 @@ static void plan_pod(struct evacuation *evacuation, const struct evacuee *pod)
         EVACUATION_CHANGE(evacuation, "%s: %s %s%s%s.", node,
                           evacuation->request.disable_eviction ? "delete" : "evict", pod->label,
                           pod->why ? "; " : "", text_or(pod->why, ""));
+    if (pod->fate == FATE_DUE && pod->tolerates_cordon && pod->owner && !pod->finished)
+        EVACUATION_WARN(evacuation,
+                        "%s tolerates the cordon. Its replacement may land on %s again.",
+                        pod->label, node);
 }
 
 static void plan_site(struct evacuation *evacuation, size_t index)
@@ -90,7 +108,7 @@ static void plan_site(struct evacuation *evacuation, size_t index)
     }
     if (!site->cordoned)
         EVACUATION_CHANGE(evacuation,
-                          "%s: cordon it. A pod that comes before that is treated like the rest.",
+                          "%s: cordon it. Any pod that arrives before the cordon is moved too.",
                           site->name);
     for (size_t i = 0; i < evacuation->pod_count; i++) {
         if (evacuation->pods[i].site == index) {
@@ -98,6 +116,8 @@ static void plan_site(struct evacuation *evacuation, size_t index)
             empty = false;
         }
     }
+    if (site->down && !empty)
+        EVACUATION_WARN(evacuation, "%s is NotReady. " DEAD_NODE_ADVICE, site->name, site->name);
     if (empty)
         EVACUATION_CHANGE(evacuation, "%s has no pods%s.", site->name,
                           evacuation->request.pod_selector ? " that match" : "");
@@ -122,21 +142,13 @@ void evacuation_plan(struct evacuation *evacuation)
 struct request evacuation_removal(struct arena *arena, const struct evacuation_request *request,
                                   const struct evacuee *pod)
 {
-    const char *path = resource_path(arena, RES_PODS, pod->namespace, pod->name);
-    cJSON *eviction = cJSON_CreateObject();
-    json_set(eviction, "apiVersion", cJSON_CreateString("policy/v1"));
-    json_set(eviction, "kind", cJSON_CreateString("Eviction"));
-    json_set(eviction, "metadata.name", cJSON_CreateString(pod->name));
-    json_set(eviction, "metadata.namespace", cJSON_CreateString(pod->namespace));
-    json_set(eviction, "deleteOptions.preconditions.uid", cJSON_CreateString(pod->uid));
-    if (request->grace_seconds >= 0)
-        json_set(eviction, "deleteOptions.gracePeriodSeconds",
-                 cJSON_CreateNumber((double)request->grace_seconds));
-    struct request write = { "POST", arena_printf(arena, "%s/eviction", path), NULL,
-                             json_print_in(arena, eviction) };
-    if (request->disable_eviction)
-        write = (struct request){ "DELETE", path, NULL,
-                                  json_print_in(arena, json_get(eviction, "deleteOptions")) };
-    cJSON_Delete(eviction);
-    return write;
+    struct removal removal = {
+        RES_PODS,
+        pod->namespace,
+        pod->name,
+        pod->uid,
+        .grace_seconds = request->grace_seconds >= 0 ? &request->grace_seconds : NULL,
+        .evict = !request->disable_eviction,
+    };
+    return write_removal(arena, &removal).request;
 }

@@ -1,0 +1,32 @@
+/*
+ * The scheduler's main filters, for one pod and one node. Volumes, topology spread, pod affinity
+ * and preemption are left out, so a pod that passes here may still find no node.
+ */
+#ifndef CORE_OPS_EVACUATE_PLACEMENT_H
+#define CORE_OPS_EVACUATE_PLACEMENT_H
+
+#include "core/json/json.h"
+
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_AFFINITY,
+    OBSTACLE_CORDON,
+    OBSTACLE_NOT_READY,
+    OBSTACLE_TAINT,
+    OBSTACLE_CPU,
+    OBSTACLE_MEMORY,
+    OBSTACLE_OTHER_RESOURCE,
+    OBSTACLE_POD_COUNT,
+    OBSTACLE_HOST_PORT,
+    OBSTACLE_ANTI_AFFINITY,
+    OBSTACLE_COUNT,
+};
+
+/* `residents` is an array of the pods that the node has, or NULL for none. */
+enum obstacle placement_try(const cJSON *node, const cJSON *residents, const cJSON *pod);
+const char *placement_words(enum obstacle obstacle);
+bool placement_tolerates_cordon(const cJSON *pod);
+/* False for a node that has not reported yet. */
+bool placement_node_is_down(const cJSON *node);
+
+#endif
