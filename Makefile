@@ -8,6 +8,7 @@
 # make bench    compare with k9s and kubectl; BENCH=peers, growth or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
 # make screenshots  redraw screenshots/ from the demo recording; `make recording` makes that anew
+# make manual   bring docs/rolltop.1 up to date with the program's help
 #
 # Targets for development, and deb, install the packages that they lack.
 # Everything built goes in build/.
@@ -50,7 +51,7 @@ ALL_C := $(SOURCES) $(call find,tests,*.c)
 ALL_H := $(call find,core api tui tests,*.h)
 SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci .make tests --exclude='*.py' --exclude='*.pyc') \
 	tui/cli/completions/bash.in
-PYTHON_FILES = $(call find,tests,*.py) tests/lab/lab
+PYTHON_FILES = $(call find,tests,*.py) tests/lab/lab .make/manual
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
 DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps
@@ -58,7 +59,7 @@ DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: all libraries demo check c-tests test test-programs fuzz fuzzers lint format clean FORCE
-.PHONY: install uninstall deb screenshots recording
+.PHONY: install uninstall deb screenshots recording manual
 .PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-purity lint-shell lint-python
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -129,6 +130,9 @@ screenshots:
 	@$(DEPS) install screenshots
 	@$(AGAIN) all
 	@PYTHONPATH=tests/e2e:tests/lab .make/python tests/screenshots/shoot.py build/rolltop screenshots
+
+manual: all
+	@.make/python .make/manual build/rolltop docs/rolltop.1
 
 ## Installing
 

@@ -192,7 +192,7 @@ static bool may_switch(const struct session *session, struct error *err)
     if (session->runs)
         return error_set(err, ERR_FAILED, "an action is still running");
     if (session->recorder)
-        return error_set(err, ERR_FAILED, "a recording stays with what it began on");
+        return error_set(err, ERR_FAILED, "you cannot switch while rolltop is recording");
     return true;
 }
 

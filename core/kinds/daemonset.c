@@ -49,8 +49,9 @@ static void summarize(struct rollout_view *view)
 static bool abort_daemonset(struct planner *planner)
 {
     if (revisioned_on_delete(planner->view))
-        planner_warn(planner, "Its strategy is OnDelete: pods of the bad revision stay until they "
-                              "are deleted.");
+        planner_warn(
+            planner,
+            "Its strategy is OnDelete, so pods of the bad revision stay until you delete them.");
     return plan_abort(planner);
 }
 
@@ -63,7 +64,7 @@ static const struct resource daemonsets = {
 };
 /* clang-format on */
 
-#define NO_PAUSE "its controller cannot be paused; only the OnDelete strategy holds a rollout"
+#define NO_PAUSE "its controller cannot be paused. Only the OnDelete strategy can hold its rollout"
 
 static const struct kind_action actions[] = {
     { ACTION_PAUSE, .lacks = NO_PAUSE },

@@ -113,8 +113,8 @@ static bool pause_deployment(struct planner *planner)
     if (view->current && view->current->desired >= view->replicas.desired && view_old_pods(view))
         planner_warn(
             planner,
-            "The new replica set is already at full size. Once its pods are available, the "
-            "old pods go despite the pause; abort would keep them.");
+            "The new ReplicaSet is already at full size. When its pods become available, the old "
+            "pods will be removed, even during the pause. To keep them, abort instead.");
     return plan_pause(planner);
 }
 

@@ -52,7 +52,7 @@ static void add_up_halves(struct rollout_view *view)
     view->observed &= json_int(next->json, "status.observedGeneration", 0) >=
                       json_int(next->json, "metadata.generation", 1);
     view_add_fact(view, TONE_PLAIN, "Rolling update",
-                  view_printf(view, "%s %s. It moves only while rolling-update runs",
+                  view_printf(view, "%s %s. It advances only while rolling-update runs",
                               current == next ? "to" : "back from", next->name));
 }
 
@@ -93,10 +93,10 @@ static bool scale(struct planner *planner)
     const struct rollout_view *view = planner->view;
     if (view->revision_count > 1 || renaming(view) ||
         store_get(view->store, mark_source_uid(view->json)))
-        return planner_refuse(
-            planner,
-            "%s is in a rolling update, which sets its count; finish or reverse that first",
-            planner->label);
+        return planner_refuse(planner,
+                              "%s is in a rolling update, which sets its replica count. Finish or "
+                              "reverse that update first",
+                              planner->label);
     return plan_scale(planner);
 }
 
@@ -126,8 +126,9 @@ static struct operation *update(const struct action_request *action)
     return operation;
 }
 
-#define STOP_IT "a rolling update stops with its command, and goes on when that is run again"
-#define REVERSE_IT "it keeps no history; rolling-update --rollback reverses a partial update"
+#define STOP_IT "to pause a rolling update, stop its command. To resume, run the command again"
+#define REVERSE_IT                                                                                 \
+    "it keeps no history. To reverse an unfinished update, run rolling-update --rollback"
 
 static const struct resource_fields reads[] = {
     { RES_REPLICATION_CONTROLLERS, "metadata{annotations{" MARK_NEXT "," MARK_SOURCE
@@ -145,7 +146,7 @@ static const struct kind_action actions[] = {
     { ACTION_SCALE, .plan = scale },
     { ACTION_RESTART, .lacks = "use rolling-update with the same --image and --image-pull-policy" },
     { ACTION_SET_IMAGE, .procedure = update,
-      .lacks = "a new template would replace no pod; use rolling-update --image" },
+      .lacks = "a new template would not replace its pods. Use rolling-update --image" },
     { 0 },
 };
 

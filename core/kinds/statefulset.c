@@ -118,8 +118,8 @@ static bool has_partition(struct planner *planner)
 {
     return !revisioned_on_delete(planner->view) ||
            planner_refuse(planner,
-                          "%s has the OnDelete strategy: no pod changes until it is "
-                          "deleted, and there is no partition to hold it with",
+                          "%s has the OnDelete strategy, so it has no partition to pause with. No "
+                          "pod changes until you delete it",
                           planner->label);
 }
 
@@ -131,14 +131,14 @@ static bool pause_statefulset(struct planner *planner)
     if (partition_before_pause(view) != UNKNOWN)
         return planner_nothing(planner, "%s is already paused", planner->label);
     if (!view->pods_known || !view->history_known)
-        return planner_refuse(planner, "where to hold %s is not known: %s", planner->label,
-                              text_or(view->pods_problem, view->history_problem));
+        return planner_refuse(planner, "rolltop cannot tell at which pod to pause %s: %s",
+                              planner->label, text_or(view->pods_problem, view->history_problem));
     int before = partition_of(view), held = updated_boundary(view);
     if (!held)
         return planner_refuse(planner, "%s has no pod left to hold back", planner->label);
     planner_change(planner,
-                   "Pause: set the partition from %d to %d, so that %d pod%s stay%s as is.", before,
-                   held, held, text_plural(held), held == 1 ? "s" : "");
+                   "Pause it: set the partition from %d to %d. %d pod%s will not be updated.",
+                   before, held, held, text_plural(held));
     struct patch patch = planner_guard(planner->target);
     patch_set(&patch, PARTITION, cJSON_CreateNumber(held));
     patch_set_key(&patch, "/metadata/annotations", PAUSE_ANNOTATION,
@@ -165,12 +165,13 @@ static bool resume_statefulset(struct planner *planner)
         return false;
     if (!view->paused)
         return planner_nothing(planner, "%s is not paused", planner->label);
-    planner_change(planner, "Resume: the rollout goes on.");
+    planner_change(planner, "Resume it. The rollout will continue.");
     if (before == UNKNOWN)
-        planner_warn(planner,
-                     "This partition was not set by a pause. Removing it updates every pod.");
+        planner_warn(
+            planner,
+            "This partition was not set by rolltop pause. Removing it will update every pod.");
     if (view_faulty(view))
-        planner_warn(planner, "%s. Resuming carries on with that revision.",
+        planner_warn(planner, "%s. If you resume, that revision will keep rolling out.",
                      view_root_cause(view)->summary);
     struct patch patch = planner_guard(planner->target);
     end_pause(planner, &patch, MAX(before, 0));
@@ -239,15 +240,17 @@ static bool abort_statefulset(struct planner *planner)
     }
     if (left && revisioned_on_delete(view))
         planner_warn(planner,
-                     "Its strategy is OnDelete: %d working pod%s on another revision "
-                     "will stay until deleted.",
+                     "Its strategy is OnDelete, so %d working pod%s on another revision will stay "
+                     "until deleted.",
                      left, text_plural(left));
     if (!view->pods_known)
-        planner_warn(planner, "A broken pod may block the controller, and none is deleted: %s.",
-                     view->pods_problem);
+        planner_warn(
+            planner,
+            "A broken pod could block the controller. rolltop cannot find one to delete: %s.",
+            view->pods_problem);
     return planner->plan.write_count ||
-           planner_nothing(planner, "%s is already on its way back, as revision %lld",
-                           planner->label, (long long)goal->number);
+           planner_nothing(planner, "%s is already returning to revision %lld", planner->label,
+                           (long long)goal->number);
 }
 
 static bool rollback_statefulset(struct planner *planner)
@@ -262,11 +265,11 @@ static bool rollback_statefulset(struct planner *planner)
     for (size_t i = 0; i < view->pod_count; i++)
         if (blocks(view, &view->pods[i], goal))
             planner_warn(planner,
-                         "The broken pod %s will block the controller until it is deleted; "
-                         "abort deletes it.",
+                         "The broken pod %s will block the controller until it is deleted. Abort "
+                         "would delete it for you.",
                          view->pods[i].object->name);
     if (partition_of(view))
-        planner_warn(planner, "Its partition is %d: the pods below that stay as they are.",
+        planner_warn(planner, "Its partition is %d. Pods with a lower ordinal will not change.",
                      partition_of(view));
     return true;
 }

@@ -98,7 +98,7 @@ const struct selector *selector_parse(struct arena *arena, const char *text, str
     while (!expected && accept(&parser, ","));
     if (!expected && !*parser.at)
         return selector;
-    error_set(err, ERR_USAGE, "\"%s\" is no label selector: expected %s at character %d", text,
+    error_set(err, ERR_USAGE, "\"%s\" is not a label selector: expected %s at character %d", text,
               text_or(expected, "an operator, a comma or the end"), (int)(parser.at - text) + 1);
     return NULL;
 }

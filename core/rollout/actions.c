@@ -7,7 +7,7 @@ const struct action action_pause = {
     .summary = "stop a rollout where it is, until you resume it",
     .keys = { { "p", "pause", 2, .help = "pause or resume" } },
     .when_paused = ACTION_RESUME,
-    .put_back = "any setting of this",
+    .put_back = "any value of this setting",
 };
 
 const struct action action_resume = {
@@ -15,7 +15,7 @@ const struct action action_resume = {
     .verb = "Resume",
     .usage = "TARGET [--dry-run]",
     .summary = "let a paused rollout continue",
-    .put_back = "any setting of this",
+    .put_back = "any value of this setting",
 };
 
 const struct action action_abort = {

@@ -141,8 +141,8 @@ bool kind_supports(const struct kind *kind, const struct action *action, struct 
     if (!row->lacks && action->only_they)
         say_who_has(&why, action);
     else
-        buf_puts(&why, text_or(row->lacks, "its controller offers none"));
-    error_set(err, ERR_FAILED, "a %s has no %s: %s", kind->name, action->name, why.data);
+        buf_puts(&why, text_or(row->lacks, "its controller has no such action"));
+    error_set(err, ERR_FAILED, "%s does not work on a %s: %s", action->name, kind->name, why.data);
     buf_free(&why);
     return false;
 }

@@ -69,8 +69,8 @@ static void add_events(struct timeline *timeline, const struct rollout_view *vie
             continue;
         }
         if (combined && event.count > 1) { /* its count is of different messages */
-            event.message =
-                arena_printf(view->arena, "%s, and %d like it", event.message, event.count - 1);
+            event.message = arena_printf(view->arena, "%s, and %d more like it", event.message,
+                                         event.count - 1);
             event.count = 1;
         }
         struct timeline_entry *like = NULL;

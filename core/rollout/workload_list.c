@@ -451,7 +451,8 @@ bool workload_list_resolve(const struct workload_list *workloads, const struct t
         matches++;
     }
     if (matches > 1)
-        error_set(err, ERR_USAGE, "\"%s\" could be any of %s", target->name, buf_text(&found));
+        error_set(err, ERR_USAGE, "\"%s\" matches more than one workload. Name one of these: %s",
+                  target->name, buf_text(&found));
     buf_free(&found);
     return matches ? matches == 1 : not_found(workloads, target, err);
 }

@@ -54,7 +54,7 @@ def test_restart_and_set_image_make_revisions(ns, rolltop):
     ns.rolled_out()
     history = rolltop("history", "web", "-o", "json").json["revisions"]
     assert [r["revision"] for r in history] == [1, 2, 3]
-    assert "it has app, setup" in rolltop("set-image", "web", "ap=x:1", code=1).err
+    assert "are: app, setup" in rolltop("set-image", "web", "ap=x:1", code=1).err
 
 
 def test_rollback_restores_the_template_exactly(ns, rolltop):
@@ -85,7 +85,7 @@ def test_rollback_restores_the_template_exactly(ns, rolltop):
     assert now[first["metadata"]["name"]]["metadata"]["uid"] == first["metadata"]["uid"]
     assert now[first["metadata"]["name"]]["spec"]["replicas"] == 2
     assert "already on revision 3" in rolltop("rollback", "web", "--to-revision=1").out
-    assert "it has 2, 3" in rolltop("rollback", "web", "--to-revision=9", code=1).err
+    assert "revisions are: 2, 3" in rolltop("rollback", "web", "--to-revision=9", code=1).err
 
 
 def test_abort_after_two_bad_releases_returns_to_the_good_one(ns, rolltop):
@@ -105,7 +105,8 @@ def test_a_paused_rollout_refuses_rollback_and_aborts(ns, rolltop):
     release_badly(ns)
     rolltop("pause", "web")
     assert re.search("paused.*abort", rolltop("rollback", "web", code=1).err)
-    assert "grows the bad revision" in rolltop("scale", "web", "--replicas=8", "--dry-run").out
+    plan = rolltop("scale", "web", "--replicas=8", "--dry-run").out
+    assert "adds pods of the bad revision" in plan
     rolltop("abort", "web")
     assert len(ns.wait_state("web", "healthy")["replicaSets"]) == 2
     assert ns.image() == "shop/web:v1"
@@ -139,7 +140,7 @@ def test_pause_warns_when_it_cannot_save_the_old_pods(ns, rolltop):
     ns.deployment(strategy={"rollingUpdate": {"maxSurge": "100%", "maxUnavailable": 0}})
     assert "Warning" not in rolltop("pause", "web", "--dry-run").out
     release_badly(ns)
-    assert "despite the pause" in rolltop("pause", "web", "--dry-run").out
+    assert "even during the pause" in rolltop("pause", "web", "--dry-run").out
 
 
 @pytest.mark.parametrize(
@@ -160,7 +161,7 @@ def test_a_plan_warns_of_an_autoscaler_and_of_kubectl_apply(ns, rolltop):
     ns.deployment()
     ns.deployment("other", wait=False)
     ns.kubectl("autoscale", "deploy/web", "--min=2", "--max=7")
-    assert "from 2 to 7" in rolltop("scale", "web", "--replicas=9", "--dry-run").out
+    assert "between 2 and 7" in rolltop("scale", "web", "--replicas=9", "--dry-run").out
     assert "HPA" not in rolltop("scale", "other", "--replicas=9", "--dry-run").out
     ns.set_image("web", "v2")
     assert "kubectl apply" not in rolltop("rollback", "web", "--dry-run").out
@@ -270,8 +271,8 @@ def test_paused_at_rest_abort_and_rollback_both_point_to_resume(ns, rolltop):
     ns.deployment(replicas=1)
     ns.set_image("web", "v2", wait=True)
     rolltop("pause", "web")
-    assert "resume it first, since there is no rollout" in rolltop("rollback", "web", code=1).err
-    assert "once it is resumed" in rolltop("abort", "web", code=1).err
+    assert "Resume it first. Abort will not help" in rolltop("rollback", "web", code=1).err
+    assert "resume it and then use rollback" in rolltop("abort", "web", code=1).err
 
 
 def test_the_line_to_run_reaches_the_same_cluster(ns, rolltop, tmp_path):

@@ -96,7 +96,7 @@ def test_a_paused_canary_on_the_screen_and_in_status(rollout, rolltop):
     assert rolltop("diff", "web").out.splitlines()[1:] == [
         "  app: image shop/web:v1 -> shop/web:v2"
     ]
-    assert "promote goes past" in rolltop("resume", "web", code=1).err
+    assert "go past that pause, use promote" in rolltop("resume", "web", code=1).err
     screen = rolltop.screen()
     screen.wait_for("ro/web", "Paused", "25%", "pause 10m")
     screen.keys("P")
@@ -249,9 +249,15 @@ WEIGHTS = {"canary": {"weights": {"canary": {"podTemplateHash": "h1", "weight": 
     "strategy, status, notes, words, holds",
     [
         ({"canary": {}}, PROMOTED, {}, "a basic canary scales old sets down", False),
-        ({"canary": ROUTED}, PROMOTED, {}, "goes 30s after", True),
-        ({"canary": ROUTED}, PROMOTED | WEIGHTS, {}, "kept: the status's traffic weights", True),
-        ({"canary": ROUTED | {"dynamicStableScale": True}}, PROMOTED, {}, "go at once", False),
+        ({"canary": ROUTED}, PROMOTED, {}, "scales down 30s after", True),
+        ({"canary": ROUTED}, PROMOTED | WEIGHTS, {}, "kept: the Rollout's traffic weights", True),
+        (
+            {"canary": ROUTED | {"dynamicStableScale": True}},
+            PROMOTED,
+            {},
+            "scaled down at once",
+            False,
+        ),
         ({"blueGreen": {"scaleDownDelayRevisionLimit": 0}}, PROMOTED, {}, "Limit of 0", False),
         (
             {"blueGreen": {}},

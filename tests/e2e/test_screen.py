@@ -11,7 +11,9 @@ def test_a_rollout_is_seen_moving(ns, rolltop):
     screen = rolltop.screen()
     screen.wait_for("● live", re.compile(r"deploy/web +✓ Healthy .* 2/2 .*web:v1"))
     ns.set_image("web", "v2")
-    screen.wait_for(re.compile(r"Progressing .* 1 → 2"), re.compile(r"Running, avail in [123]s"))
+    screen.wait_for(
+        re.compile(r"Progressing .* 1 → 2"), re.compile(r"Running, available in [123]s")
+    )
     screen.wait_for(re.compile(r"deploy/web +✓ Healthy .* 2 +web:v2"), "NewReplicaSetAvailable")
 
 
@@ -125,7 +127,7 @@ def test_pickers_switch_and_settings_follow_the_context(ns, rolltop):
     settings.write_text("contexts:\n  prod-*: {read-only: true, header: 124}\n")
 
     screen = rolltop.screen("--kubeconfig", path, "-n", "no-such-place")
-    assert "read-only" not in screen.wait_for("n switches namespace")
+    assert "read-only" not in screen.wait_for("n to switch namespace")
     screen.keys("n")
     screen.wait_for("kube-system")
     screen.type(f"{ns.name}\r")

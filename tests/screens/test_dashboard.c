@@ -15,8 +15,8 @@ static void test_the_first_screen_explains_the_worst_rollout(void **state)
     expect_no(stage, "[31m");
     expect(stage, "image v1 → v2, env DB removed");
     expect(stage, "a aborts to revision 1");
-    expect_beside(stage, "Replica sets", "(min 3)");
-    expect_beside(stage, "Replica sets", "(max 4)");
+    expect_beside(stage, "Replica sets", "3 available, 4 in total");
+    expect(stage, "Min 3 available, max 4 in total");
     expect_beside(stage, "r2-p0", "ImagePullBackOff");
     expect_beside(stage, "checkout-r1 ", "●●●");
     expect(stage, "release 1");

@@ -391,7 +391,7 @@ static void test_help_lists_every_key_of_the_dashboard(void **state)
     }
     assert_true(listed > 20);
     press(stage, "G");
-    expect(stage, "every pod is current and available");
+    expect(stage, "every pod is up to date and available");
 }
 
 int main(void)

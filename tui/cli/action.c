@@ -70,7 +70,7 @@ static bool read_request(struct options *options, struct action_request *request
         (!values[FLAG_FOR].text ||
          !chrono_parse_duration(values[FLAG_FOR].text, &request->hold_for)))
         return error_set(err, ERR_USAGE,
-                         "%s needs --for with a duration such as 10m; 0 ends the delay",
+                         "%s needs --for with a duration, such as 10m. To end the delay, give 0",
                          request->action->name);
     return true;
 }

@@ -60,7 +60,7 @@ bool command_load_target(struct invocation *call, const struct row **out)
                            : command_near(config->targets->name);
     if (near)
         return error_set(&call->err, ERR_USAGE,
-                         "\"%s\" is no command and no workload; did you mean %s?",
+                         "\"%s\" is not a command or a workload. Did you mean %s?",
                          config->targets->name, near);
     return empty && error_set(&call->err, ERR_FAILED, "%s", empty);
 }

@@ -128,9 +128,10 @@ static void offer_flags(struct line *line, const char *word)
     for (enum flag_id id = 0; id < FLAG_COUNT; id++) {
         if (!command_takes(line->command, id))
             continue;
-        complete_offer(word, arena_printf(&line->arena, "--%s", flags[id].name), flags[id].help);
+        const char *help = flag_for(line->command->name, id).help;
+        complete_offer(word, arena_printf(&line->arena, "--%s", flags[id].name), help);
         if (flags[id].letter && word[1])
-            complete_offer(word, (char[]){ '-', flags[id].letter, '\0' }, flags[id].help);
+            complete_offer(word, (char[]){ '-', flags[id].letter, '\0' }, help);
     }
 }
 

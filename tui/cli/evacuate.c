@@ -45,10 +45,11 @@ bool run_evacuate(struct invocation *call)
     };
     /* An unset shell variable must not come to mean every node, or every pod. */
     if (blank(request.node_selector) || blank(request.pod_selector))
-        return error_set(&call->err, ERR_USAGE, "an empty selector would match everything");
+        return error_set(&call->err, ERR_USAGE,
+                         "the selector is empty, and would match everything");
     if (!request.node_count == !request.node_selector)
         return error_set(&call->err, ERR_USAGE,
-                         "evacuate takes node names or -l, one or the other");
+                         "evacuate needs either node names or -l, but not both");
     if (request.pod_selector && !selector_parse(&options->arena, request.pod_selector, &call->err))
         return false;
     options->session.manual = true;

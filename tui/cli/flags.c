@@ -1,65 +1,89 @@
 #include "tui/cli/flags.h"
 
+#include "core/base/text.h"
+
 /* clang-format off */
 const struct flag flags[FLAG_COUNT] = {
-    [FLAG_NAMESPACE] = { "namespace", 'n', VALUE_TEXT, "NAME", "the namespace; by default the context's" },
-    [FLAG_ALL_NAMESPACES] = { "all-namespaces", 'A', VALUE_SWITCH, NULL, "every namespace" },
-    [FLAG_SELECTOR] = { "selector", 'l', VALUE_TEXT, "LABELS", "only workloads with these labels" },
-    [FLAG_KUBECONFIG] = { "kubeconfig", 0, VALUE_TEXT, "FILE", "the kubeconfig, in place of $KUBECONFIG" },
-    [FLAG_CONTEXT] = { "context", 0, VALUE_TEXT, "NAME", "the kubeconfig's context" },
-    [FLAG_READ_ONLY] = { "read-only", 0, VALUE_SWITCH, NULL, "send nothing but GET; also ROLLTOP_READ_ONLY=1" },
-    [FLAG_POLL_INTERVAL] = { "poll-interval", 0, VALUE_DURATION, "D", "poll this often, in place of watching" },
-    [FLAG_THEME] = { "theme", 0, VALUE_TEXT, "NAME", "the screen's colours; also ROLLTOP_THEME" },
-    [FLAG_FROM] = { "from", 0, VALUE_TEXT, "FILE", "read a recording or a saved kubectl get; - is standard input" },
-    [FLAG_AT] = { "at", 0, VALUE_TEXT, "TIME", "a moment of the recording: 14:02:30 (UTC), 90s, -90s" },
+    [FLAG_NAMESPACE] = { "namespace", 'n', VALUE_TEXT, "NAME", "the namespace (default: the context's)" },
+    [FLAG_ALL_NAMESPACES] = { "all-namespaces", 'A', VALUE_SWITCH, NULL, "use every namespace" },
+    [FLAG_SELECTOR] = { "selector", 'l', VALUE_TEXT, "LABELS", "use only the workloads with these labels" },
+    [FLAG_KUBECONFIG] = { "kubeconfig", 0, VALUE_TEXT, "FILE", "read this kubeconfig, instead of $KUBECONFIG" },
+    [FLAG_CONTEXT] = { "context", 0, VALUE_TEXT, "NAME", "use this context of the kubeconfig" },
+    [FLAG_READ_ONLY] = { "read-only", 0, VALUE_SWITCH, NULL, "send only GET requests (or set ROLLTOP_READ_ONLY=1)" },
+    [FLAG_POLL_INTERVAL] = { "poll-interval", 0, VALUE_DURATION, "D", "list this often, instead of watching" },
+    [FLAG_THEME] = { "theme", 0, VALUE_TEXT, "NAME", "the screen's colours (or set ROLLTOP_THEME)" },
+    [FLAG_FROM] = { "from", 0, VALUE_TEXT, "FILE", "read a recording or saved kubectl get output (- is stdin)" },
+    [FLAG_AT] = { "at", 0, VALUE_TEXT, "TIME", "a moment in the recording: 14:02:30 (UTC), 90s or -90s" },
     [FLAG_HELP] = { "help", 'h', VALUE_SWITCH, NULL, "show help" },
     [FLAG_VERSION] = { "version", 0, VALUE_SWITCH, NULL, "show the version" },
 
-    [FLAG_CLUSTER] = { "cluster", 0, VALUE_TEXT, "NAME", "the kubeconfig's cluster" },
-    [FLAG_USER] = { "user", 0, VALUE_TEXT, "NAME", "the kubeconfig's user" },
-    [FLAG_SERVER] = { "server", 's', VALUE_TEXT, "URL", "the API server" },
+    [FLAG_CLUSTER] = { "cluster", 0, VALUE_TEXT, "NAME", "use this cluster of the kubeconfig" },
+    [FLAG_USER] = { "user", 0, VALUE_TEXT, "NAME", "use this user of the kubeconfig" },
+    [FLAG_SERVER] = { "server", 's', VALUE_TEXT, "URL", "the API server's address" },
     [FLAG_TOKEN] = { "token", 0, VALUE_TEXT, "TOKEN", "a bearer token" },
-    [FLAG_USERNAME] = { "username", 0, VALUE_TEXT, "NAME", "for basic authentication" },
-    [FLAG_PASSWORD] = { "password", 0, VALUE_TEXT, "TEXT", "for basic authentication" },
-    [FLAG_CERTIFICATE_AUTHORITY] = { "certificate-authority", 0, VALUE_TEXT, "FILE", "the only CA to trust" },
+    [FLAG_USERNAME] = { "username", 0, VALUE_TEXT, "NAME", "the user name for basic authentication" },
+    [FLAG_PASSWORD] = { "password", 0, VALUE_TEXT, "TEXT", "the password for basic authentication" },
+    [FLAG_CERTIFICATE_AUTHORITY] = { "certificate-authority", 0, VALUE_TEXT, "FILE", "trust only this certificate authority" },
     [FLAG_CLIENT_CERTIFICATE] = { "client-certificate", 0, VALUE_TEXT, "FILE", "a client certificate" },
-    [FLAG_CLIENT_KEY] = { "client-key", 0, VALUE_TEXT, "FILE", "its key" },
-    [FLAG_TLS_SERVER_NAME] = { "tls-server-name", 0, VALUE_TEXT, "NAME", "the name in the server's certificate" },
+    [FLAG_CLIENT_KEY] = { "client-key", 0, VALUE_TEXT, "FILE", "the client certificate's key" },
+    [FLAG_TLS_SERVER_NAME] = { "tls-server-name", 0, VALUE_TEXT, "NAME", "the name to expect in the server's certificate" },
     [FLAG_INSECURE] = { "insecure-skip-tls-verify", 0, VALUE_SWITCH, NULL, "do not check the server's certificate" },
     [FLAG_AS] = { "as", 0, VALUE_TEXT, "USER", "impersonate a user" },
     [FLAG_AS_UID] = { "as-uid", 0, VALUE_TEXT, "UID", "impersonate a uid" },
-    [FLAG_AS_GROUP] = { "as-group", 0, VALUE_TEXT, "GROUP", "impersonate a group; may be repeated" },
-    [FLAG_REQUEST_TIMEOUT] = { "request-timeout", 0, VALUE_DURATION, "D", "the limit for one request" },
+    [FLAG_AS_GROUP] = { "as-group", 0, VALUE_TEXT, "GROUP", "impersonate a group (may be repeated)" },
+    [FLAG_REQUEST_TIMEOUT] = { "request-timeout", 0, VALUE_DURATION, "D", "the time limit for one request" },
     [FLAG_DISABLE_COMPRESSION] = { "disable-compression", 0, VALUE_SWITCH, NULL, "do not ask for gzip" },
-    [FLAG_CACHE_DIR] = { "cache-dir", 0, VALUE_TEXT, "DIR", "ignored, since rolltop caches nothing" },
+    [FLAG_CACHE_DIR] = { "cache-dir", 0, VALUE_TEXT, "DIR", "ignored, because rolltop caches nothing" },
 
     [FLAG_RECORD] = { "record", 0, VALUE_TEXT, "FILE", "also record to a new file" },
     [FLAG_OUTPUT] = { "output", 'o', VALUE_TEXT, "FORMAT", "the format of the output" },
     [FLAG_DRY_RUN] = { "dry-run", 0, VALUE_SWITCH, NULL, "print the plan, and change nothing" },
     [FLAG_TO_REVISION] = { "to-revision", 0, VALUE_NUMBER, "N", "the revision to return to" },
     [FLAG_REPLICAS] = { "replicas", 0, VALUE_NUMBER, "N", "the number of pods" },
-    [FLAG_FULL] = { "full", 0, VALUE_SWITCH, NULL, "skip every remaining step and analysis" },
-    [FLAG_FOR] = { "for", 0, VALUE_TEXT, "VALUE", "what to wait for, or how long to hold" },
-    [FLAG_REVISION] = { "revision", 0, VALUE_NUMBER, "N", "the old revision to hold" },
-    [FLAG_TIMEOUT] = { "timeout", 0, VALUE_DURATION, "D", "give up after this long; 0 is never" },
-    [FLAG_SETTLE] = { "settle", 0, VALUE_DURATION, "D", "how long a fault, or health, must last (10s)" },
-    [FLAG_CHECK_BUDGET] = { "check-budget", 0, VALUE_SWITCH, NULL, "fail if maxSurge or maxUnavailable is breached" },
-    [FLAG_NO_FAIL_FAST] = { "no-fail-fast", 0, VALUE_SWITCH, NULL, "wait for the controller's verdict" },
-    [FLAG_ABORT_ON_FAILURE] = { "abort-on-failure", 0, VALUE_SWITCH, NULL, "return to the stable revision, and still exit 1" },
+    [FLAG_FULL] = { "full", 0, VALUE_SWITCH, NULL, "skip all remaining steps and analyses" },
+    [FLAG_FOR] = { "for", 0, VALUE_TEXT, "COND", "what to wait for (may be repeated)" },
+    [FLAG_REVISION] = { "revision", 0, VALUE_NUMBER, "N", "the old revision to keep running" },
+    [FLAG_TIMEOUT] = { "timeout", 0, VALUE_DURATION, "D", "give up after this long (0 means never)" },
+    [FLAG_SETTLE] = { "settle", 0, VALUE_DURATION, "D", "how long a fault must last to fail, and new pods must stay up to pass (default: 10s)" },
+    [FLAG_CHECK_BUDGET] = { "check-budget", 0, VALUE_SWITCH, NULL, "fail if the rollout exceeds maxSurge or maxUnavailable" },
+    [FLAG_NO_FAIL_FAST] = { "no-fail-fast", 0, VALUE_SWITCH, NULL, "do not fail early; wait until the controller gives up" },
+    [FLAG_ABORT_ON_FAILURE] = { "abort-on-failure", 0, VALUE_SWITCH, NULL, "on failure, return to the stable revision and then exit 1" },
     [FLAG_DURATION] = { "duration", 0, VALUE_DURATION, "D", "stop after this long" },
     [FLAG_IMAGE] = { "image", 0, VALUE_TEXT, "IMAGE", "the image to update to" },
-    [FLAG_CONTAINER] = { "container", 0, VALUE_TEXT, "NAME", "the container that gets it, if there are several" },
-    [FLAG_FILENAME] = { "filename", 'f', VALUE_TEXT, "FILE", "the new controller: a file, a URL, or - for standard input" },
-    [FLAG_ROLLBACK] = { "rollback", 0, VALUE_SWITCH, NULL, "reverse an update that is partly done" },
-    [FLAG_UPDATE_PERIOD] = { "update-period", 0, VALUE_DURATION, "D", "how long a new pod is available before an old one goes (1m)" },
-    [FLAG_LABEL_KEY] = { "deployment-label-key", 0, VALUE_TEXT, "KEY", "the label that tells the two controllers apart (deployment)" },
-    [FLAG_PULL_POLICY] = { "image-pull-policy", 0, VALUE_TEXT, "POLICY", "Always, IfNotPresent or Never; needed to keep the image" },
-    [FLAG_VALIDATE] = { "validate", 0, VALUE_SWITCH, NULL, "have the server refuse unknown fields in the file (true)" },
-    [FLAG_POD_SELECTOR] = { "pod-selector", 0, VALUE_TEXT, "LABELS", "only pods with these labels" },
+    [FLAG_CONTAINER] = { "container", 0, VALUE_TEXT, "NAME", "the container to update, if there are several" },
+    [FLAG_FILENAME] = { "filename", 'f', VALUE_TEXT, "FILE", "the new controller's manifest: a file, a URL, or - for stdin" },
+    [FLAG_ROLLBACK] = { "rollback", 0, VALUE_SWITCH, NULL, "reverse an update that is not finished" },
+    [FLAG_UPDATE_PERIOD] = { "update-period", 0, VALUE_DURATION, "D", "how long a new pod must be available before an old one is removed (default: 1m)" },
+    [FLAG_LABEL_KEY] = { "deployment-label-key", 0, VALUE_TEXT, "KEY", "the label that tells the two controllers apart (default: deployment)" },
+    [FLAG_PULL_POLICY] = { "image-pull-policy", 0, VALUE_TEXT, "POLICY", "Always, IfNotPresent or Never (required if the image stays the same)" },
+    [FLAG_VALIDATE] = { "validate", 0, VALUE_SWITCH, NULL, "have the server refuse unknown fields in the manifest (default: true)" },
+    [FLAG_POD_SELECTOR] = { "pod-selector", 0, VALUE_TEXT, "LABELS", "move only the pods with these labels" },
     [FLAG_FORCE] = { "force", 0, VALUE_SWITCH, NULL, "also remove pods that no controller will replace" },
-    [FLAG_GRACE_PERIOD] = { "grace-period", 0, VALUE_SIGNED, "N", "seconds that a pod has to stop; by default its own" },
+    [FLAG_GRACE_PERIOD] = { "grace-period", 0, VALUE_SIGNED, "N", "the seconds that a pod gets to stop (default: the pod's own)" },
     [FLAG_CORDON] = { "cordon", 0, VALUE_SWITCH, NULL, "mark the nodes unschedulable first" },
-    [FLAG_DELETE_EMPTYDIR] = { "delete-emptydir-data", 0, VALUE_SWITCH, NULL, "also remove pods with emptyDir data, which is lost" },
-    [FLAG_DISABLE_EVICTION] = { "disable-eviction", 0, VALUE_SWITCH, NULL, "delete pods, whatever disruption budgets say" },
+    [FLAG_DELETE_EMPTYDIR] = { "delete-emptydir-data", 0, VALUE_SWITCH, NULL, "also remove pods that use emptyDir, and lose that data" },
+    [FLAG_DISABLE_EVICTION] = { "disable-eviction", 0, VALUE_SWITCH, NULL, "delete pods instead of evicting them, and ignore PodDisruptionBudgets" },
+};
+
+/* Where a flag means something else to one command. */
+static const struct {
+    const char *command;
+    enum flag_id id;
+    const char *value, *help;
+} other_meanings[] = {
+    { "hold", FLAG_FOR, "D", "keep the old pods for this long from now (0 ends the delay)" },
+    { "rolling-update", FLAG_TIMEOUT, "D", "give up if one wait takes this long (default: 5m; 0 means never)" },
 };
 /* clang-format on */
+
+struct flag flag_for(const char *command, enum flag_id id)
+{
+    struct flag flag = flags[id];
+    for (size_t i = 0; i < COUNT(other_meanings); i++) {
+        if (other_meanings[i].id == id && text_is(other_meanings[i].command, command)) {
+            flag.value = other_meanings[i].value;
+            flag.help = other_meanings[i].help;
+        }
+    }
+    return flag;
+}

@@ -85,4 +85,7 @@ struct flag {
 
 extern const struct flag flags[FLAG_COUNT];
 
+/* The flag as help describes it for that command, which may be NULL. */
+struct flag flag_for(const char *command, enum flag_id id);
+
 #endif

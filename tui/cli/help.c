@@ -12,13 +12,13 @@ static void print_flags(const char *title, const struct command *command, enum f
 {
     struct table table = { .columns = 2 };
     for (enum flag_id id = first; id < end; id++) {
-        const struct flag *flag = &flags[id];
+        struct flag flag = flag_for(command->name, id);
         if (!command_takes(command, id))
             continue;
-        char letter[] = { '-', flag->letter, ',', '\0' };
-        table_cell(&table, "%3s --%s %s", flag->letter ? letter : "", flag->name,
-                   text_or(flag->value, ""));
-        table_cell(&table, "%s", flag->help);
+        char letter[] = { '-', flag.letter, ',', '\0' };
+        table_cell(&table, "%3s --%s %s", flag.letter ? letter : "", flag.name,
+                   text_or(flag.value, ""));
+        table_cell(&table, "%s", flag.help);
     }
     if (table.count)
         printf("\n%s:\n", title);
@@ -28,25 +28,27 @@ static void print_flags(const char *title, const struct command *command, enum f
 static void print_overview(void)
 {
     struct table table = { .columns = 2 };
-    puts("rolltop watches Kubernetes rollouts, says why one is stuck, and steers it.\n\n"
-         "Usage:\n"
-         "  rolltop [flags] [TARGET] [--record FILE]   the live screen; ? there lists the keys\n"
-         "  rolltop COMMAND ...\n\n"
-         "Commands:");
+    puts(
+        "rolltop watches Kubernetes rollouts, says why one is stuck, and steers it.\n\n"
+        "Usage:\n"
+        "  rolltop [flags] [TARGET] [--record FILE]   open the live screen (press ? for its keys)\n"
+        "  rolltop COMMAND ...\n\n"
+        "Commands:");
     for (const struct command *command = commands() + 1; command->run; command++) {
         table_cell(&table, "%s", command->name);
         table_cell(&table, "%s", command->summary);
     }
     table_print(&table, "  ");
-    fputs("\nTARGET is KIND/NAME, KIND NAME, or a name that only one workload has.\nKIND is",
+    fputs("\nTARGET is a workload: deploy/web, deploy web, or just web if only one has that "
+          "name.\nThe kind is",
           stdout);
     KIND_EACH (kind)
         printf(" %s,", kind->short_name);
-    puts(" or another of kubectl's spellings.");
+    puts(" or another of kubectl's spellings.\nD is a duration: 500ms, 90s or 1m30s.");
     print_flags("Flags for every command", commands(), 0, FLAG_CLUSTER);
     print_flags("kubectl's other connection flags", commands(), FLAG_CLUSTER, FLAG_RECORD);
     puts("\nExit codes: 0 done, 1 failed or refused, 2 wrong usage or input, 3 timed out,\n"
-         "4 no connection. `rolltop help COMMAND` says more.");
+         "4 no connection.\nFor more about one command, run: rolltop help COMMAND");
 }
 
 bool run_help(struct invocation *call)
@@ -58,7 +60,7 @@ bool run_help(struct invocation *call)
     }
     const struct command *command = command_named(options->args[0]);
     if (!command)
-        return error_set(&call->err, ERR_USAGE, "unknown command \"%s\"; rolltop help lists them",
+        return error_set(&call->err, ERR_USAGE, "unknown command \"%s\". See rolltop help",
                          options->args[0]);
     print_line("Usage: rolltop %s %s", command->name, command->usage);
     printf("\n%c%s.\n", command->summary[0] - 'a' + 'A', command->summary + 1);

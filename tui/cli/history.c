@@ -61,7 +61,7 @@ static bool read_numbers(struct options *options, int64_t numbers[2], struct err
         if (!text_to_int(options->args[0], 1, INT32_MAX, &numbers[i]))
             return error_set(err, ERR_USAGE, "\"%s\" is not a revision number", options->args[0]);
     return !options->arg_count ||
-           error_set(err, ERR_USAGE, "diff compares two revisions; \"%s\" is one too many",
+           error_set(err, ERR_USAGE, "diff takes at most two revisions, so \"%s\" is one too many",
                      options->args[0]);
 }
 

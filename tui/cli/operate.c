@@ -46,7 +46,7 @@ static void print_plan(const struct session *session, const struct plan *plan)
 {
     print_line("%s%s%s, context %s%s", plan->title, plan->namespace ? " in namespace " : "",
                text_or(plan->namespace, ""), session_context(session),
-               plan->replanned ? " (planned again, since it changed)" : "");
+               plan->replanned ? " (a new plan, because the target changed)" : "");
     for (size_t i = 0; i < plan->change_count; i++)
         print_line("  %s", plan->changes[i]);
     if (plan->before && plan->after)

@@ -51,8 +51,8 @@ static bool unknown_flag(const char *given, size_t len, struct error *err)
     for (size_t id = 0; id < FLAG_COUNT; id++)
         if (text_near(name + strspn(name, "-"), flags[id].name))
             near = flags[id].name;
-    error_set(err, ERR_USAGE, "unknown flag %s; %s%s%s", name,
-              near ? "did you mean --" : "see rolltop help", text_or(near, ""), near ? "?" : "");
+    error_set(err, ERR_USAGE, "unknown flag %s. %s%s%s", name,
+              near ? "Did you mean --" : "See rolltop help", text_or(near, ""), near ? "?" : "");
     free(name);
     return false;
 }
@@ -92,7 +92,7 @@ static bool check_flags(const struct options *options, struct error *err)
                              text_or(options->command->name, "the live screen"), flags[id].name);
     if (namespace[strspn(namespace, "abcdefghijklmnopqrstuvwxyz0123456789-")] || *namespace == '-')
         return error_set(err, ERR_USAGE,
-                         "\"%s\" cannot be a namespace: those have only a-z, 0-9 and hyphens",
+                         "\"%s\" cannot be a namespace. A namespace has only a-z, 0-9 and hyphens",
                          namespace);
     if (values[FLAG_POLL_INTERVAL].text && !values[FLAG_POLL_INTERVAL].number)
         return error_set(err, ERR_USAGE, "--poll-interval must be longer than 0");
@@ -189,7 +189,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
                            ? command_near(options->args[0])
                            : NULL;
     if (near)
-        return error_set(err, ERR_USAGE, "unknown command \"%s\"; did you mean %s?",
+        return error_set(err, ERR_USAGE, "unknown command \"%s\". Did you mean %s?",
                          options->args[0], near);
     return check_flags(options, err) && (options->command->offline || fill_session(options, err));
 }
@@ -215,20 +215,18 @@ bool options_output(const struct options *options, const char *formats, int *out
             return true;
         at += len + (at[len] == ' ');
     }
-    return !given || error_set(err, ERR_USAGE, "-o takes one of: %s; not \"%s\"", formats, given);
+    return !given || error_set(err, ERR_USAGE, "-o does not take \"%s\". The formats are: %s",
+                               given, formats);
 }
 
-static bool unknown_kind(const char *spelling, struct error *err)
+static const char *kind_list(struct arena *arena)
 {
     struct buf known = { 0 };
     KIND_EACH (kind) {
         buf_separate(&known, ", ");
         buf_puts(&known, kind->short_name);
     }
-    error_set(err, ERR_USAGE, "\"%s\" is not a kind that rolls out; those are %s", spelling,
-              known.data);
-    buf_free(&known);
-    return false;
+    return arena_adopt(arena, &known);
 }
 
 static const char *take_arg(struct options *options)
@@ -247,13 +245,15 @@ bool options_take_target(struct options *options, struct error *err)
     if (slash) {
         const char *spelling = arena_strndup(&options->arena, first, (size_t)(slash - first));
         if (!(target.kind = kind_named(spelling)))
-            return unknown_kind(spelling, err);
+            return error_set(err, ERR_USAGE,
+                             "\"%s\" is not a kind that rolls out. The kinds are: %s", spelling,
+                             kind_list(&options->arena));
     } else if (options->arg_count && kind_named(first) && !strpbrk(options->args[0], "/=")) {
         target = (struct target){ kind_named(first), take_arg(options) };
     }
     if (!*target.name || *target.name == '.' || strpbrk(target.name, "/%= \t\n"))
         return error_set(err, ERR_USAGE,
-                         "\"%s\" is not a target; give KIND/NAME, such as deploy/web",
+                         "\"%s\" is not a target. Give KIND/NAME, such as deploy/web",
                          slash ? first : target.name);
     struct target *targets = (struct target *)options->session.targets;
     *ARENA_PUSH(&options->arena, targets, options->session.target_count) = target;
@@ -261,16 +261,35 @@ bool options_take_target(struct options *options, struct error *err)
     return true;
 }
 
-bool options_done(const struct options *options, struct error *err)
+/* After a bare name, one more word may be a revision, a second name, or the name after a wrong
+ * kind. */
+static bool second_word(struct options *options, struct error *err)
+{
+    const char *command = options->command->name, *first = options->session.targets[0].name,
+               *second = options->args[0];
+    int64_t number;
+    if (command_takes(options->command, FLAG_TO_REVISION) &&
+        text_to_int(second, 1, INT32_MAX, &number))
+        return error_set(err, ERR_USAGE,
+                         "unexpected argument \"%s\". Did you mean --to-revision %s?", second,
+                         second);
+    return error_set(
+        err, ERR_USAGE,
+        "%s takes one target, but got \"%s\" and \"%s\". Give NAME or KIND/NAME. The kinds are: %s",
+        command, first, second, kind_list(&options->arena));
+}
+
+bool options_done(struct options *options, struct error *err)
 {
     const struct session_config *session = &options->session;
     if (!options->arg_count)
         return true;
-    if (session->target_count == 1 && !session->targets[0].kind && !options->command->name)
-        return error_set(err, ERR_USAGE, "\"%s\" is no command and no kind; see rolltop help",
+    bool bare = session->target_count == 1 && !session->targets[0].kind;
+    if (bare && !options->command->name)
+        return error_set(err, ERR_USAGE, "\"%s\" is not a command or a kind. See rolltop help",
                          session->targets[0].name);
-    if (session->target_count == 1 && !session->targets[0].kind && !strchr(options->args[0], '/'))
-        return unknown_kind(session->targets[0].name, err);
-    return error_set(err, ERR_USAGE, "unexpected argument \"%s\"; see rolltop help %s",
+    if (bare)
+        return second_word(options, err);
+    return error_set(err, ERR_USAGE, "unexpected argument \"%s\". See rolltop help %s",
                      options->args[0], text_or(options->command->name, ""));
 }

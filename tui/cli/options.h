@@ -35,6 +35,6 @@ bool options_output(const struct options *options, const char *formats, int *out
 /* Takes one TARGET off the front of the arguments and adds it to options->session. */
 bool options_take_target(struct options *options, struct error *err);
 /* Fails if any argument is left. */
-bool options_done(const struct options *options, struct error *err);
+bool options_done(struct options *options, struct error *err);
 
 #endif

@@ -34,7 +34,7 @@ static void keep_recording(struct invocation *call, millis duration)
     if (duration)
         ev_timer_start(call->loop, &timer);
     print_line("Recording to %s%s", call->options->session.record,
-               duration ? "" : "; Ctrl-C ends it");
+               duration ? "" : ". Press Ctrl-C to stop");
     fflush(stdout);
     while (!over && session_health(call->session).recording)
         ev_run(call->loop, EVRUN_ONCE);

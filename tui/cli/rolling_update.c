@@ -27,12 +27,13 @@ static bool read_request(struct options *options, struct update_request *request
 {
     const struct flag_value *values = options->values;
     if (!options->arg_count || options->arg_count > 2)
-        return error_set(err, ERR_USAGE,
-                         "rolling-update takes the controller's name, and perhaps a new one");
+        return error_set(
+            err, ERR_USAGE,
+            "rolling-update takes the ReplicationController's name, and optionally a new name");
     if (options->session.all_namespaces || options->session.selector)
-        return error_set(err, ERR_USAGE, "rolling-update takes neither -A nor -l");
+        return error_set(err, ERR_USAGE, "rolling-update does not take -A or -l");
     if (values[FLAG_FILENAME].count > 1)
-        return error_set(err, ERR_USAGE, "rolling-update takes one -f");
+        return error_set(err, ERR_USAGE, "rolling-update takes only one -f");
     *request = (struct update_request){
         .name = controller_name(&options->arena, options->args[0]),
         .new_name =

@@ -1,4 +1,6 @@
 #include <stdio.h>
+#include <string.h>
+#include <strings.h>
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
@@ -78,18 +80,30 @@ static void print_list(const struct session *session)
     table_print(&table, "");
 }
 
+/* The message, less whatever the state before it or the cause below it says already. */
+static const char *after_state(const struct rollout_view *view)
+{
+    const char *state = state_name(view->state), *message = view->message;
+    if (view->cause_count && text_is(message, view->causes[0].summary))
+        return ":";
+    if (strncasecmp(message, state, strlen(state)) != 0)
+        return arena_printf(view->arena, ": %s", message);
+    message += strlen(state);
+    return *message == ';' || *message == '.' ? arena_printf(view->arena, ":%s", message + 1)
+                                              : message;
+}
+
 static void print_why(const struct rollout_view *view)
 {
     const struct revision *baseline = view_baseline(view);
     const struct budget *budget = &view->budget;
-    bool repeats = view->cause_count && text_is(view->message, view->causes[0].summary);
     print_gap();
-    print_line("%s/%s is %s%s%s", view->kind->short_name, view->name, state_name(view->state),
-               repeats ? ":" : ": ", repeats ? "" : view->message);
+    print_line("%s/%s is %s%s", view->kind->short_name, view->name, state_name(view->state),
+               after_state(view));
     for (size_t i = 0; i < view->cause_count; i++)
         print_line("  %s: %s", cause_name(view->causes[i].code), view->causes[i].message);
     if (budget->breached)
-        print_line("  Budget breached: %d available (at least %d), %d pod%s (at most %d)",
+        print_line("  Budget breached: %d available (minimum %d), %d pod%s in total (maximum %d)",
                    budget->available, budget->min_available, budget->pods,
                    text_plural(budget->pods), budget->max_pods);
     for (size_t i = 0; i < view->fact_count; i++)
@@ -171,11 +185,11 @@ static void print_details(const struct rollout_view *view)
     const struct budget *budget = &view->budget;
     const struct canary *canary = &view->canary;
     if (budget->applies && !budget->breached && budget->pods != UNKNOWN)
-        print_line("  Budget: %d available (at least %d), %d pod%s (at most %d)", budget->available,
-                   budget->min_available, budget->pods, text_plural(budget->pods),
-                   budget->max_pods);
+        print_line("  Budget: %d available (minimum %d), %d pod%s in total (maximum %d)",
+                   budget->available, budget->min_available, budget->pods,
+                   text_plural(budget->pods), budget->max_pods);
     if (canary->applies && canary->step != UNKNOWN)
-        print_line("  Canary: %d of %zu steps done, weight set to %d and at %s", canary->step,
+        print_line("  Canary: %d of %zu steps done, set weight %d, actual weight %s", canary->step,
                    canary->step_count, canary->set_weight,
                    figure_count(canary->actual_weight).text);
     print_part(view, view->revision_count, view->history_problem, print_revisions);

@@ -6,43 +6,49 @@
 /* clang-format off */
 static const struct command fixed[] = {
     { .usage = "[TARGET] [--record FILE]", .run = run_screen,
-      .summary = "the live screen; prints status when the output is no terminal" },
+      .summary = "open the live screen, or print status if the output is not a terminal" },
     { "status", .usage = "[TARGET] [-o text|json]", .run = run_status,
-      .summary = "one look at the workloads, and why any is stuck",
-      .details = "Exits 0 whatever state they are in; wait is the command that judges." },
+      .summary = "print each workload's state, and why it is stuck",
+      .details = "It exits 0 in any state. To fail a script on a bad rollout, use wait." },
     { "history", .usage = "TARGET [-o text|json]", .run = run_history,
-      .summary = "list the revisions, and what each changed" },
+      .summary = "list the revisions, and what each one changed" },
     { "diff", .usage = "TARGET [REV_A [REV_B]]", .run = run_diff,
       .summary = "compare two revisions, field by field",
-      .details = "REV_A is by default the stable revision, or else the previous one. REV_B is by\n"
-                 "default the current template." },
+      .details = "Without REV_A, it starts from the stable revision, or else the previous one.\n"
+                 "Without REV_B, it ends at the current template." },
     { "wait", .run = run_wait,
       .usage = "TARGET... [--for COND]... [--timeout 10m] [--settle 10s] [--check-budget] "
                "[--no-fail-fast] [--abort-on-failure]",
       .summary = "wait for rollouts, and fail as soon as one cannot succeed",
-      .details = "COND is complete (the default), observed, revision=N, image=IMAGE, updated=N or\n"
-                 "condition=TYPE:REASON. Exits 0 when all hold, 1 on failure, 3 on time-out." },
+      .details = "Example: rolltop wait deploy/web --timeout 5m --abort-on-failure\n"
+                 "COND is one of: complete, observed, revision=N, image=IMAGE, updated=N,\n"
+                 "condition=TYPE:REASON. The default is complete.\n"
+                 "It exits 0 when every COND is true, 1 if a rollout fails, and 3 at the timeout." },
     { .run = run_action }, /* stands for a row for each action */
     { "rolling-update", "rollingupdate", .run = run_rolling_update,
       .usage = "OLD [NEW] (--image IMAGE [--container NAME] | -f FILE | --rollback) [--update-period 1m] "
                "[--timeout 5m] [--deployment-label-key KEY] [--image-pull-policy POLICY] "
                "[--validate] [--dry-run] [-o json|yaml|name]",
       .summary = "replace a ReplicationController, one pod at a time",
-      .details = "Without NEW, --image keeps the old name. Run it again to resume after a stop.\n"
-                 "--timeout limits each wait, and --poll-interval (3s) the time between looks." },
+      .details = "Example: rolltop rolling-update web --image shop/web:2\n"
+                 "Without NEW, the new controller takes the old name at the end.\n"
+                 "If the update is interrupted, run the same command to continue.\n"
+                 "--poll-interval sets how often it reads the cluster. The default is 3s." },
     { "evacuate", .run = run_evacuate,
       .usage = "(NODE... | -l LABELS) [--pod-selector LABELS] [--cordon] [--force] [--grace-period N] "
                "[--delete-emptydir-data] [--disable-eviction] [--timeout D] [--dry-run]",
-      .summary = "move the pods off nodes, within their disruption budgets",
-      .details = "Here -l selects nodes, and pods of every namespace move. A node must be\n"
-                 "unschedulable already, unless --cordon is given." },
+      .summary = "move the pods off nodes, and respect their PodDisruptionBudgets",
+      .details = "Example: rolltop evacuate node-1 --cordon\n"
+                 "It moves the pods of every namespace. Here -l selects nodes, not workloads.\n"
+                 "Without --cordon, each node must be cordoned already." },
     { "record", .usage = "FILE [--duration D]", .run = run_record,
-      .summary = "record what happens, for --from",
-      .details = "Runs until the duration is over, or until Ctrl-C." },
-    { "demo", .usage = "", .run = run_demo, .summary = "play a recording that is built in" },
+      .summary = "record what happens to a file, to replay it with --from",
+      .details = "It runs until --duration has passed, or until you press Ctrl-C." },
+    { "demo", .usage = "", .run = run_demo, .summary = "play a built-in recording, with no cluster" },
     { "completion", .usage = "bash|zsh|fish", .run = run_completion, .offline = true,
-      .summary = "print a shell's completion script",
-      .details = "Try it with: source <(rolltop completion bash). make install puts all three in place." },
+      .summary = "print the completion script for a shell",
+      .details = "Example: source <(rolltop completion bash)\n"
+                 "make install already installs all three scripts." },
     { "version", .usage = "", .run = run_version, .offline = true, .summary = "print the version" },
     { "help", .usage = "[COMMAND]", .run = run_help, .offline = true, .summary = "explain a command" },
 };

@@ -53,7 +53,7 @@ static const struct binding fixed[] = {
     /* keys, scope, label, hint, rank, help, run, argument, flags */
     { { 'o' }, FULL, "o", "operation", 1, "show a running operation",      plan_reopen,       0, .flags = KEYF_TASK },
 
-    { { 'd' }, MAIN, "d", "diff",      3, "diff two revisions",            .open = diff_view_open },
+    { { 'd' }, MAIN, "d", "diff",      3, "compare two revisions",            .open = diff_view_open },
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      .open = logs_open },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      .open = timeline_view_open },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, .flags = 0 },
@@ -68,7 +68,7 @@ static const struct binding fixed[] = {
 
     { { 'c' }, SCOPE_NODES, "c", "cordon",   1, "cordon or uncordon the node",      nodes_cordon,   0,     .flags = KEYF_WRITES },
     { { 'e' }, SCOPE_NODES, "e", "evacuate", 1, "cordon it, and move its pods off", nodes_evacuate, false, .flags = KEYF_WRITES },
-    { { 'E' }, SCOPE_NODES, "E", "force",    3, "also bare and emptyDir pods",      nodes_evacuate, true,  .flags = KEYF_WRITES },
+    { { 'E' }, SCOPE_NODES, "E", "force",    3, "also unowned and emptyDir pods",      nodes_evacuate, true,  .flags = KEYF_WRITES },
 
     { { ' ' },         FULL, "Space", NULL, 0, "play or pause the recording", replay_bar_toggle, 0, .flags = KEYF_REPLAY },
     { { '+', '=' },    FULL, "+ -",   NULL, 0, "play faster, slower",         replay_bar_speed,  1, .flags = KEYF_REPLAY },
@@ -89,7 +89,7 @@ static const struct binding fixed[] = {
 
     { { INPUT_UP, 'k' },   SCOPE_DIFF | SCOPE_REVISIONS, "↑↓", "revision", 1, NULL, on_move, MOVE_UP, .flags = SAFE },
     { { INPUT_UP },        SCOPE_PICKER | SCOPE_CHOICES, "↑↓", "choose",   1, NULL, on_move, MOVE_UP, .flags = SAFE },
-    { { INPUT_UP, 'k' },   ANY, "↑↓ j k",    NULL, 0, "move, as does the mouse", on_move, MOVE_UP,        .flags = SAFE },
+    { { INPUT_UP, 'k' },   ANY, "↑↓ j k",    NULL, 0, "move; the mouse works too", on_move, MOVE_UP,        .flags = SAFE },
     { { INPUT_DOWN, 'j' }, ANY, NULL,        NULL, 0, NULL,                      on_move, MOVE_DOWN,      .flags = SAFE },
     { { INPUT_PAGE_UP },   ANY, "PgUp PgDn", NULL, 0, "move by a page",          on_move, MOVE_PAGE_UP,   .flags = SAFE },
     { { INPUT_PAGE_DOWN }, ANY, NULL,        NULL, 0, NULL,                      on_move, MOVE_PAGE_DOWN, .flags = SAFE },
@@ -173,7 +173,7 @@ bool keymap_available(const struct screen *screen, const struct binding *binding
     const struct row *row = screen_selection(screen);
     bool preview = binding->action && session_replay(screen->session);
     if (binding->flags & KEYF_WRITES && session_read_only(screen->session) && !preview)
-        return error_set(why, ERR_FAILED, "This session is read-only: nothing can be changed");
+        return error_set(why, ERR_FAILED, "This session is read-only, so nothing can be changed");
     if ((binding->open || binding->action) && !row)
         return error_set(why, ERR_FAILED, "No workload is selected");
     if (binding->flags & KEYF_TASK && !task_hidden(screen))

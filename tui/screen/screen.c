@@ -192,7 +192,7 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
     struct rect body = { 0, 0, canvas->w, canvas->h };
     screen->cramped = body.w < LEAST_WIDTH || body.h < LEAST_HEIGHT;
     if (screen->cramped) {
-        prose_say(&frame, body, PAINT_TEXT, "Too small. Enlarge the window, or q to quit.");
+        prose_say(&frame, body, PAINT_TEXT, "Too small. Enlarge the window, or press q to quit.");
         return 0;
     }
     header_draw(screen, &frame, &health, &body);

@@ -26,8 +26,8 @@ static bool seen(struct planner *planner)
     for (size_t i = 0; i < planner->view->cause_count; i++)
         if (planner->view->causes[i].code == CAUSE_NOT_OBSERVED)
             return planner_refuse(planner,
-                                  "the controller has not seen the latest change to %s yet, so its "
-                                  "status is about the release before",
+                                  "the controller has not seen the latest change to %s yet. Its "
+                                  "status still describes the release before",
                                   planner->label);
     return true;
 }
@@ -37,11 +37,13 @@ bool argo_resume(struct planner *planner)
     const char *reason =
         json_string(json_first(json_get(planner->target, "status.pauseConditions")), "reason");
     if (reason && !planner->view->paused)
-        return planner_refuse(
-            planner, "%s is held by its controller (%s), not by a pause; promote goes past that",
-            planner->label, reason);
+        return planner_refuse(planner,
+                              "%s was paused by its controller (%s), not by a person. To go past "
+                              "that pause, use promote",
+                              planner->label, reason);
     if (reason)
-        planner_warn(planner, "The controller's own pause (%s) stays; promote ends that.", reason);
+        planner_warn(planner, "The controller's own pause (%s) will stay. To end it, use promote.",
+                     reason);
     return plan_unpause(planner, false);
 }
 
@@ -50,25 +52,25 @@ bool argo_abort(struct planner *planner)
     const struct rollout_view *view = planner->view;
     if (planner->request->revision &&
         view_revision(view, planner->request->revision) != view->stable)
-        return planner_refuse(planner,
-                              "Argo aborts only to its stable revision; rollback goes to another");
+        return planner_refuse(planner, "an Argo Rollout aborts only to its stable revision. To "
+                                       "return to another revision, use rollback");
     if (json_true(planner->target, "status.abort"))
         return planner_nothing(planner, "%s is already aborted", planner->label);
     if (view->settled)
         return planner_refuse(planner,
-                              "%s is fully promoted, with no rollout under way to abort; rollback "
-                              "goes to an earlier revision",
+                              "%s is fully promoted, and has no rollout under way to abort. To "
+                              "return to an earlier revision, use rollback",
                               planner->label);
     if (view->stable && view->stable->template)
         plan_describe_return(planner, view->stable);
     else if (view->history_known)
         planner_warn(planner, "It has no stable revision to return to.");
-    planner_change(
-        planner,
-        "Mark it aborted. The template stays, until a retry, a rollback or a new release.");
+    planner_change(planner, "Mark it aborted. Its template does not change. It stays aborted until "
+                            "a retry, a rollback or a new release.");
     if (view->paused)
-        planner_warn(planner, "It is paused, so the controller will not move pods or traffic back "
-                              "until it is resumed.");
+        planner_warn(
+            planner,
+            "It is paused. The controller will not move pods or traffic back until you resume it.");
     struct patch patch = guard_status(planner);
     patch_set(&patch, "/status/abort", cJSON_CreateTrue());
     write_status(planner, &patch);
@@ -81,7 +83,7 @@ bool argo_retry(struct planner *planner)
         return planner_refuse(planner, "%s is not aborted, so there is nothing to retry%s",
                               planner->label,
                               planner->view->state == STATE_FAILED
-                                  ? "; retry does not lift a deadline, so abort it first"
+                                  ? ". Retry does not clear a missed deadline, so abort it first"
                                   : "");
     planner_change(planner, "Roll revision %lld out again, from the first step.",
                    (long long)planner->view->revision);
@@ -165,7 +167,7 @@ bool argo_promote(struct planner *planner)
 bool argo_restart(struct planner *planner)
 {
     planner_change(planner,
-                   "Restart: the controller evicts every pod in turn, with no new revision.");
+                   "Have the controller evict every pod in turn. This makes no new revision.");
     struct patch patch = planner_guard(planner->target);
     patch_set(&patch, "/spec/restartAt", cJSON_CreateString(chrono_time(planner->now).text));
     planner_write(planner, planner->path, &patch);
@@ -193,7 +195,7 @@ static bool find_holder(struct planner *planner, struct holder *out)
     planner_change(planner, "Write to %s %s, which holds the template.", resource->kind, name);
     if (resource == RES_DEPLOYMENTS && json_count(out->object, "spec.replicas", 1))
         planner_warn(planner,
-                     "That Deployment still has pods of its own, and will roll them out too.");
+                     "That Deployment still has pods of its own. It will update those too.");
     return true;
 }
 
@@ -210,7 +212,7 @@ bool argo_rollback(struct planner *planner)
     if (!find_holder(planner, &holder))
         return false;
     if (planner->view->paused)
-        planner_warn(planner, "It is paused: the change rolls out when it is resumed.");
+        planner_warn(planner, "It is paused. The change will roll out when you resume it.");
     struct patch patch = planner_guard(holder.object);
     patch_set(&patch, holder.pointer, template_tree(revision->template));
     planner_write(planner, holder.path, &patch);

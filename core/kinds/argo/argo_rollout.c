@@ -60,12 +60,13 @@ static bool read_reference(struct rollout_view *view)
     const cJSON *json = json_read(view->arena, object->json);
     const char *words = view_printf(view, "from %s %s", kind, name);
     if (resource != RES_POD_TEMPLATES)
-        words = view_printf(
-            view, "%s, with %d of its own %d pods available; scaleDown: %s%s", words,
-            json_count(json, "status.availableReplicas", 0), json_count(json, "spec.replicas", 1),
-            text_or(json_string(view->json, "spec.workloadRef.scaleDown"), "never"),
-            view->revision_count && view->revisions[0].number > 1 ? " (acts at revision 1 only)"
-                                                                  : "");
+        words = view_printf(view, "%s, with %d of its own %d pods available; scaleDown: %s%s",
+                            words, json_count(json, "status.availableReplicas", 0),
+                            json_count(json, "spec.replicas", 1),
+                            text_or(json_string(view->json, "spec.workloadRef.scaleDown"), "never"),
+                            view->revision_count && view->revisions[0].number > 1
+                                ? " (scaleDown applies only to revision 1)"
+                                : "");
     view_add_fact(view, TONE_PLAIN, "Template", words);
     return lags(view, "status.workloadObservedGeneration", json);
 }

@@ -43,12 +43,12 @@ static const char *service_selecting(struct rollout_view *view, const struct rev
 static const char *reference_to(struct rollout_view *view, const struct revision *revision)
 {
     if (revision->roles & (ROLE_ACTIVE | ROLE_PREVIEW))
-        return revision->roles & ROLE_ACTIVE ? "the status still names it active"
-                                             : "the status still names it preview";
+        return revision->roles & ROLE_ACTIVE ? "the Rollout's status still calls it active"
+                                             : "the Rollout's status still calls it the preview";
     const cJSON *weights = json_get(view->json, "status.canary.weights");
     if (text_is(json_string(weights, "canary.podTemplateHash"), revision->hash) ||
         text_is(json_string(weights, "stable.podTemplateHash"), revision->hash))
-        return "the status's traffic weights still refer to it";
+        return "the Rollout's traffic weights still refer to it";
     return service_selecting(view, revision);
 }
 
@@ -76,8 +76,8 @@ static void fate_after_abort(struct rollout_view *view, const struct revision *r
     if (argo_is_basic(view))
         fate->ignores = "a basic canary scales down at once after an abort";
     else if (!delay && argo_is_canary(view))
-        fate->ignores = "abortScaleDownDelaySeconds is 0, so it gets no deadline, and stays only "
-                        "under setCanaryScale";
+        fate->ignores = "abortScaleDownDelaySeconds is 0, so it gets no deadline. It stays only if "
+                        "setCanaryScale is set";
     else if (!delay)
         fate->ignores = "abortScaleDownDelaySeconds is 0, so it stays until the next release";
     else if (json_true(strategy, "dynamicStableScale") && delay == UNKNOWN)
@@ -85,7 +85,7 @@ static void fate_after_abort(struct rollout_view *view, const struct revision *r
     else if (!view->stable)
         fate->ignores = "there is no stable set to take over";
     if (revision->roles & ROLE_ACTIVE)
-        fate->kept_by = "the status still names it active";
+        fate->kept_by = "the Rollout's status still calls it active";
     else if (json_count(view->json, "status.canary.weights.canary.weight", 0))
         fate->kept_by = "it still gets traffic";
     else if (argo_is_canary(view) && view->paused)
@@ -105,12 +105,13 @@ static void fate_when_old(struct rollout_view *view, const struct revision *revi
     for (const struct revision *other = view->revisions; other < revision; other++)
         newer += runs(other) && is_old(view, other) && !reference_to(view, other);
     if (json_true(strategy, "dynamicStableScale"))
-        fate->ignores = "with dynamicStableScale old sets go at once";
+        fate->ignores = "with dynamicStableScale old sets are scaled down at once";
     else if (newer >= limit)
         fate->ignores = view_printf(
-            view, "it is past the scaleDownDelayRevisionLimit of %d, and goes at once", limit);
+            view, "it is past the scaleDownDelayRevisionLimit of %d, so it is scaled down at once",
+            limit);
     else if (argo_is_canary(view) && !view->settled && !fate->stamp)
-        fate->ignores = "it was never promoted, and goes at once";
+        fate->ignores = "it was never promoted, so it is scaled down at once";
     fate->kept_by = text_or(reference_to(view, revision), scaling_stopped(view));
 }
 
@@ -135,7 +136,7 @@ static const char *before_deadline(const struct rollout_view *view, const struct
     int delay = json_count(argo_strategy(view), key, 30);
     if (!delay)
         return "kept: with a scaleDownDelaySeconds of 0 it never gets a deadline";
-    return view_printf(view, "goes %s after %s", chrono_age(delay * SECOND).text,
+    return view_printf(view, "scales down %s after %s", chrono_age(delay * SECOND).text,
                        fate->aborted ? "the stable set is fully available"
                                      : "the controller sets its deadline");
 }
@@ -153,10 +154,11 @@ static const char *timing(struct rollout_view *view, const struct fate *fate)
         return "its deadline has passed";
     view->ticking = true;
     millis left = fate->deadline - view->now;
-    return view_printf(view, "scales down in %s%s", chrono_age(left + SECOND - 1).text,
-                       fate->aborted && argo_is_canary(view) && left > RESYNC_PERIOD
-                           ? ", or sooner: that is too far off for an aborted canary"
-                           : "");
+    return view_printf(
+        view, "scales down in %s%s", chrono_age(left + SECOND - 1).text,
+        fate->aborted && argo_is_canary(view) && left > RESYNC_PERIOD
+            ? ", or sooner, because an aborted canary ignores a deadline over 15m away"
+            : "");
 }
 
 static void explain(struct rollout_view *view, struct revision *revision)
@@ -219,7 +221,7 @@ static const struct revision *choose_set(struct planner *planner)
         planner_refuse(planner, "%s has no revision %lld", planner->label,
                        (long long)planner->request->revision);
     else if (!nearest)
-        planner_refuse(planner, "%s has no old replica set that still runs", planner->label);
+        planner_refuse(planner, "%s has no old ReplicaSet that still runs", planner->label);
     return nearest;
 }
 
@@ -244,8 +246,9 @@ static bool may_hold(struct planner *planner, const struct revision *revision,
             "the delay of revision %lld cannot be ended: the stable set is not fully available",
             number);
     if (fate->aborted && argo_is_canary(planner->view) && length > RESYNC_PERIOD)
-        return planner_refuse(planner, "the controller would ignore it: an aborted canary shrinks "
-                                       "early if its deadline is over 15m off");
+        return planner_refuse(planner,
+                              "the controller would ignore that deadline. It scales an aborted "
+                              "canary down early if the deadline is over 15m away");
     return true;
 }
 
@@ -265,14 +268,14 @@ bool argo_hold(struct planner *planner)
                        (long long)revision->number, revision->name, chrono_age(length).text,
                        until.text);
     else
-        planner_change(planner, "End the delay of revision %lld (%s): its pods stop now.",
+        planner_change(planner, "End the delay of revision %lld (%s). Its pods will stop now.",
                        (long long)revision->number, revision->name);
     if (length && fate.deadline > planner->now + length)
         planner_warn(planner, "That is sooner than its present deadline, %s.", fate.stamp);
     if (!length && !store_loaded(planner->view->store, RES_SERVICES) &&
         (resource_set_has(planner->view->wants, RES_SERVICES)))
-        planner_warn(planner,
-                     "Services cannot be read. If one still selects it, the controller keeps it.");
+        planner_warn(planner, "Services cannot be read. If a Service still selects this "
+                              "ReplicaSet, the controller will keep it running.");
     struct patch patch = planner_guard_revision(revision, DEADLINE);
     patch_set_key(&patch, "/metadata/annotations", DEADLINE, until.text);
     planner_write(

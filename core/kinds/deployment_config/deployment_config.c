@@ -122,7 +122,7 @@ static void add_facts(struct rollout_view *view)
         view->template = latest->template;
     else if (view->observed && !dc_deploying(latest))
         view_add_fact(view, TONE_WARNING, "Template",
-                      "has an image that is not rolled out; restart starts that");
+                      "has an image that is not rolled out yet. Restart rolls it out");
 }
 
 static void judge(struct rollout_view *view)
@@ -137,8 +137,9 @@ static void judge(struct rollout_view *view)
         .failed = view->observed && !cancelled &&
                   (dc_in_phase(latest, "Failed") || text_is(reason, "ProgressDeadlineExceeded")),
         .settled = ended,
-        .held = view->paused ? dc_deploying(latest) ? "Paused, but its deployer runs on" : "Paused"
-                             : NULL,
+        .held = view->paused
+                    ? dc_deploying(latest) ? "Paused, but its deployer is still running" : "Paused"
+                    : NULL,
     };
     view->complete = ended && view->observed && view->replicas.available >= view->replicas.desired;
     if (progress && ended)

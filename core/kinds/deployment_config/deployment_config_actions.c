@@ -13,7 +13,7 @@ static const char *path_of(const struct planner *planner, const struct revision 
 static bool ready_for(struct planner *planner, const char *what)
 {
     if (planner->view->paused)
-        return planner_refuse(planner, "%s is paused; resume it before %s", planner->label, what);
+        return planner_refuse(planner, "%s is paused. Resume it before %s", planner->label, what);
     return planner->view->history_known ||
            planner_refuse(planner, "%s", planner->view->history_problem);
 }
@@ -35,16 +35,18 @@ static const char *image_triggers(const struct planner *planner, bool only_autom
 bool dc_pause(struct planner *planner)
 {
     if (dc_deploying(planner->view->current))
-        planner_warn(planner, "A pause does not stop the deployer that is running; abort does.");
+        planner_warn(
+            planner,
+            "A pause does not stop the deployer that is running. To stop it, abort instead.");
     return plan_pause(planner);
 }
 
 bool dc_scale(struct planner *planner)
 {
     if (planner->view->paused)
-        planner_warn(planner, "It is paused: its pods are scaled only once it is resumed.");
+        planner_warn(planner, "It is paused. Its pods will be scaled when you resume it.");
     if (json_true(planner->target, "spec.test"))
-        planner_warn(planner, "It is a test config: the count applies only during a rollout.");
+        planner_warn(planner, "It has spec.test set, so the count applies only during a rollout.");
     return plan_scale(planner);
 }
 
@@ -54,7 +56,7 @@ bool dc_set_image(struct planner *planner)
     if (!followed && !json_find(json_get(planner->target, "spec.triggers"), "type", "ConfigChange"))
         planner_warn(
             planner,
-            "It has no trigger for this, so the new image will not roll out until a restart.");
+            "It has no trigger for this change. The new image will not roll out until a restart.");
     if (followed)
         planner_warn(planner, "Its image trigger (%s) may put its own image back.", followed);
     return plan_set_image(planner);
@@ -68,8 +70,8 @@ bool dc_cancel(struct planner *planner)
                               text_or(view->history_problem, "it has never been rolled out"));
     if (planner->request->revision &&
         view_revision(view, planner->request->revision) != view->stable)
-        return planner_refuse(
-            planner, "a cancel returns only to the active revision; rollback goes to another");
+        return planner_refuse(planner, "a DeploymentConfig aborts only to its active revision. To "
+                                       "return to another revision, use rollback");
     for (size_t i = 0; i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
         if (!dc_deploying(revision) || dc_cancelled(revision))
@@ -83,14 +85,15 @@ bool dc_cancel(struct planner *planner)
     }
     if (!planner->plan.write_count)
         return planner_nothing(
-            planner, "%s has no rollout under way to cancel; rollback goes to an earlier revision",
+            planner,
+            "%s has no rollout under way to cancel. To return to an earlier revision, use rollback",
             planner->label);
     if (view->stable && view->stable->template)
         plan_describe_return(planner, view->stable);
     if (view->paused)
         planner_warn(
             planner,
-            "It is paused, so the active revision is scaled back up only once it is resumed.");
+            "It is paused. The active revision will be scaled back up when you resume it.");
     return true;
 }
 
@@ -101,16 +104,16 @@ bool dc_retry(struct planner *planner)
     if (!ready_for(planner, "a retry"))
         return false;
     if (!dc_in_phase(latest, "Failed"))
-        return planner_refuse(planner,
-                              "only a failed rollout can be retried, and the latest of %s is %s",
-                              planner->label, latest ? latest->phase : "not there");
+        return planner_refuse(
+            planner, "only a failed rollout can be retried. The latest rollout of %s is %s",
+            planner->label, latest ? latest->phase : "missing");
     if (!view->pods_known)
-        return planner_refuse(planner, "its old deployer pod must go first, but %s",
+        return planner_refuse(planner, "its old deployer pod must be deleted first, but %s",
                               view->pods_problem);
     planner_change(planner, "Run the deployer of revision %lld again.", (long long)latest->number);
     for (size_t i = 0; i < view->pod_count; i++) {
         if (view->pods[i].revision == latest && view->pods[i].object->pod->helper) {
-            planner_change(planner, "Delete the pod %s, and with it its log.",
+            planner_change(planner, "Delete the pod %s. Its log will be lost.",
                            view->pods[i].object->name);
             planner_delete_pod(planner, view->pods[i].object, true);
         }
@@ -154,15 +157,15 @@ bool dc_restart(struct planner *planner)
         return false;
     if (dc_deploying(view->current))
         return planner_refuse(planner,
-                              "revision %lld of %s is still rolling out; wait for it, or abort it",
+                              "revision %lld of %s is still rolling out. Wait for it, or abort it",
                               (long long)view->revision, planner->label);
-    planner_change(planner, "Restart: roll the template out as revision %lld.",
+    planner_change(planner, "Roll the template out again, as revision %lld.",
                    (long long)view->revision + 1);
     if (followed)
-        planner_warn(
-            planner,
-            "This may change the image: it looks %s up again, even if that trigger is disabled.",
-            followed);
+        planner_warn(planner,
+                     "This may change the image. OpenShift looks %s up again, even if that trigger "
+                     "is disabled.",
+                     followed);
     struct write *write = next_version(planner),
                  *by_hand = arena_take(planner->arena, sizeof *write);
     *by_hand = *write;
@@ -191,8 +194,8 @@ bool dc_rollback(struct planner *planner)
         planner_warn(planner, "Revision %lld never completed.", (long long)revision->number);
     if (followed)
         planner_warn(planner,
-                     "This disables its image triggers (%s), so that they do not undo it. To "
-                     "enable them again: oc set triggers dc/%s --auto",
+                     "This disables its image triggers (%s), so that they do not undo the "
+                     "rollback. To enable them again, run: oc set triggers dc/%s --auto",
                      followed, view->name);
     *ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count) = (struct write){
         post(planner, "rollback", "DeploymentConfigRollback",

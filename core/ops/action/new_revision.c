@@ -12,13 +12,14 @@ static void warn_of_strategy(struct planner *planner)
     const cJSON *spec = json_get(planner->target, "spec");
     int partition = json_count(spec, "updateStrategy.rollingUpdate.partition", 0);
     if (text_is(json_string(spec, "strategy.type"), "Recreate"))
-        planner_warn(planner, "Its strategy is Recreate: every pod stops before a new one starts.");
+        planner_warn(planner,
+                     "Its strategy is Recreate, so every pod stops before a new one starts.");
     if (text_is(json_string(spec, "updateStrategy.type"), "OnDelete"))
-        planner_warn(planner, "Its strategy is OnDelete: no pod changes until it is deleted.");
+        planner_warn(planner, "Its strategy is OnDelete, so no pod changes until you delete it.");
     if (planner->view->paused)
-        planner_warn(planner, "It is paused: the change rolls out when it is resumed.");
+        planner_warn(planner, "It is paused. The change will roll out when you resume it.");
     else if (partition)
-        planner_warn(planner, "Its partition is %d: the pods below that stay as they are.",
+        planner_warn(planner, "Its partition is %d. Pods with a lower ordinal will not change.",
                      partition);
 }
 
@@ -26,16 +27,16 @@ bool plan_restart(struct planner *planner)
 {
     const struct rollout_view *view = planner->view;
     if (json_true(planner->target, "spec.paused"))
-        return planner_refuse(planner, "%s is paused, so a restart would wait: resume it first",
-                              planner->label);
+        return planner_refuse(
+            planner, "%s is paused, so a restart would not begin. Resume it first", planner->label);
     struct chrono_text stamp = chrono_time(planner->now);
     if (text_is(stamp.text,
                 json_annotation(json_get(planner->target, "spec.template"), RESTARTED_AT)))
         stamp = chrono_time(planner->now + SECOND);
-    planner_change(planner, "Restart: replace every pod through a new revision.");
+    planner_change(planner, "Replace every pod, by rolling out a new revision.");
     if (!view->settled && view_old_pods(view))
-        planner_warn(planner, "A rollout is under way. The new pods get its template, not the "
-                              "stable revision's.");
+        planner_warn(planner, "A rollout is under way. The new pods will get that rollout's "
+                              "template, not the stable one.");
     warn_of_strategy(planner);
     struct patch patch = planner_guard(planner->target);
     patch_set_key(&patch, "/spec/template/metadata/annotations", RESTARTED_AT, stamp.text);
@@ -67,7 +68,7 @@ static bool check_names(struct planner *planner)
         }
         const char *list = arena_adopt(planner->arena, &known);
         if (!found)
-            return planner_refuse(planner, "%s has no container \"%.*s\"; it has %s",
+            return planner_refuse(planner, "%s has no container \"%.*s\". Its containers are: %s",
                                   planner->label, (int)(image - assignment), assignment,
                                   text_or(list, "none"));
     }

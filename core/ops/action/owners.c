@@ -19,8 +19,8 @@ static void warn_of_gitops(struct planner *planner, const char *what)
         argo = text_or(json_label(target, "app.kubernetes.io/instance"), "?");
     if (argo)
         planner_warn(planner,
-                     "Argo CD manages it (application %.*s). Its next sync puts back %s from Git: "
-                     "at once, with self-heal.",
+                     "Argo CD manages it (application %.*s). Its next sync will restore %s from "
+                     "Git. With self-heal, that happens at once.",
                      (int)strcspn(argo, ":"), argo, what);
 
     const char *flux = json_label(target, "kustomize.toolkit.fluxcd.io/name");
@@ -28,22 +28,22 @@ static void warn_of_gitops(struct planner *planner, const char *what)
         text_is(json_annotation(target, "kustomize.toolkit.fluxcd.io/reconcile"), "disabled");
     if (flux && !suspended)
         planner_warn(planner,
-                     "Flux manages it (Kustomization %s). Its next reconciliation puts back %s "
-                     "from Git, unless it is suspended.",
+                     "Flux manages it (Kustomization %s). Its next reconciliation will restore %s "
+                     "from Git, unless you suspend the Kustomization.",
                      flux, what);
 
     const char *flux_release = json_label(target, "helm.toolkit.fluxcd.io/name");
     const char *release = json_annotation(target, "meta.helm.sh/release-name");
     if (flux_release)
         planner_warn(planner,
-                     "Flux manages it (HelmRelease %s). Its next upgrade, or drift detection, puts "
-                     "back %s from the chart.",
+                     "Flux manages it (HelmRelease %s). Its next upgrade or drift detection will "
+                     "restore %s from the chart.",
                      flux_release, what);
     else if (release ||
              (!argo && text_is(json_label(target, "app.kubernetes.io/managed-by"), "Helm")))
         planner_warn(planner,
-                     "Helm manages it%s%s%s, and will not know of this. The next helm upgrade puts "
-                     "back %s from the chart.",
+                     "Helm manages it%s%s%s, and will not know of this change. The next helm "
+                     "upgrade will restore %s from the chart.",
                      release ? " (release " : "", text_or(release, ""), release ? ")" : "", what);
 }
 
@@ -56,7 +56,7 @@ void plan_warn_of_owners(struct planner *planner)
     warn_of_gitops(planner, what);
     const cJSON *owner = owner_controller(planner->target);
     if (owner)
-        planner_warn(planner, "%s %s owns it, and its controller may undo this at once.",
+        planner_warn(planner, "%s %s owns it. That controller may undo this change at once.",
                      text_or(json_string(owner, "kind"), "?"),
                      text_or(json_string(owner, "name"), "?"));
 }

@@ -5,9 +5,9 @@ bool plan_pause(struct planner *planner)
 {
     if (json_true(planner->target, "spec.paused"))
         return planner_nothing(planner, "%s is already paused", planner->label);
-    planner_change(planner, "Pause: %s until it is resumed.",
-                   planner->view->settled ? "no new revision rolls out"
-                                          : "the rollout goes no further");
+    planner_change(planner, "Pause it. %s until you resume it.",
+                   planner->view->settled ? "No new revision will roll out"
+                                          : "The rollout will go no further");
     struct patch patch = planner_guard(planner->target);
     patch_set(&patch, "/spec/paused", cJSON_CreateTrue());
     planner_write(planner, planner->path, &patch);
@@ -19,14 +19,16 @@ bool plan_unpause(struct planner *planner, bool remove_field)
     const struct rollout_view *view = planner->view;
     if (!json_true(planner->target, "spec.paused"))
         return planner_nothing(planner, "%s is not paused", planner->label);
-    planner_change(planner, "Resume: %s.",
-                   view->settled ? "new revisions roll out again" : "the rollout goes on");
+    planner_change(planner, "Resume it. %s.",
+                   view->settled ? "New revisions will roll out again"
+                                 : "The rollout will continue");
     if (view_faulty(view))
-        planner_warn(planner, "%s. Resuming carries on with that revision.",
+        planner_warn(planner, "%s. If you resume, that revision will keep rolling out.",
                      view_root_cause(view)->summary);
     if (view->history_known && !view->current && view->previous && view->previous->template &&
         view->template) {
-        planner_warn(planner, "The template was edited during the pause; that edit rolls out now.");
+        planner_warn(planner,
+                     "The template was edited during the pause. That edit will roll out now.");
         planner->plan.before = template_json(planner->arena, view->previous->template);
         planner->plan.after = template_json(planner->arena, view->template);
     }

@@ -32,7 +32,7 @@ static const struct revision *numbered(struct planner *planner)
     struct buf known = { 0 };
     for (size_t i = view->revision_count; i--;)
         buf_printf(&known, "%lld%s", (long long)view->revisions[i].number, i ? ", " : "");
-    planner_refuse(planner, "%s has no revision %lld; it has %s", planner->label,
+    planner_refuse(planner, "%s has no revision %lld. Its revisions are: %s", planner->label,
                    (long long)planner->request->revision, text_or(buf_text(&known), "none"));
     buf_free(&known);
     return NULL;
@@ -49,8 +49,8 @@ static void warn_of_choice(struct planner *planner, const struct revision *revis
     else if (abort_mark_condemns(&mark, revision) && revision->number == mark.after)
         planner_warn(planner, "Revision %lld was aborted.", number);
     if (view->stable && view->stable != view->current && view->stable != revision)
-        planner_warn(planner, "Revision %lld is not the stable one; that is revision %lld.", number,
-                     (long long)view->stable->number);
+        planner_warn(planner, "Revision %lld is not the stable one. The stable revision is %lld.",
+                     number, (long long)view->stable->number);
 }
 
 const struct revision *plan_choose_rollback(struct planner *planner)
@@ -91,19 +91,18 @@ static const struct revision *choose_guess(struct planner *planner)
     const struct rollout_view *view = planner->view;
     const struct revision *guess = best_guess(view);
     const char *why =
-        view->pods_known ? "no earlier revision has a sound pod left" : view->pods_problem;
+        view->pods_known ? "no earlier revision has a healthy pod left" : view->pods_problem;
     if (!guess) {
         planner_refuse(planner, "%s has no earlier revision to return to", planner->label);
     } else if (!planner->request->accept_guess) {
         planner_refuse(planner,
-                       "the stable revision of %s is not known: %s. Revision %lld is only a guess; "
-                       "to return to it, run: rolltop abort %s -n %s%s --to-revision %lld",
+                       "the stable revision of %s is not known: %s. Revision %lld is only a guess. "
+                       "To return to it, run: rolltop abort %s -n %s%s --to-revision %lld",
                        planner->label, why, (long long)guess->number, planner->label,
                        view->namespace, text_or(planner->request->login, ""),
                        (long long)guess->number);
     } else {
-        planner_warn(planner,
-                     "Revision %lld is a guess: %s, so there is no evidence of a stable revision.",
+        planner_warn(planner, "Revision %lld is a guess. The stable revision is not known: %s.",
                      (long long)guess->number, why);
         planner->plan.guess = true;
         return usable(planner, guess);
@@ -130,10 +129,10 @@ static bool has_rollout(struct planner *planner)
     if (abortable(view) || planner->request->insist || unverified)
         return true;
     return planner_refuse(planner,
-                          "%s is %s, with no rollout under way to abort; rollback goes to an "
-                          "earlier revision%s",
+                          "%s is %s, and has no rollout under way to abort. To return to an "
+                          "earlier revision, %suse rollback",
                           planner->label, state_name(view->state),
-                          view->paused ? " once it is resumed" : "");
+                          view->paused ? "resume it and then " : "");
 }
 
 const struct revision *plan_choose_abort(struct planner *planner)
@@ -156,8 +155,8 @@ const struct revision *plan_choose_abort(struct planner *planner)
     /* A second abort must never return to what the first one left. */
     if (abort_mark_current(&mark, view) && view_faulty(view)) {
         planner_refuse(planner,
-                       "%s was already aborted, and revision %lld fails too; choose another with "
-                       "rollback, or abort --to-revision",
+                       "%s was already aborted, and revision %lld fails too. Choose another "
+                       "revision with rollback, or with abort --to-revision",
                        planner->label, (long long)view->revision);
         return NULL;
     }
@@ -205,20 +204,19 @@ void plan_restore(struct planner *planner, struct patch *patch, const struct rev
     if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
         mark_abort(planner, patch, revision);
     if (json_annotation(planner->target, LAST_APPLIED))
-        planner_warn(planner,
-                     "kubectl apply still has the newer manifest on record. Until the older one is "
-                     "applied, it may keep fields that a manifest has removed.");
+        planner_warn(planner, "It was deployed with kubectl apply, which will not know of this "
+                              "change. Apply the older manifest too. Otherwise the next apply may "
+                              "keep fields that you have removed from the manifest.");
 }
 
 bool plan_rollback(struct planner *planner)
 {
     if (json_true(planner->target, "spec.paused"))
         return planner_refuse(
-            planner, "%s is paused, so a rollback would leave its pods as they are; %s",
-            planner->label,
+            planner, "%s is paused, so a rollback would not change its pods. %s", planner->label,
             abortable(planner->view)
-                ? "abort returns to the stable revision even so, or resume it first"
-                : "resume it first, since there is no rollout to abort");
+                ? "Resume it first, or use abort, which works while it is paused"
+                : "Resume it first. Abort will not help, because no rollout is under way");
     const struct revision *revision = plan_choose_rollback(planner);
     if (!revision)
         return false;
@@ -235,14 +233,15 @@ bool plan_abort(struct planner *planner)
     if (!revision)
         return false;
     if (revision == planner->view->current && !paused)
-        return planner_nothing(planner, "%s is already on its way back, as revision %lld",
-                               planner->label, (long long)revision->number);
+        return planner_nothing(planner, "%s is already returning to revision %lld", planner->label,
+                               (long long)revision->number);
     if (paused && planner->request->for_rollback)
-        planner_change(planner, "It is paused, so a rollback would not work. Abort instead:");
+        planner_change(planner,
+                       "It is paused, so a rollback would not work. This plan aborts instead.");
     struct patch patch = planner_guard(planner->target);
     plan_restore(planner, &patch, revision);
     if (paused) {
-        planner_change(planner, "Resume, since a paused rollout would keep its new pods.");
+        planner_change(planner, "Resume it. While it is paused, it would keep its new pods.");
         patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
     }
     planner_write(planner, planner->path, &patch);

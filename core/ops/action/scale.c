@@ -6,8 +6,8 @@ static void warn_of_autoscaler(struct planner *planner)
 {
     struct rollout_view *view = planner->view;
     if (!view_needs(view, RES_AUTOSCALERS)) {
-        planner_warn(planner, "Autoscalers cannot be read here. If one owns the replica count, it "
-                              "will change it back.");
+        planner_warn(planner, "Autoscalers (HPAs) cannot be read here. If one controls this "
+                              "workload, it will change the replica count back.");
         return;
     }
     for (const struct object *scaler = store_first(view->store, RES_AUTOSCALERS); scaler;
@@ -17,11 +17,12 @@ static void warn_of_autoscaler(struct planner *planner)
             !text_is(json_string(spec, "scaleTargetRef.name"), view->name))
             continue;
         int least = json_count(spec, "minReplicas", 1);
-        planner_warn(planner, "The autoscaler (HPA) %s owns the replica count, from %d to %d. %s",
+        planner_warn(planner,
+                     "The autoscaler (HPA) %s keeps the replica count between %d and %d. %s",
                      scaler->name, least, json_count(spec, "maxReplicas", least),
                      planner->request->replicas || !least
                          ? "It will set its own count again, usually within minutes."
-                         : "At zero it stops scaling until someone sets a count again.");
+                         : "At zero replicas it stops scaling, until someone sets a count again.");
     }
 }
 
@@ -32,14 +33,15 @@ static void warn_of_rollout(struct planner *planner)
     bool under_way = !view->settled && view_old_pods(view);
     if (!wanted)
         planner_warn(
-            planner, "Scaling to zero stops every pod: %s will serve nothing.%s", planner->label,
-            under_way ? " Scaled up again, all pods will come back on the new revision." : "");
+            planner, "Scaling to zero stops every pod, so %s will serve nothing.%s", planner->label,
+            under_way ? " When you scale it up again, all pods will start on the new revision."
+                      : "");
     else if (wanted > view->replicas.desired && view->state <= STATE_PAUSED &&
              view->state != STATE_DEGRADED && view->state != STATE_ABORTED &&
              (under_way || view_faulty(view)))
         planner_warn(planner,
-                     "Scaling now grows the %s revision %lld too, paused or not. Abort first to "
-                     "add only good pods.",
+                     "Scaling now also adds pods of the %s revision %lld, even during a pause. To "
+                     "add only good pods, abort first.",
                      view_faulty(view) ? "bad" : "unfinished", (long long)view->revision);
 }
 

@@ -32,7 +32,7 @@ static void ask_replicas(struct screen *screen, const struct rollout_view *view,
     int desired = view->replicas.desired;
     struct form *form = form_open(screen, view, action, submit_scale);
     form->intro =
-        arena_printf(&form->arena, "It wants %d replica%s now.", desired, text_plural(desired));
+        arena_printf(&form->arena, "It is set to %d replica%s now.", desired, text_plural(desired));
     form->label = "Replicas";
     form->placeholder = "type a number";
 }
@@ -57,7 +57,7 @@ static void ask_image(struct screen *screen, const struct rollout_view *view,
     }
     struct form *form = form_open(screen, view, action, submit_image);
     struct arena *arena = &form->arena;
-    form->intro = "Ctrl-W deletes the tag, and Ctrl-U the whole image.";
+    form->intro = "Ctrl-W deletes the tag. Ctrl-U deletes the whole image name.";
     form->label = "Image";
     for (unsigned i = 0; i < template->container_count; i++) {
         const char *image = arena_strdup(arena, template->images[i]);
@@ -84,7 +84,7 @@ static void ask_duration(struct screen *screen, const struct rollout_view *view,
     struct arena *arena = &form->arena;
     form->intro = "How much longer should the old pods run? 0 ends the delay.";
     form->label = "Hold for";
-    form->placeholder = "30m, say";
+    form->placeholder = "for example 30m";
     for (size_t i = 0; i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
         if (!revision->scale_down_at && revision != pointed)

@@ -102,7 +102,7 @@ static const char *remark(const struct picker *picker, const struct names *names
     const struct store *store = session_store(picker->layer.screen->session);
     if (picker->namespaces && !store_loaded(store, RES_NAMESPACES))
         return store_pending(store, RES_NAMESPACES) ? "Listing namespaces…"
-                                                    : "Cannot list namespaces; type a name.";
+                                                    : "Cannot list namespaces. Type a name.";
     return names->count ? "" : "Nothing matches.";
 }
 
@@ -119,7 +119,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     struct dialog dialog =
         dialog_draw(layer, frame, body, picker->namespaces ? "Namespace" : "Context",
                     dialog_width(body, width), MAX(LEAST_ROWS, body.h / 2) + 2);
-    editor_draw(&picker->editor, frame, pen_at(frame->canvas, dialog.inside, 0), "type to narrow");
+    editor_draw(&picker->editor, frame, pen_at(frame->canvas, dialog.inside, 0), "type to filter");
     struct pen pen = pen_at(frame->canvas, rect_take_top(&dialog.inside, 2), 1);
     pen_text(&pen, PAINT_WARNING, remark(picker, &names));
 

@@ -23,7 +23,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     } else if (task) {
         prose_add(&prose, PAINT_STRONG, task->title);
         prose_add(&prose, PAINT_TEXT,
-                  " is still running. Quitting stops it where it is, and undoes nothing.");
+                  " is still running. If you quit, it stops where it is. Nothing is undone.");
     } else {
         prose_add(&prose, PAINT_TEXT, "The operation is no longer running.");
     }

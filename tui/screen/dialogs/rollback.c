@@ -56,7 +56,8 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     int width = dialog_width(body, DIALOG_WIDE);
     if (!view || !view->revision_count) {
         struct dialog dialog = dialog_draw(layer, frame, body, title, width, 1);
-        prose_say(frame, dialog.inside, PAINT_WARNING, "The workload or its revisions are gone.");
+        prose_say(frame, dialog.inside, PAINT_WARNING,
+                  "The workload or its revisions were deleted.");
         return;
     }
     if (self->place.scroll.moved)

@@ -44,7 +44,7 @@ static void lay_out(struct dashboard *dashboard, const struct rollout_view *view
         int wanted[PANE_COUNT] = { [PANE_LIST] = rows,
                                    [PANE_WHY] = why_rows,
                                    [PANE_SETS] = sets_rows(view),
-                                   [PANE_PODS] = (int)view->pod_count,
+                                   [PANE_PODS] = (int)view->pod_count + view->budget.applies,
                                    [PANE_REVISIONS] = (int)view->revision_count,
                                    [PANE_CONDITIONS] = (int)view->condition_count };
         layout_dashboard(body, wanted, boxes);
@@ -74,7 +74,7 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     if (id == PANE_CHART)
         availability_draw(pane, timeline);
     else if (id == PANE_HAPPENINGS)
-        timeline_pane_draw(pane, timeline, "Lately");
+        timeline_pane_draw(pane, timeline, "Recent events");
     else
         plain[id](pane);
     if (frame->stale || pane->view->stale)

@@ -40,7 +40,7 @@ static const struct revision *revision_at(struct diff_view *self, enum part end,
 static const char *name_of(struct frame *frame, const struct revision *revision)
 {
     return revision ? frame_printf(frame, "revision %s", glyphs_number(frame, revision->number))
-                    : "the present spec";
+                    : "the current spec";
 }
 
 static void draw(struct layer *layer, struct frame *frame, struct rect body,
@@ -66,7 +66,8 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body,
     box_caption(&border, PAINT_MUTED, glyphs_target(frame, view));
     if (!reading)
         box_caption_right(&border, PAINT_KEY,
-                          self->focus == FROM ? "↑↓ picks from" : "↑↓ picks to");
+                          self->focus == FROM ? "↑↓ picks the \"from\" revision"
+                                              : "↑↓ picks the \"to\" revision");
     struct place *end = &self->places[reading ? FROM : self->focus];
     revisions_table(&(struct pane){ frame, view, end, boxes[0], !reading, true }, marks);
 

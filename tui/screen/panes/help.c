@@ -1,5 +1,6 @@
 #include "tui/screen/panes/help.h"
 
+#include "core/base/text.h"
 #include "tui/screen/keymap.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
@@ -51,6 +52,9 @@ static void add_term(struct prose *prose, struct glyph look, const char *meaning
 
 static void add_glyph(struct prose *prose, struct glyph look)
 {
+    /* A glyph must not be parted from its meaning. */
+    if (prose->x && prose->x + 2 + text_width(look.word) > prose->width)
+        prose_line(prose, PAINT_TEXT, "");
     prose_add(prose, look.paint, look.glyph);
     prose_printf(prose, PAINT_TEXT, " %s   ", look.word);
 }
@@ -59,20 +63,20 @@ static void add_legend(struct prose *prose)
 {
     static const char *const meanings[STATE_COUNT] = {
         [STATE_FAILED] = "the controller gave up, or its deadline passed",
-        [STATE_FAILING] = "not finished, and the new pods have a fault",
-        [STATE_DEGRADED] = "no rollout, but pods are missing or faulty",
-        [STATE_ABORTED] = "stopped and sent back to the stable revision",
-        [STATE_PAUSED] = "held by a person, a partition or a step",
-        [STATE_PROGRESSING] = "moving, with no known fault",
+        [STATE_FAILING] = "the rollout is not finished, and its new pods have a fault",
+        [STATE_DEGRADED] = "no rollout is under way, but pods are missing or faulty",
+        [STATE_ABORTED] = "stopped, and returning to the stable revision",
+        [STATE_PAUSED] = "held by a person, a partition or a canary step",
+        [STATE_PROGRESSING] = "rolling out, with no known fault",
         [STATE_UNKNOWN] = "its pods cannot be read",
-        [STATE_HEALTHY] = "every pod is current and available",
+        [STATE_HEALTHY] = "every pod is up to date and available",
     };
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "STATES");
     for (enum state state = 0; state < STATE_COUNT; state++)
         add_term(prose, glyphs_of_state(state, false, false), meanings[state]);
     add_term(prose, glyphs_of_state(STATE_HEALTHY, true, false),
-             "out of date; it was healthy before");
+             "was healthy, but the data is out of date");
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "PODS");
     prose_line(prose, PAINT_TEXT, "");

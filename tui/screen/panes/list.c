@@ -201,12 +201,12 @@ static void draw_empty(const struct list *list, struct session *session, struct 
         prose_line(&prose, PAINT_ERROR, "✗ ");
         prose_add(&prose, PAINT_ERROR, health.problem);
         prose_gap(&prose);
-        prose_line(&prose, PAINT_MUTED, "Trying again. c switches context, q quits.");
+        prose_line(&prose, PAINT_MUTED, "Trying again. Press c to switch context, or q to quit.");
     } else if (health.empty) {
         prose_add(&prose, PAINT_STRONG, glyphs_sentence(frame, health.empty));
         prose_gap(&prose);
         if (health.link != LINK_FILE)
-            prose_line(&prose, PAINT_MUTED, "n switches namespace, c switches context.");
+            prose_line(&prose, PAINT_MUTED, "Press n to switch namespace, or c to switch context.");
     } else {
         prose_add(&prose, PAINT_MUTED, "Loading…");
     }

@@ -40,7 +40,8 @@ void pane_no_history(const struct pane *pane)
 void pane_gone(struct frame *frame, struct rect box, const char *title)
 {
     box_single(frame->canvas, box, title);
-    prose_say(frame, box_inside(box), PAINT_WARNING, "This workload is gone. Esc goes back.");
+    prose_say(frame, box_inside(box), PAINT_WARNING,
+              "This workload was deleted. Press Esc to go back.");
 }
 
 void pane_follow(struct place *place, const char *const *uids, size_t count)

@@ -45,7 +45,7 @@ void why_draw(const struct pane *pane, const struct prose *prose, bool can_act);
 
 int sets_rows(const struct rollout_view *view);
 void sets_draw(const struct pane *pane);
-void pods_draw(const struct pane *pane);
+void pods_draw(const struct pane *whole);
 void conditions_draw(const struct pane *pane);
 void revisions_draw(const struct pane *pane);
 

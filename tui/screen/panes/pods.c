@@ -5,38 +5,52 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
 
-static void draw_budget(const struct pane *pane, struct pen *border)
+/* With fewer rows inside its border, the pane has none to spare for the budget. */
+enum { BUDGET_ROW_FROM = 4 };
+
+static void draw_available(const struct pane *pane, struct pen *border)
 {
-    static const char *const words[][2] = { { " available", " in all" }, { " avail", "" } };
+    /* Not the controller's count, which for blue-green leaves out the pods of one side. */
+    int available = 0;
+    for (size_t i = 0; i < pane->view->pod_count; i++)
+        available += pane->view->pods[i].available;
+    box_caption(border, PAINT_MUTED, frame_printf(pane->frame, "%d available", available));
+}
+
+/* The counts go in the title. So do the limits, or else in the last row, which `pane` then loses.
+ */
+static void draw_budget(struct pane *pane, struct pen *border)
+{
     struct frame *frame = pane->frame;
     const struct budget *budget = &pane->view->budget;
-    if (!budget->applies) {
-        /* Not the controller's count, which for blue-green leaves out the pods of one side. */
-        int available = 0;
-        for (size_t i = 0; i < pane->view->pod_count; i++)
-            available += pane->view->pods[i].available;
-        box_caption(border, PAINT_MUTED, frame_printf(frame, "%d available", available));
+    enum paint paint = budget->breached ? PAINT_ERROR : PAINT_MUTED;
+    const char *available =
+        frame_printf(frame, "%s%d available", budget->breached ? "! " : "", budget->available);
+    if (box_caption(border, paint,
+                    frame_printf(frame, "%s (minimum %d), %d in total (maximum %d)", available,
+                                 budget->min_available, budget->pods, budget->max_pods)))
         return;
-    }
-    const char *flag = budget->breached ? "! " : "";
-    for (size_t i = 0; i <= COUNT(words); i++) {
-        const char *const *word = words[MIN(i, COUNT(words) - 1)];
-        const char *text = frame_printf(frame, "%s%d%s (min %d)", flag, budget->available, word[0],
-                                        budget->min_available);
-        if (i < COUNT(words) && budget->max_pods != UNKNOWN) {
-            text = frame_printf(frame, "%s, %d%s (max %d)", text, budget->pods, word[1],
-                                budget->max_pods);
-        }
-        if (box_caption(border, budget->breached ? PAINT_ERROR : PAINT_MUTED, text))
-            return;
-    }
+    if (!box_caption(border, paint,
+                     frame_printf(frame, "%s, %d in total", available, budget->pods)))
+        box_caption(border, paint, available);
+    struct rect inside = box_inside(pane->box);
+    if (inside.h < BUDGET_ROW_FROM)
+        return;
+    struct pen row = pen_at(frame->canvas, inside, inside.h - 1);
+    const char *limits = frame_printf(frame, "Minimum %d available, maximum %d in total",
+                                      budget->min_available, budget->max_pods);
+    if (text_width(limits) > inside.w)
+        limits = frame_printf(frame, "Min %d available, max %d in total", budget->min_available,
+                              budget->max_pods);
+    pen_text(&row, paint, limits);
+    pane->box.h--;
 }
 
 static const struct column columns[] = {
     { .title = "" },
     { "NAME", .least = 7, .flags = COLUMN_TAIL | COLUMN_CLOSE },
     { "REV", .rank = 2, .flags = COLUMN_RIGHT },
-    { "STATUS", .least = 21 },
+    { "STATUS", .least = 25 },
     { "AVAILABLE", .rank = 1 },
     { "RST", .rank = 3, .flags = COLUMN_RIGHT },
     { "AGE", .rank = 5, .flags = COLUMN_RIGHT | COLUMN_SPARE },
@@ -47,7 +61,7 @@ static const char *status_text(const struct pane *pane, const struct view_pod *p
 {
     const struct pod *facts = pod->object->pod;
     if (pod->available_at && pod->fault == CAUSE_NONE) {
-        return frame_printf(pane->frame, "%s, avail in %s", facts->status,
+        return frame_printf(pane->frame, "%s, available in %s", facts->status,
                             frame_until(pane->frame, pod->available_at));
     }
     return facts->status;
@@ -82,15 +96,19 @@ static void add_pod(struct table *table, const struct pane *pane, const struct v
     table_text(table, PAINT_MUTED, text_or(object->pod->node, "-"));
 }
 
-void pods_draw(const struct pane *pane)
+void pods_draw(const struct pane *whole)
 {
+    struct pane rest = *whole, *pane = &rest;
     const struct rollout_view *view = pane->view;
     struct pen border = box_title(pane->frame->canvas, pane->box, "Pods", pane->focused);
     if (!view->pods_known) {
         pane_say(pane, PAINT_WARNING, text_or(view->pods_problem, "Not known."));
         return;
     }
-    draw_budget(pane, &border);
+    if (view->budget.applies)
+        draw_budget(pane, &border);
+    else
+        draw_available(pane, &border);
     if (!view->pod_count) {
         pane_say(pane, PAINT_MUTED, "No pods.");
         return;
