@@ -22,7 +22,6 @@ static bool in_network(const char *host, const char *network, const char *prefix
 /* a.test covers itself and its subdomains; .a.test and *.a.test cover only the subdomains. */
 static bool in_domain(const char *host, const char *domain)
 {
-    domain += text_starts(domain, "*.");
     if (!text_ends(host, domain))
         return false;
     size_t rest = strlen(host) - strlen(domain);
@@ -40,12 +39,15 @@ static bool exempts(char *entry, const struct address *server, struct arena *are
     }
     if (address_ip(entry, wanted))
         return numeric && !memcmp(ip, wanted, sizeof ip);
+    if (text_is(entry, "*"))
+        return true;
     struct address rule;
-    if (!address_parse(entry, arena, &rule) || (rule.has_port && rule.port != server->port))
+    if (!address_parse(entry + text_starts(entry, "*."), arena, &rule) ||
+        (rule.has_port && rule.port != server->port))
         return false;
     if (address_ip(rule.host, wanted))
         return numeric && !memcmp(ip, wanted, sizeof ip);
-    return text_is(entry, "*") || (!numeric && in_domain(server->host, rule.host));
+    return !numeric && in_domain(server->host, rule.host);
 }
 
 static bool exempt(const struct address *server, struct arena *arena)

@@ -1,55 +1,55 @@
 #include "api/sys/address.h"
 
 #include <arpa/inet.h>
+#include <curl/curl.h>
 #include <string.h>
 
 #include "core/base/text.h"
 
 static const unsigned char ipv4_mapped[12] = { [10] = 0xff, 0xff };
 
-static char *lower_case(struct arena *arena, const char *text, size_t len)
+/* "" if the URL has no such part. */
+static char *part_of(CURLU *url, CURLUPart which, struct arena *arena)
 {
-    char *copy = arena_strndup(arena, text, len);
-    for (char *at = copy; *at; at++)
-        if (*at >= 'A' && *at <= 'Z')
-            *at += 'a' - 'A';
+    char *text = NULL;
+    curl_url_get(url, which, &text, 0);
+    char *copy = arena_strdup(arena, text_or(text, ""));
+    curl_free(text);
     return copy;
 }
 
-static bool parse_host(char *host, struct address *out)
+static bool read_parts(CURLU *url, struct arena *arena, struct address *out)
 {
-    char *bracket = *host == '[' ? strchr(host, ']') : NULL;
-    char *colon = strchr(bracket ? bracket : host, ':');
-    int64_t port = text_is(out->scheme, "https") ? 443 : text_is(out->scheme, "http") ? 80 : 1080;
-    out->has_port = colon && colon[1];
-    if (out->has_port && !text_to_int(colon + 1, 1, 65535, &port))
-        return false;
-    if (colon)
-        *colon = '\0';
-    out->host = host;
-    out->port = (int)port;
-    return bracket ? !bracket[1] && strchr(host, ':') : *host && !strpbrk(host, "[]\\<>\"${}");
+    const char *user = part_of(url, CURLUPART_USER, arena);
+    const char *password = part_of(url, CURLUPART_PASSWORD, arena);
+    const char *port = part_of(url, CURLUPART_PORT, arena);
+    const char *zone = part_of(url, CURLUPART_ZONEID, arena);
+    char *host = part_of(url, CURLUPART_HOST, arena), *path = part_of(url, CURLUPART_PATH, arena);
+    for (char *at = host; *at; at++)
+        *at = *at >= 'A' && *at <= 'Z' ? (char)(*at - 'A' + 'a') : *at;
+    for (size_t len = strlen(path); len && path[len - 1] == '/'; len--)
+        path[len - 1] = '\0';
+    out->scheme = part_of(url, CURLUPART_SCHEME, arena);
+    out->userinfo = *user || *password ? arena_printf(arena, "%s:%s@", user, password) : "";
+    out->host =
+        *zone ? arena_printf(arena, "%.*s%%25%s]", (int)strlen(host) - 1, host, zone) : host;
+    out->path = path;
+    out->has_port = *port;
+    int64_t number = text_is(out->scheme, "https") ? 443 : text_is(out->scheme, "http") ? 80 : 1080;
+    bool ok = *host && (!*port || text_to_int(port, 1, 65535, &number));
+    out->port = (int)number;
+    return ok;
 }
 
-bool address_parse(const char *url, struct arena *arena, struct address *out)
+bool address_parse(const char *text, struct arena *arena, struct address *out)
 {
-    for (const char *at = url; *at; at++)
-        if ((unsigned char)*at <= ' ' || *at == 0x7f)
-            return false;
-    size_t len = strcspn(url, ":/?#");
-    bool has_scheme = text_starts(url + len, "://");
-    out->scheme = has_scheme ? lower_case(arena, url, len) : "http";
-    url += has_scheme ? len + 3 : 0;
-
-    const char *path = url + strcspn(url, "/?#"), *host = path;
-    while (host > url && host[-1] != '@')
-        host--;
-    out->userinfo = arena_strndup(arena, url, (size_t)(host - url));
-    len = strcspn(path, "?#");
-    while (len && path[len - 1] == '/')
-        len--;
-    out->path = arena_strndup(arena, path, len);
-    return parse_host(lower_case(arena, host, (size_t)(path - host)), out);
+    if (!text_starts(text + strcspn(text, ":/?#"), "://"))
+        text = arena_printf(arena, "http://%s", text);
+    CURLU *url = curl_url();
+    bool ok = !curl_url_set(url, CURLUPART_URL, text, CURLU_NON_SUPPORT_SCHEME) &&
+              read_parts(url, arena, out);
+    curl_url_cleanup(url);
+    return ok;
 }
 
 bool address_ip(const char *host, unsigned char ip[16])

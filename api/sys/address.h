@@ -14,7 +14,7 @@ struct address {
 };
 
 /* Without a scheme, it is http. The parts live in the arena. */
-bool address_parse(const char *url, struct arena *arena, struct address *out);
+bool address_parse(const char *text, struct arena *arena, struct address *out);
 /* An IPv4 or IPv6 address, with or without brackets. IPv4 comes out mapped into IPv6. */
 bool address_ip(const char *host, unsigned char ip[16]);
 bool address_is_loopback(const struct address *address);

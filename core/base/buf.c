@@ -60,6 +60,7 @@ void buf_separate(struct buf *buf, const char *separator)
         buf_puts(buf, separator);
 }
 
+/* Not curl_easy_escape: core builds its own paths, and does not link libcurl. */
 void buf_put_url(struct buf *buf, const char *text)
 {
     for (const char *at = text; *at; at++) {

@@ -1,10 +1,15 @@
+/* For timegm, which POSIX has only since 2024. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 #include "core/base/chrono.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 /* Go's durations end at about 292 years. */
 #define LONGEST_DURATION 9223372036854.0
+#define END_OF_9999 ((millis)253402300799000)
 
 static bool is_digit(char byte)
 {
@@ -79,14 +84,7 @@ static bool field(const char **at, int width, int low, int high, const char *aft
     return *out >= low && *out <= high;
 }
 
-/* Years are counted from March, so that the leap day comes last. */
-static int64_t days_since_1970(int year, int month, int day)
-{
-    int64_t years = year - (month <= 2);
-    int64_t in_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-    return years * 365 + years / 4 - years / 100 + years / 400 + in_year - 719468;
-}
-
+/* strptime would take one-digit fields and spaces, and knows no fractions of a second. */
 millis chrono_parse_time(const char *text)
 {
     int year, month, day, hour, minute, second;
@@ -94,10 +92,10 @@ millis chrono_parse_time(const char *text)
         !field(&text, 2, 1, 31, "Tt", &day) || !field(&text, 2, 0, 23, ":", &hour) ||
         !field(&text, 2, 0, 59, ":", &minute) || !field(&text, 2, 0, 60, NULL, &second))
         return 0;
-    int64_t days = days_since_1970(year, month, day);
-    if (days >= days_since_1970(year + month / 12, month % 12 + 1, 1))
+    struct tm date = { .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
+    millis moment = timegm(&date) * SECOND + hour * HOUR + minute * MINUTE + second * SECOND;
+    if (date.tm_mday != day) /* the month has no such day */
         return 0;
-    millis moment = days * DAY + hour * HOUR + minute * MINUTE + second * SECOND;
     if (*text == '.')
         for (millis place = 100; is_digit(*++text); place /= 10)
             moment += (*text - '0') * place;
@@ -110,26 +108,27 @@ millis chrono_parse_time(const char *text)
     return (*text == 'Z' || *text == 'z') && !text[1] ? moment : 0;
 }
 
+static struct tm broken_down(millis moment)
+{
+    time_t seconds = (time_t)(MIN(MAX(moment, 0), END_OF_9999) / SECOND);
+    struct tm parts = { 0 };
+    gmtime_r(&seconds, &parts);
+    return parts;
+}
+
 struct chrono_text chrono_clock(millis moment)
 {
     struct chrono_text out;
-    int seconds = (int)(MAX(moment, 0) % DAY / SECOND);
-    snprintf(out.text, sizeof out.text, "%02d:%02d:%02d", seconds / 3600, seconds / 60 % 60,
-             seconds % 60);
+    struct tm parts = broken_down(moment);
+    strftime(out.text, sizeof out.text, "%H:%M:%S", &parts);
     return out;
 }
 
 struct chrono_text chrono_time(millis moment)
 {
-    int64_t days = MIN(MAX(moment, 0) / DAY, days_since_1970(9999, 12, 31));
-    int year = 1970 + (int)(days / 366), month = 1;
-    while (days_since_1970(year + 1, 1, 1) <= days)
-        year++;
-    while (month < 12 && days_since_1970(year, month + 1, 1) <= days)
-        month++;
     struct chrono_text out;
-    snprintf(out.text, sizeof out.text, "%04d-%02d-%02dT%.8sZ", year, month,
-             (int)(days - days_since_1970(year, month, 1)) % 31 + 1, chrono_clock(moment).text);
+    struct tm parts = broken_down(moment);
+    strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
     return out;
 }
 

@@ -1,46 +1,40 @@
 #include "core/base/encoding.h"
 
+#include <iconv.h>
 #include <string.h>
-
-#include "core/base/text.h"
 
 static const char base64_digits[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static uint32_t utf16_unit(const unsigned char *at, bool big_endian)
+static bool convert(struct buf *out, const char *charset, const char *bytes, size_t len)
 {
-    return big_endian ? (uint32_t)at[0] << 8 | at[1] : (uint32_t)at[1] << 8 | at[0];
+    iconv_t converter = iconv_open("UTF-8", charset);
+    if ((intptr_t)converter == -1)
+        return false;
+    size_t room = len / 2 * 3; /* two bytes become three at most */
+    char *from = (char *)bytes, *to = buf_reserve(out, room);
+    bool ok = iconv(converter, &from, &len, &to, &room) != (size_t)-1;
+    *to = '\0';
+    out->len = (size_t)(to - out->data);
+    iconv_close(converter);
+    return ok;
 }
 
-static bool from_utf16(struct buf *out, const unsigned char *bytes, size_t len, bool big_endian)
+/* As YAML defines it: by the BOM, or by the zero byte of the first character, which is ASCII. */
+static const char *utf16_charset(const char *bytes)
 {
-    for (size_t i = 0; i + 1 < len; i += 2) {
-        uint32_t character = utf16_unit(bytes + i, big_endian);
-        if (character >= 0xd800 && character <= 0xdfff) {
-            uint32_t low = i + 3 < len ? utf16_unit(bytes + i + 2, big_endian) : 0;
-            if (character > 0xdbff || low < 0xdc00 || low > 0xdfff)
-                return false;
-            character = 0x10000 + ((character - 0xd800) << 10) + (low - 0xdc00);
-            i += 2;
-        }
-        text_put_utf8(out, character);
-    }
-    return len % 2 == 0;
+    if (!memcmp(bytes, "\xfe\xff", 2) || (!bytes[0] && bytes[1]))
+        return "UTF-16BE";
+    return !memcmp(bytes, "\xff\xfe", 2) || (bytes[0] && !bytes[1]) ? "UTF-16LE" : NULL;
 }
 
 bool encoding_to_utf8(const char **bytes, size_t *len, struct buf *storage)
 {
-    const unsigned char *raw = (const unsigned char *)*bytes;
-    bool ok = true;
-    if (*len >= 2) {
-        /* Without a BOM, UTF-16 shows in the NUL that is half of its first, ASCII, character. */
-        bool big_endian = (raw[0] == 0xfe && raw[1] == 0xff) || (!raw[0] && raw[1]);
-        bool little_endian = (raw[0] == 0xff && raw[1] == 0xfe) || (raw[0] && !raw[1]);
-        if (big_endian || little_endian) {
-            ok = from_utf16(storage, raw, *len, big_endian);
-            *bytes = buf_text(storage);
-            *len = storage->len;
-        }
+    const char *charset = *len >= 2 ? utf16_charset(*bytes) : NULL;
+    bool ok = !charset || convert(storage, charset, *bytes, *len);
+    if (charset) {
+        *bytes = buf_text(storage);
+        *len = storage->len;
     }
     while (*len >= 3 && !memcmp(*bytes, "\xef\xbb\xbf", 3)) {
         *bytes += 3;

@@ -1,12 +1,13 @@
+/* Writes YAML through libyaml, which leaves it to us to quote what would read as another type. */
+#include <stdlib.h>
 #include <string.h>
+#include <yaml.h>
 
+#include "core/base/encoding.h"
 #include "core/base/text.h"
 #include "core/json/yaml_read.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-/* A key that takes over 1024 characters to write has to be marked with a question mark. */
-enum { LONGEST_SIMPLE_KEY = 1000 };
 
 /* Cautious, since readers disagree about what starts with a digit: dates, 1:30, 0o7. */
 static bool can_be_plain(const char *text)
@@ -21,77 +22,84 @@ static bool can_be_plain(const char *text)
     return is_text;
 }
 
-/* JSON's strings are YAML's too, but for a few characters that YAML wants escaped. */
-static void write_quoted(struct buf *out, const char *text)
+static int on_output(void *out, unsigned char *bytes, size_t len)
 {
-    static const struct {
-        const char *bytes, *escape;
-    } special[] = {
-        { "\xe2\x80\xa8", "\\u2028" }, { "\xe2\x80\xa9", "\\u2029" }, { "\xef\xbb\xbf", "\\ufeff" },
-        { "\xef\xbf\xbe", "\\ufffe" }, { "\xef\xbf\xbf", "\\uffff" },
-    };
-    struct buf json = { 0 };
-    json_write_string(&json, text);
-    for (const char *at = json.data; *at;) {
-        size_t i = 0;
-        while (i < COUNT(special) && !text_starts(at, special[i].bytes))
-            i++;
-        if (i < COUNT(special)) {
-            buf_puts(out, special[i].escape);
-            at += strlen(special[i].bytes);
-        } else {
-            buf_putc(out, *at++);
-        }
+    buf_add(out, bytes, len);
+    return 1;
+}
+
+/* False if the text is not UTF-8. */
+static bool emit_scalar(yaml_emitter_t *emitter, const char *tag, const struct buf *text,
+                        bool plain)
+{
+    yaml_event_t event;
+    return yaml_scalar_event_initialize(
+               &event, NULL, (yaml_char_t *)tag, (yaml_char_t *)buf_text(text), (int)text->len,
+               !tag, !tag, plain ? YAML_PLAIN_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE) &&
+           yaml_emitter_emit(emitter, &event);
+}
+
+static void emit_string(yaml_emitter_t *emitter, const char *text)
+{
+    struct buf bytes = { 0 }, coded = { 0 };
+    /* json.h keeps a NUL as C0 80. */
+    for (const char *at = text; *at; at++) {
+        bool nul = text_starts(at, "\xc0\x80");
+        buf_putc(&bytes, nul ? '\0' : *at);
+        at += nul;
     }
-    buf_free(&json);
-}
-
-static void write_string(struct buf *out, const char *text)
-{
-    if (can_be_plain(text))
-        buf_puts(out, text);
-    else
-        write_quoted(out, text);
-}
-
-static void write_key(struct buf *out, const char *key, int indent)
-{
-    struct buf text = { 0 };
-    write_string(&text, key);
-    if (text.len > LONGEST_SIMPLE_KEY)
-        buf_printf(out, "? %s\n%*s:", text.data, indent, "");
-    else
-        buf_printf(out, "%s:", text.data);
-    buf_free(&text);
-}
-
-/* The first line is already indented. */
-static void write_node(struct buf *out, const cJSON *node, int indent)
-{
-    if (!json_first(node)) {
-        if (node && cJSON_IsString(node))
-            write_string(out, node->valuestring);
-        else
-            json_write(out, node);
-        buf_putc(out, '\n');
-        return;
+    if (!emit_scalar(emitter, NULL, &bytes, can_be_plain(text))) {
+        encoding_put_base64(&coded, bytes.data, bytes.len);
+        emit_scalar(emitter, "tag:yaml.org,2002:binary", &coded, false);
     }
-    JSON_EACH (item, node) {
-        int inner = indent + 2;
-        if (item != node->child)
-            buf_printf(out, "%*s", indent, "");
-        if (cJSON_IsArray(node)) {
-            buf_puts(out, "- ");
-        } else {
-            write_key(out, item->string, indent);
-            inner = cJSON_IsArray(item) ? indent : inner;
-            buf_printf(out, "%s%*s", item->child ? "\n" : " ", item->child ? inner : 0, "");
+    buf_free(&bytes);
+    buf_free(&coded);
+}
+
+static void emit_node(yaml_emitter_t *emitter, const cJSON *node)
+{
+    yaml_event_t event;
+    if (node && cJSON_IsString(node)) {
+        emit_string(emitter, node->valuestring);
+    } else if (cJSON_IsArray(node)) {
+        yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_SEQUENCE_STYLE);
+        yaml_emitter_emit(emitter, &event);
+        JSON_EACH (item, node)
+            emit_node(emitter, item);
+        yaml_sequence_end_event_initialize(&event);
+        yaml_emitter_emit(emitter, &event);
+    } else if (cJSON_IsObject(node)) {
+        yaml_mapping_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_MAPPING_STYLE);
+        yaml_emitter_emit(emitter, &event);
+        JSON_EACH (member, node) {
+            emit_string(emitter, member->string);
+            emit_node(emitter, member);
         }
-        write_node(out, item, inner);
+        yaml_mapping_end_event_initialize(&event);
+        yaml_emitter_emit(emitter, &event);
+    } else {
+        struct buf text = { 0 };
+        json_write(&text, node);
+        emit_scalar(emitter, NULL, &text, true);
+        buf_free(&text);
     }
 }
 
 void document_write_yaml(struct buf *out, const cJSON *node)
 {
-    write_node(out, node, 0);
+    yaml_emitter_t emitter;
+    yaml_event_t event;
+    if (!yaml_emitter_initialize(&emitter))
+        abort();
+    yaml_emitter_set_output(&emitter, on_output, out);
+    yaml_emitter_set_unicode(&emitter, 1);
+    yaml_emitter_set_width(&emitter, -1);
+    yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING);
+    yaml_emitter_emit(&emitter, &event);
+    yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1);
+    yaml_emitter_emit(&emitter, &event);
+    emit_node(&emitter, node);
+    yaml_document_end_event_initialize(&event, 1);
+    yaml_emitter_emit(&emitter, &event); /* which flushes */
+    yaml_emitter_delete(&emitter);
 }

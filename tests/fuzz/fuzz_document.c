@@ -41,8 +41,8 @@ static void check_round_trip(const cJSON *document)
         REQUIRE(same(document, again->child));
         cJSON_Delete(again);
     } else {
-        /* Strings from JSON and !!binary may hold any bytes. */
-        REQUIRE(strstr(err.message, "not UTF-8"));
+        /* Strings from JSON and !!binary may hold any bytes, such as half a surrogate pair. */
+        REQUIRE(strstr(err.message, "invalid Unicode character"));
     }
     buf_free(&yaml);
 }

@@ -6,6 +6,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/embedded.h"
+#include "core/base/encoding.h"
 #include "core/base/map.h"
 #include "core/base/text.h"
 #include "tui/settings/user_file.h"
@@ -155,31 +156,16 @@ static bool parse_line(struct parser *parser, char *line)
     return parse_setting(parser, key, value);
 }
 
-/* A copy without byte order mark. Only comments may go beyond ASCII, so UTF-16 is just narrowed. */
-static char *narrow(struct arena *arena, const char *text, size_t *len)
-{
-    bool little = *len >= 2 && memcmp(text, "\xff\xfe", 2) == 0;
-    bool big = *len >= 2 && memcmp(text, "\xfe\xff", 2) == 0;
-    char *copy = arena_array(arena, *len + 1, 1);
-    if (little || big) {
-        *len = *len / 2 - 1;
-        for (size_t i = 0; i < *len; i++) {
-            const char *unit = text + 2 * (i + 1);
-            copy[i] = unit[little] ? '?' : unit[big];
-        }
-        return copy;
-    }
-    size_t skip = *len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    *len -= skip;
-    return memcpy(copy, text + skip, *len);
-}
-
 static bool parse_onto(struct theme *theme, const char *source, const char *text, size_t len,
                        struct error *err)
 {
     struct parser parser = { .theme = *theme, .err = err };
-    char *line = narrow(&parser.arena, text, &len);
-    bool ok = strlen(line) == len || error_set(err, ERR_USAGE, "%s: not a text file", source);
+    struct buf converted = { 0 };
+    bool decoded = encoding_to_utf8(&text, &len, &converted);
+    char *line = arena_strndup(&parser.arena, text, len);
+    buf_free(&converted);
+    bool ok = (decoded && strlen(line) == len) ||
+              error_set(err, ERR_USAGE, "%s: not a text file", source);
     for (int number = 1; ok && *line; number++) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (*end != '\0') + text_starts(end, "\r\n");

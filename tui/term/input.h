@@ -1,4 +1,10 @@
-/* Turns the bytes that a terminal sends into keys, clicks and pasted text. No I/O. */
+/*
+ * Turns the bytes that a terminal sends into keys, clicks and pasted text. No I/O.
+ *
+ * ncurses' get_wch is not used, because it hands on as letters any sequence that terminfo lacks or
+ * that a slow link splits. Here a letter starts an action or confirms one, so those must be
+ * dropped.
+ */
 #ifndef TUI_TERM_INPUT_H
 #define TUI_TERM_INPUT_H
 

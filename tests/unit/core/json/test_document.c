@@ -199,8 +199,8 @@ static void test_yaml_is_written_as_kubectl_does_and_reads_back(void **state)
                                "- \"007\"\n"
                                "- \"a: b\"\n"
                                "- \"\"\n"
-                               "- \"\\u001b[0m\\n\"\n"
-                               "- \"\\u2028\"\n"
+                               "- \"\\e[0m\\n\"\n"
+                               "- \"\\L\"\n"
                                "- null\n"
                                "- 9007199254740993\n";
     cJSON *tree = json_parse(BYTES(json)), *again;
