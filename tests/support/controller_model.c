@@ -1,50 +1,27 @@
-/* A model of the API server and the replication controller, for a rolling update to run against. */
-#ifndef TESTS_TRACES_CONTROLLER_MODEL_H
-#define TESTS_TRACES_CONTROLLER_MODEL_H
+#include "tests/support/controller_model.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/text.h"
 #include "core/kube/selector.h"
-#include "core/ops/rolling_update/rolling_update.h"
-#include "core/ops/rolling_update/update_marks.h"
-#include "tests/support/fixture.h"
 
-#define START ((millis)1767362400000)
-#define NEVER INT32_MAX
+enum { MOST_STEPS = 20000 };
 
-enum { COUNT_OF_PODS = 3, MOST_STEPS = 20000 };
-
-struct cluster {
-    cJSON *controllers, *pods;
-    struct arena arena;
-    millis now;
-    bool lagging; /* the controller acts only while the operation sleeps */
-    int made, born, requests;
-    int least_available, most_pods;
-    int fail_at,
-        fail_with; /* that request gets this status; with 0 it is carried out, unanswered */
-    void (*before_write)(struct cluster *cluster, const struct request *request);
-    struct buf scales; /* "+1@0 -2@60": each count, and the second at which it was set */
-    struct error result;
-};
-
-static const char *uid_of(const cJSON *object)
+const char *model_uid(const cJSON *object)
 {
     return json_string(object, "metadata.uid");
 }
 
-static const char *owner_of(const cJSON *pod)
+const char *model_owner(const cJSON *pod)
 {
     return json_string(json_first(json_get(pod, "metadata.ownerReferences")), "uid");
 }
 
-static void set_owner(struct cluster *cluster, cJSON *pod, const cJSON *owner)
+void model_set_owner(struct cluster *cluster, cJSON *pod, const cJSON *owner)
 {
     fixture_set(
         pod, "metadata.ownerReferences",
-        owner ? arena_printf(&cluster->arena, "[{'uid':'%s','controller':true}]", uid_of(owner))
+        owner ? arena_printf(&cluster->arena, "[{'uid':'%s','controller':true}]", model_uid(owner))
               : "[]");
 }
 
@@ -59,7 +36,7 @@ static void admit(struct cluster *cluster, cJSON *list, cJSON *object)
     cJSON_AddItemToArray(list, object);
 }
 
-static cJSON *add_pod(struct cluster *cluster, const cJSON *owner)
+cJSON *model_add_pod(struct cluster *cluster, const cJSON *owner)
 {
     const char *name = json_string(owner, "metadata.name");
     cJSON *pod = cJSON_Duplicate(json_get(owner, "spec.template"), true);
@@ -67,12 +44,12 @@ static cJSON *add_pod(struct cluster *cluster, const cJSON *owner)
              cJSON_CreateString(arena_printf(&cluster->arena, "%s-", name)));
     json_set(pod, "metadata.name",
              cJSON_CreateString(arena_printf(&cluster->arena, "%s-%d", name, ++cluster->born)));
-    set_owner(cluster, pod, owner);
+    model_set_owner(cluster, pod, owner);
     admit(cluster, cluster->pods, pod);
     return pod;
 }
 
-static const char *image_of(const cJSON *pod)
+const char *model_image(const cJSON *pod)
 {
     return json_string(json_first(json_get(pod, "spec.containers")), "image");
 }
@@ -87,27 +64,26 @@ static void sync_controller(struct cluster *cluster, cJSON *controller)
     for (cJSON *pod = cluster->pods->child, *next; pod; pod = next) {
         next = pod->next;
         bool matches = selector_matches(selector, json_get(pod, "metadata.labels"));
-        if (owner_of(pod) ? text_is(owner_of(pod), uid_of(controller)) : matches)
-            set_owner(cluster, pod, matches ? controller : NULL);
-        if (text_is(owner_of(pod), uid_of(controller)) && ++count > wanted)
+        if (model_owner(pod) ? text_is(model_owner(pod), model_uid(controller)) : matches)
+            model_set_owner(cluster, pod, matches ? controller : NULL);
+        if (text_is(model_owner(pod), model_uid(controller)) && ++count > wanted)
             cJSON_Delete(cJSON_DetachItemViaPointer(cluster->pods, pod));
     }
     for (; count < wanted; count++)
-        add_pod(cluster, controller);
+        model_add_pod(cluster, controller);
     json_set(controller, "status.replicas", cJSON_CreateNumber(wanted));
     json_set(controller, "status.observedGeneration",
              cJSON_Duplicate(json_get(controller, "metadata.generation"), true));
 }
 
-/* A pod is ready a second after it was made, unless its image is `bad`. */
-static void settle(struct cluster *cluster)
+void model_settle(struct cluster *cluster)
 {
     int available = 0;
     JSON_EACH (controller, cluster->controllers)
         sync_controller(cluster, controller);
     JSON_EACH (pod, cluster->pods) {
         millis ready = json_time(pod, "metadata.creationTimestamp") + SECOND;
-        if (ready > cluster->now || text_is(image_of(pod), "bad"))
+        if (ready > cluster->now || text_is(model_image(pod), "bad"))
             continue;
         available++;
         if (!json_get(pod, "status"))
@@ -169,7 +145,7 @@ static int patch_object(struct cluster *cluster, cJSON *list, cJSON *object, con
     return 200;
 }
 
-static cJSON *find(const cJSON *list, const char *name)
+cJSON *model_find(const cJSON *list, const char *name)
 {
     JSON_EACH (object, list)
         if (text_is(json_string(object, "metadata.name"), name))
@@ -182,21 +158,21 @@ static int serve_write(struct cluster *cluster, const struct request *request)
     cJSON *list = strstr(request->path, "/pods") ? cluster->pods : cluster->controllers;
     const cJSON *body = json_read(&cluster->arena, request->body);
     if (text_is(request->method, "POST")) {
-        if (find(list, json_string(body, "metadata.name")))
+        if (model_find(list, json_string(body, "metadata.name")))
             return 409;
         admit(cluster, list, cJSON_Duplicate(body, true));
         return 201;
     }
-    cJSON *object = find(list, strrchr(request->path, '/') + 1);
+    cJSON *object = model_find(list, strrchr(request->path, '/') + 1);
     if (!object)
         return 404;
     if (text_is(request->method, "PATCH"))
         return patch_object(cluster, list, object, body);
-    assert_string_equal(json_string(body, "preconditions.uid"), uid_of(object));
+    assert_string_equal(json_string(body, "preconditions.uid"), model_uid(object));
     JSON_EACH (pod, cluster->pods) {
-        if (text_is(owner_of(pod), uid_of(object))) {
+        if (text_is(model_owner(pod), model_uid(object))) {
             assert_string_equal(json_string(body, "propagationPolicy"), "Orphan");
-            set_owner(cluster, pod, NULL);
+            model_set_owner(cluster, pod, NULL);
         }
     }
     cJSON_Delete(cJSON_DetachItemViaPointer(list, object));
@@ -223,8 +199,7 @@ static struct reply serve(struct cluster *cluster, const struct request *request
     return reply;
 }
 
-/* False if it was stopped, after that many requests. */
-static bool run(struct cluster *cluster, struct update_request request, int most_requests)
+bool model_run(struct cluster *cluster, struct update_request request, int most_requests)
 {
     request.namespace = "shop";
     request.name = "web";
@@ -246,7 +221,7 @@ static bool run(struct cluster *cluster, struct update_request request, int most
             cluster->now = MAX(cluster->now, effect.until);
         if (effect.type == EFFECT_SLEEP ||
             (effect.type == EFFECT_REQUEST && effect.request.body && !cluster->lagging))
-            settle(cluster);
+            model_settle(cluster);
     }
     if (effect.type == EFFECT_DONE)
         cluster->result = *effect.result;
@@ -254,7 +229,7 @@ static bool run(struct cluster *cluster, struct update_request request, int most
     return effect.type == EFFECT_DONE;
 }
 
-static struct cluster cluster_new(bool lagging)
+struct cluster model_new(bool lagging)
 {
     struct cluster cluster = { cJSON_CreateArray(), cJSON_CreateArray(), .now = START - MINUTE,
                                .lagging = lagging };
@@ -263,19 +238,17 @@ static struct cluster cluster_new(bool lagging)
               "{'metadata':{'name':'web'},'spec':{'replicas':3,'selector':{'app':'web','v':'1'},"
               "'template':{'metadata':{'labels':{'app':'web','v':'1'}},"
               "'spec':{'containers':[{'name':'app','image':'v1'}]}}}}"));
-    settle(&cluster);
+    model_settle(&cluster);
     cluster.now = START;
     cluster.least_available = COUNT_OF_PODS;
-    settle(&cluster);
+    model_settle(&cluster);
     return cluster;
 }
 
-static void cluster_free(struct cluster *cluster)
+void model_free(struct cluster *cluster)
 {
     cJSON_Delete(cluster->controllers);
     cJSON_Delete(cluster->pods);
     arena_free(&cluster->arena);
     buf_free(&cluster->scales);
 }
-
-#endif
