@@ -29,6 +29,9 @@ void catalog_add_resource(const struct resource *resource)
 
 void catalog_add_controller(const struct controller *controller)
 {
+    for (size_t i = 0; i < controller_count; i++)
+        if (controllers[i] == controller)
+            return;
     if (controller_count == MOST_RESOURCES)
         abort();
     controllers[controller_count++] = controller;

@@ -1,6 +1,6 @@
 /*
  * Every resource that this program knows: the shared ones, and those that the kinds bring. It is
- * filled once, by kinds_install, before any store is made.
+ * filled by kinds_install, before any store is made.
  */
 #ifndef CORE_KUBE_CATALOG_H
 #define CORE_KUBE_CATALOG_H
@@ -28,7 +28,7 @@ struct controller {
     const char *helper_label;
 };
 
-/* Both keep the pointer. A resource that is already known keeps its place. */
+/* Both keep the pointer. One that is already known keeps its place. */
 void catalog_add_resource(const struct resource *resource);
 void catalog_add_controller(const struct controller *controller);
 

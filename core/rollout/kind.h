@@ -39,7 +39,7 @@ struct kind {
     const struct kind_action *actions; /* ends with an empty row */
 };
 
-/* Hands the kinds down to the rest of core. Call it once, first; the list ends with NULL. */
+/* Hands the kinds down to the rest of core. Call it first. The list ends with NULL, and is kept. */
 void kinds_install(const struct kind *const *kinds);
 const struct kind *const *kinds_installed(void);
 

@@ -117,7 +117,7 @@ def test_a_running_rollout_and_its_cancel(ns, config, rolltop):
 def test_a_failed_deployers_log_is_the_why_and_retry_runs_it_again(ns, config, rolltop):
     config.create(("Complete", 2), ("Failed", 1))
     config.add_failed_deployer(2)
-    wait_until(lambda: "FATAL" in json.dumps(config.look()["causes"]), "the deployer's log")
+    wait_until(lambda: "DATABASE_URL" in json.dumps(config.look()["causes"]), "the deployer's log")
     found = config.look()
     assert (found["state"], found["causes"][0]["code"]) == ("failed", "deployer-failed")
     assert "clean-up after the failure" in found["replicaSets"][0]["note"]

@@ -22,7 +22,9 @@ def test_a_crash_is_explained_with_its_log(ns, rolltop):
     ns.deployment("web", replicas=1)
     ns.set_image("web", "v2-crash")
     screen = rolltop.screen()
-    screen.wait_for(re.compile("▸deploy/web +✗ Failing"), "FATAL", "image v1 → v2-crash")
+    screen.wait_for(
+        re.compile("▸deploy/web +✗ Failing"), "DATABASE_URL is not set", "image v1 → v2-crash"
+    )
     screen.keys("l")
     screen.wait_for("Logs", "FATAL")
     screen.keys("Escape")

@@ -377,6 +377,22 @@ static void test_pickers(void **state)
     assert_string_equal(stage->context, "staging-2");
 }
 
+/* Kinds bring keys of their own, and the first row with a key would hide any other. */
+static void test_no_key_of_an_action_is_taken_twice(void **state)
+{
+    struct session *stage = *state;
+    stage->health.link = LINK_FILE;
+    stage->replay.position.end = MINUTE;
+    for (const struct binding *key = NULL;
+         (key = keymap_next(stage->screen, SCOPE_DASHBOARD, key));) {
+        for (size_t i = 0; i < COUNT(key->keys) && key->keys[i]; i++) {
+            const struct binding *found = keymap_find(stage->screen, key->keys[i]);
+            if (found != key && found->action)
+                fail_msg("%s hides another use of the key %s", found->action->name, found->label);
+        }
+    }
+}
+
 static void test_help_lists_every_key_of_the_dashboard(void **state)
 {
     struct session *stage = *state;
@@ -409,6 +425,7 @@ int main(void)
         IN_SHOP(test_quitting_is_called_off_by_a_new_plan),
         IN_SHOP(test_quitting_at_once_says_what_is_not_known),
         IN_SHOP(test_quitting_before_the_plan_says_that_nothing_changed),
+        IN_SHOP(test_no_key_of_an_action_is_taken_twice),
         IN_SHOP(test_a_dialog_keeps_its_target),
         IN_SHOP(test_keys_on_a_deleted_workload_say_so),
         IN_SHOP(test_what_cannot_work_is_dimmed_and_says_why),
