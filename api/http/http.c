@@ -181,7 +181,7 @@ static void on_deadline(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct http_call *call = timer->data;
     (void)loop, (void)events;
-    fail(call, false, "%s %s within %gs", call->sent_at ? "no whole reply from" : "cannot reach",
+    fail(call, false, "%s %s within %gs", call->sent_at ? "no complete reply from" : "cannot reach",
          call->http->connection->server, (double)call->handler.timeout / SECOND);
 }
 
@@ -246,7 +246,9 @@ static void redirect(struct http_call *call, const char *target)
         requeue(call);
         return;
     }
-    fail(call, true, "the server answered HTTP %d, a redirect to %s, which is not followed",
+    fail(call, true,
+         "the server answered HTTP %d, a redirect to %s. rolltop follows a redirect only for a "
+         "read, and only within the same server",
          call->reply.status,
          address_parse(target, &call->arena, &address) ? address.host : "a broken address");
 }

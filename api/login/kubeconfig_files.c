@@ -248,8 +248,10 @@ static bool read_pem(const char *file, const char *field, struct buf *bytes, str
 static bool decode_pem(const char *data, const char *field, struct buf *bytes, struct error *err)
 {
     if (text_is(data, "DATA+OMITTED") || text_is(data, "REDACTED"))
-        return error_set(err, ERR_CONNECT, "%s was left out; use `kubectl config view --raw`",
-                         field);
+        return error_set(
+            err, ERR_CONNECT,
+            "%s was left out of this file. Save the file again with `kubectl config view --raw`",
+            field);
     if (!encoding_from_base64(bytes, data, strlen(data)))
         return error_set(err, ERR_CONNECT, "%s is not base64", field);
     return is_pem(bytes, field, err);

@@ -119,10 +119,11 @@ static bool set_provider(const struct resolver *resolver, struct login *login)
         const char *plugin = text_is(name, "gcp")     ? "gke-gcloud-auth-plugin"
                              : text_is(name, "azure") ? "kubelogin"
                                                       : "a credential plugin";
-        return refuse(resolver, "auth-provider.name",
-                      arena_printf(resolver->arena,
-                                   "kubectl and rolltop have no auth-provider \"%s\"; use %s", name,
-                                   plugin));
+        return refuse(
+            resolver, "auth-provider.name",
+            arena_printf(resolver->arena,
+                         "neither kubectl nor rolltop supports the auth-provider \"%s\"; use %s",
+                         name, plugin));
     }
     if (login->token || login->token_file || login->username)
         return true;

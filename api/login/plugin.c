@@ -144,7 +144,7 @@ static const char *read_credential(struct plugin *plugin, struct plugin_result *
     result->key = text_or(json_string(reply, "status.clientKeyData"), NULL);
     result->expires = json_time(reply, "status.expirationTimestamp");
     if (!result->certificate != !result->key)
-        return "gave only one of a certificate and its key";
+        return "gave a certificate without its key, or a key without its certificate";
     return result->token || result->certificate ? NULL : "gave neither a token nor a certificate";
 }
 

@@ -46,7 +46,7 @@ static const char *why_empty(struct session *session)
         return arena_printf(words, "there are no workloads%s in %s", which,
                             session->replay ? "the file" : "any namespace");
     return arena_printf(words, "there are no workloads%s in namespace \"%s\"%s", which, namespace,
-                        presence == PRESENCE_UNKNOWN ? ", if it exists" : "");
+                        presence == PRESENCE_UNKNOWN ? ", or that namespace does not exist" : "");
 }
 
 static void read_feeds(struct session *session, struct health *health)

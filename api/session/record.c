@@ -111,15 +111,17 @@ struct recorder *recorder_open(struct session *session, const char *path, struct
 {
     struct redactor redactor = { 0 };
     if (!make_key(redactor.key)) {
-        error_set(err, ERR_FAILED, "no random key can be had to hide secrets with: %s",
+        error_set(err, ERR_FAILED, "cannot get the random key that hides secrets: %s",
                   strerror(errno));
         return NULL;
     }
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
     if (file < 0) {
-        error_set(err, ERR_USAGE, "%s: %s", path,
-                  errno == EEXIST ? "the file exists, and a recording never overwrites one"
-                                  : strerror(errno));
+        error_set(
+            err, ERR_USAGE, "%s: %s", path,
+            errno == EEXIST
+                ? "the file exists already, and rolltop never overwrites it. Choose another name"
+                : strerror(errno));
         return NULL;
     }
     struct recorder *recorder = xmalloc(sizeof *recorder);

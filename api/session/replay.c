@@ -162,8 +162,8 @@ static bool choose_moment(const struct replay *replay, const char *text, millis 
     }
     if (!*out)
         return error_set(err, ERR_USAGE,
-                         "--at \"%s\" is no time: give 14:02:30 (UTC), 2026-01-02T14:02:30Z, 90s "
-                         "from the start or -90s from the end",
+                         "--at \"%s\" is not a time. Give 14:02:30 (UTC), 2026-01-02T14:02:30Z, "
+                         "90s (from the start) or -90s (from the end)",
                          text);
     if (!replay->documents && (*out <= span->start - slack || *out >= span->end + SECOND))
         return error_set(err, ERR_USAGE,

@@ -134,6 +134,6 @@ bool watch_event_parse(struct span line, struct watch_event *out, struct error *
                                             : WATCH_PUT;
     bool known = out->type != WATCH_PUT || scan_is(type, "ADDED") || scan_is(type, "MODIFIED");
     if (!known || !out->object.at)
-        return error_set(err, ERR_FAILED, "the watch sent a line that is no event");
+        return error_set(err, ERR_FAILED, "the watch sent a line that is not an event");
     return true;
 }

@@ -181,7 +181,7 @@ static cJSON *read_alias(struct reader *reader, int depth)
     const struct anchor *anchor =
         map_get(&reader->anchors, (char *)reader->event.data.alias.anchor);
     if (!anchor)
-        refuse(reader, "this alias has no anchor that ends before it");
+        refuse(reader, "this alias needs an anchor that is complete above it");
     else if (depth + anchor->height > DOCUMENT_MAX_DEPTH)
         refuse_depth(reader);
     else if (charge(reader, anchor->bytes))

@@ -106,8 +106,8 @@ static bool parse_header(struct recording *out, const char *name, struct span li
         return error_set(err, ERR_USAGE, "%s:1: the recording's first line is damaged", name);
     if (version > RECORDING_VERSION)
         return error_set(err, ERR_USAGE,
-                         "%s is a recording in format %lld; this rolltop reads up to format %d, so "
-                         "use a newer one",
+                         "%s is a recording in format %lld. This rolltop reads up to format %d, so "
+                         "use a newer rolltop",
                          name, (long long)version, RECORDING_VERSION);
     out->context = json_string(header, "context");
     out->namespace = json_string(header, "namespace");
@@ -134,10 +134,10 @@ static const char *add_entry(struct recording *out, struct span line, struct are
     if (!json)
         return "this line is not JSON";
     if (!entry || at <= 0 || at > 300000 * DAY)
-        return "this entry lacks its \"entry\" or its time, \"at\"";
+        return "this line lacks the field \"entry\" or \"at\"";
     if ((text_is(entry, "put") || text_is(entry, "delete")) &&
         (!json_string(json, "object.metadata.name") || !json_string(json, "resource")))
-        return "this entry lacks its \"resource\" or its \"object\"";
+        return "this line lacks the field \"resource\" or \"object\"";
     out->unknown += !is_known(entry);
     /* The clock can step back when it is set by the server's. */
     out->end = out->count ? MAX(out->end, at) : at;
@@ -165,15 +165,14 @@ bool recording_parse(struct recording *out, const char *name, struct span text, 
     if (fault && !is_blank(text))
         return error_set(err, ERR_USAGE, "%s:%zu: %s", name, number, fault);
     if (fault)
-        out->notice = arena_printf(&out->arena,
-                                   "%s is cut short in line %zu; it is shown up to its last whole "
-                                   "entry, at %s",
-                                   name, number, chrono_time(out->end).text);
-    else if (out->unknown)
         out->notice = arena_printf(
             &out->arena,
-            "%s: passed over %zu line%s with an \"entry\" that this rolltop does not know", name,
-            out->unknown, text_plural((int64_t)out->unknown));
+            "%s is cut short in line %zu. It is shown up to its last complete entry, at %s", name,
+            number, chrono_time(out->end).text);
+    else if (out->unknown)
+        out->notice = arena_printf(
+            &out->arena, "%s: skipped %zu line%s with an \"entry\" that this rolltop does not know",
+            name, out->unknown, text_plural((int64_t)out->unknown));
     return true;
 }
 

@@ -105,10 +105,10 @@ def test_damaged_and_newer_recordings(rolltop):
     broken = ["```\n", *lines[:3], "{oops\n", *lines[3:], "```"]
     assert ":5: this line is not JSON" in run("".join(broken), 2).err
     later = run("".join(lines[:-1]) + '{"at":1,"entry":"later"}\n', 0)
-    assert later.out == whole.out and "passed over 1 line" in later.err
+    assert later.out == whole.out and "skipped 1 line" in later.err
     assert "format 2" in run("".join(lines).replace('"version":1', '"version":2', 1), 2).err
     assert "outside the recording" in run("".join(lines), 2, "--at=3h").err
-    assert "is no time" in run("".join(lines), 2, "--at=noon").err
+    assert "is not a time" in run("".join(lines), 2, "--at=noon").err
 
 
 @pytest.fixture

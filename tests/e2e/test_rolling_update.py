@@ -134,7 +134,10 @@ def test_a_bad_image_times_out_is_one_rollout_and_rolls_back(ns, rolltop):
     assert "shop/web:missing" in rolltop("diff", "rc/web").out
     assert "in a rolling update" in rolltop("scale", "rc/web", "--replicas=5", code=1).err
     assert "under way" in rolltop("rolling-update", "web", "--image=shop/web:v3", code=1).err
-    assert "name that one" in rolltop("rolling-update", "web-v2", "--rollback", code=1).err
+    assert (
+        "Run the command on the old controller"
+        in rolltop("rolling-update", "web-v2", "--rollback", code=1).err
+    )
     rolltop("rolling-update", "web", "--rollback")
     assert_alone(ns, "web", "v1")
     assert set(items(ns, "pods")) == before
@@ -197,14 +200,14 @@ def test_nothing_is_written_by_a_dry_run_a_mistake_or_a_read_only_session(ns, ro
     for words, args, text in [
         ("needs --image, -f", [], ""),
         ("not both", ["--image=a", "-f", "-"], NEXT),
-        ("neither --image nor -f", ["--image=a", "--rollback"], ""),
+        ("cannot be used with --image or -f", ["--image=a", "--rollback"], ""),
         ("cannot be empty", ["--image=a", "--deployment-label-key="], ""),
         ("cannot be a label key", ["--image=a", "--deployment-label-key=a b"], ""),
-        ("another name", ["web", "--image=a"], ""),
+        ("cannot be named web", ["web", "--image=a"], ""),
         ("app, proxy", ["--image=a"], ""),
         ("no container db", ["--image=a", "--container=db"], ""),
         ("Always", ["--image=a", "--image-pull-policy=always"], ""),
-        ("another name", ["-f", "-"], NEXT.replace("web-v2", "web")),
+        ("cannot be named web", ["-f", "-"], NEXT.replace("web-v2", "web")),
         ("holds 2 objects", ["-f", "-"], f"{NEXT}---\n{NEXT}"),
         ("holds 0 objects", ["-f", "-"], "# nothing\n"),
         ("kind is Pod", ["-f", "-"], NEXT.replace("ReplicationController", "Pod")),

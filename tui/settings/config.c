@@ -28,7 +28,7 @@ static bool check_setting(const cJSON *setting, struct error *err)
     }
     /* Passing over a misspelt read-only would leave production unlocked. */
     return error_set(err, ERR_USAGE,
-                     "unknown setting \"%s\"; there are theme, read-only and header", key);
+                     "unknown setting \"%s\". The settings are theme, read-only and header", key);
 }
 
 static bool check_contexts(const cJSON *contexts, struct error *err)

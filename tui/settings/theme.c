@@ -86,7 +86,9 @@ static bool parse_style(struct parser *parser, char *value, struct style *out)
         } else if (!parse_colour(parser, word, &out->front)) {
             return false;
         } else if (has_front) {
-            return error_set(parser->err, ERR_USAGE, "two colours; put \"on\" before a background");
+            return error_set(
+                parser->err, ERR_USAGE,
+                "this line has two text colours. Put \"on\" before the background colour");
         } else {
             has_front = true;
         }
@@ -209,7 +211,7 @@ static bool refuse_name(const char *name, const char *path, struct error *err)
         buf_separate(&names, ", ");
         buf_puts(&names, file->name);
     }
-    error_set(err, ERR_USAGE, "no theme \"%s\": there is no file %s, and those built in are %s",
+    error_set(err, ERR_USAGE, "no theme \"%s\": there is no file %s. The built-in themes are %s",
               name, text_or(path, "for it"), buf_text(&names));
     buf_free(&names);
     return false;

@@ -56,8 +56,10 @@ struct operation *cordon_new(const char *node, bool unschedulable)
     run->operation = (struct operation){ .step = cordon_step, .free = cordon_free };
     run->write = cordon_write(&run->arena, node, unschedulable);
     run->writer.write = &run->write;
-    run->change = unschedulable ? "Mark it unschedulable. Its pods stay, and no new ones come."
-                                : "Let new pods be scheduled on it.";
+    run->change =
+        unschedulable
+            ? "Mark the node unschedulable. Its pods stay, and no new pods are scheduled on it."
+            : "Let new pods be scheduled on the node.";
     run->plan = (struct plan){
         .title =
             arena_printf(&run->arena, "%s node/%s", unschedulable ? "Cordon" : "Uncordon", node),

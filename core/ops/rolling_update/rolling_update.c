@@ -57,8 +57,8 @@ static struct effect end(struct update_run *run, struct error result)
     run->result = result;
     if (result.code && (run->begun || run->shifted))
         error_set(&run->result, result.code == ERR_USAGE ? ERR_FAILED : result.code,
-                  "%s. Run it again to go on%s", result.message,
-                  run->request.rollback ? "" : ", or with --rollback to go back");
+                  "%s. To continue, run the same command again%s", result.message,
+                  run->request.rollback ? "" : ". To go back, run it with --rollback");
     return (struct effect){ EFFECT_DONE, .result = &run->result };
 }
 
@@ -229,7 +229,7 @@ static struct effect conclude(struct update_run *run, const cJSON *survivor)
     if (!adopted) {
         run->turn =
             (struct turn){ TURN_WAIT,
-                           arena_printf(&round->arena, "rc/%s to own its pods", run->survivor),
+                           arena_printf(&round->arena, "rc/%s to adopt its pods", run->survivor),
                            .done = -1 };
         return keep_waiting(run, NULL);
     }

@@ -72,10 +72,10 @@ static bool set_image(struct round *round, cJSON *draft)
     if (!container)
         return false;
     if (text_is(json_string(container, "image"), request->image) && !request->pull_policy)
-        return error_set(&round->outcome, ERR_NONE,
-                         "rc/%s already has the image %s; --image-pull-policy would replace its "
-                         "pods anyway",
-                         request->name, request->image);
+        return error_set(
+            &round->outcome, ERR_NONE,
+            "rc/%s already has the image %s. To replace its pods anyway, add --image-pull-policy",
+            request->name, request->image);
     json_set(container, "image", cJSON_CreateString(request->image));
     if (request->pull_policy)
         json_set(container, "imagePullPolicy", cJSON_CreateString(request->pull_policy));
@@ -109,7 +109,7 @@ static bool selectors_part(struct round *round, const cJSON *draft)
             return true;
     }
     return error_set(&round->outcome, ERR_USAGE,
-                     "the selector of %s must share a key with that of %s, with a different value",
+                     "the selectors of %s and %s must share a key, and give it different values",
                      update_name(draft), update_name(round->old));
 }
 

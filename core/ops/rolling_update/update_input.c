@@ -36,7 +36,7 @@ static bool check_names(const struct update_request *request, struct error *err)
         if (names[i] && !is_name(names[i], strlen(names[i])))
             return error_set(err, ERR_USAGE, "\"%s\" cannot be the name of a controller", names[i]);
     return !text_is(request->name, request->new_name) ||
-           error_set(err, ERR_USAGE, "the new controller needs another name than %s",
+           error_set(err, ERR_USAGE, "the new controller cannot be named %s, like the old one",
                      request->name);
 }
 
@@ -48,7 +48,7 @@ bool update_check(const struct update_request *request, bool has_file, struct er
     if (!is_label_key(request->key))
         return error_set(err, ERR_USAGE, "\"%s\" cannot be a label key", request->key);
     if (request->rollback && (image || has_file))
-        return error_set(err, ERR_USAGE, "--rollback takes neither --image nor -f");
+        return error_set(err, ERR_USAGE, "--rollback cannot be used with --image or -f");
     if (image && has_file)
         return error_set(err, ERR_USAGE, "give --image or -f, not both");
     if (!image && !has_file && !request->rollback)
@@ -56,7 +56,7 @@ bool update_check(const struct update_request *request, bool has_file, struct er
     if (image && (!*image || strpbrk(image, " \t\r\n")))
         return error_set(err, ERR_USAGE, "--image \"%s\" is not an image", image);
     if (!image && (request->container || policy))
-        return error_set(err, ERR_USAGE, "--container and --image-pull-policy go with --image");
+        return error_set(err, ERR_USAGE, "--container and --image-pull-policy need --image");
     if (policy && !text_is(policy, "Always") && !text_is(policy, "IfNotPresent") &&
         !text_is(policy, "Never"))
         return error_set(err, ERR_USAGE,
@@ -115,11 +115,11 @@ static bool check_manifest(const cJSON *object, const struct update_request *req
         return error_set(err, ERR_USAGE, "it names %s, but the command line names %s", name,
                          request->new_name);
     if (!text_is(namespace, request->namespace))
-        return error_set(err, ERR_USAGE, "its namespace is %s, but that of %s is %s", namespace,
-                         request->name, request->namespace);
+        return error_set(err, ERR_USAGE, "its namespace is %s, but %s is in namespace %s",
+                         namespace, request->name, request->namespace);
     if (replicas && (!cJSON_IsNumber(replicas) ||
                      replicas->valuedouble != json_count(object, "spec.replicas", 0)))
-        return error_set(err, ERR_USAGE, "spec.replicas is not a whole number from 0 up");
+        return error_set(err, ERR_USAGE, "spec.replicas must be a whole number, 0 or more");
     if (!json_first(json_get(object, "spec.template.spec.containers")))
         return error_set(err, ERR_USAGE, "it has no spec.template.spec.containers");
     return check_names(&(struct update_request){ .name = request->name, .new_name = name }, err) &&

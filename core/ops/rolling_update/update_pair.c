@@ -49,7 +49,8 @@ static bool check_old(struct round *round)
     JSON_EACH (other, round->controllers)
         if (other != round->next && text_is(mark_source_uid(old), uid_of(other)))
             return error_set(&round->outcome, ERR_FAILED,
-                             "rc/%s is the new half of an update of rc/%s; name that one",
+                             "rc/%s is the new controller in an update of rc/%s. Run the command "
+                             "on the old controller",
                              request->name, update_name(other));
     return true;
 }
@@ -60,8 +61,8 @@ static bool pair_for_rollback(struct round *round)
     const char *name = round->request->name;
     if (!old || json_annotation(old, MARK_RENAME))
         return error_set(&round->outcome, ERR_FAILED,
-                         "every pod of rc/%s was replaced already; run the update again to finish "
-                         "it, then update to the earlier image",
+                         "every pod of rc/%s was replaced already, so it is too late to roll back. "
+                         "Run the update again to finish it. Then update to the earlier image",
                          name);
     int count = json_count(old, "spec.replicas", 1);
     round->desired = mark_count(old, MARK_DESIRED, count);
@@ -86,7 +87,7 @@ static bool pair_for_update(struct round *round)
     return update_draft(round) &&
            (!named(round, update_name(round->draft)) ||
             error_set(&round->outcome, ERR_FAILED,
-                      "rc/%s exists already, and is no part of an update of rc/%s",
+                      "rc/%s exists already, and is not part of an update of rc/%s",
                       update_name(round->draft), round->request->name));
 }
 
@@ -153,11 +154,12 @@ static const char *template_text(struct round *round, const cJSON *controller)
 static void plan_pace(struct round *round, struct plan *plan, const cJSON *from, const cJSON *to)
 {
     millis period = round->request->period;
-    CHANGE("Move from rc/%s (%d) to rc/%s (%d of %d), one pod at a time.", update_name(from),
-           json_count(from, "spec.replicas", 1), update_name(to),
-           json_count(to, "spec.replicas", 1), round->desired);
+    CHANGE(
+        "Replace the pods of rc/%s (%d now) with pods of rc/%s (%d of %d so far), one at a time.",
+        update_name(from), json_count(from, "spec.replicas", 1), update_name(to),
+        json_count(to, "spec.replicas", 1), round->desired);
     if (period >= SECOND)
-        CHANGE("Each must stay available for %s before the pod that it replaces goes.",
+        CHANGE("Each new pod must be available for %s before an old pod is removed.",
                chrono_age(period).text);
     /* A file lacks the server's defaults, which would all show as removed. */
     if (to == round->draft && round->request->manifest)
@@ -171,7 +173,7 @@ static void plan_forward(struct round *round, struct plan *plan)
     const struct update_request *request = round->request;
     const cJSON *next = round->next ? round->next : round->draft;
     if (!round->old || json_annotation(round->old, MARK_RENAME)) {
-        CHANGE("Every pod is replaced; finish %s.",
+        CHANGE("Every pod is replaced already. Finish %s.",
                round->old ? "the rename" : "by removing the annotations");
         return;
     }
@@ -185,7 +187,7 @@ static void plan_forward(struct round *round, struct plan *plan)
     else
         CHANGE("Delete rc/%s.", request->name);
     if (!round->desired && json_count(round->old, "spec.replicas", 1))
-        WARN("The new controller wants no pods: nothing will be left to serve.");
+        WARN("The new controller has 0 replicas. No pod will be left to serve requests.");
 }
 
 struct plan update_plan(struct round *round)
@@ -201,7 +203,7 @@ struct plan update_plan(struct round *round)
         plan_pace(round, plan, round->next, round->old);
         CHANGE("Delete rc/%s.", update_name(round->next));
     } else {
-        CHANGE("Remove what an earlier update left on rc/%s.", request->name);
+        CHANGE("Remove the annotations that an earlier update left on rc/%s.", request->name);
     }
     return made;
 }

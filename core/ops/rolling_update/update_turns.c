@@ -164,7 +164,7 @@ static struct turn sweep(struct round *round, const char *key)
             (owner_of(pod) ? living_pod_of(pod, old.json) : made_by_it))
             return send_delete(
                 round, RES_PODS, pod, "Background",
-                WORDS("Deleted pod %s, which the new selector left behind", update_name(pod)));
+                WORDS("Deleted pod %s, which does not match the new selector", update_name(pod)));
     }
     struct patch patch = planner_guard(old.json);
     if (round->request->rollback && !round->next)
@@ -278,17 +278,17 @@ static struct turn finish_rename(struct round *round)
     struct half old = count_half(round, round->old);
     const char *next = update_name(round->next);
     if (going(round->next))
-        return wait_for(WORDS("rc/%s to let go of its pods", next));
+        return wait_for(WORDS("rc/%s to release its pods", next));
     if (!old.observed)
         return wait_for_controller(round, &old);
     if (round->next)
         return send_delete(round, RES_REPLICATION_CONTROLLERS, round->next, "Orphan",
-                           WORDS("Deleted rc/%s, leaving its pods", next));
+                           WORDS("Deleted rc/%s, and kept its pods", next));
     struct patch patch = planner_guard(old.json);
     patch_set_key(&patch, "/spec/selector", MARK_RENAME, NULL);
     patch_set_key(&patch, "/spec/template/metadata/labels", MARK_RENAME, NULL);
     patch_set(&patch, "/spec/replicas", cJSON_CreateNumber(round->desired));
-    return unmark(round, old.json, &patch, WORDS("rc/%s takes the pods over", old.name));
+    return unmark(round, old.json, &patch, WORDS("rc/%s adopts the pods", old.name));
 }
 
 const cJSON *update_target(const struct round *round)

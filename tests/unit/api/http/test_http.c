@@ -276,9 +276,9 @@ static void test_redirects_never_leave_the_server(void **state)
     assert_string_equal(rig.reply.body, "hi");
     assert_true(text_contains(rig.requests.data, "GET /new "));
     exchange(&rig, "POST", 0);
-    expect_failure(&rig, "not followed", false, true);
+    expect_failure(&rig, "follows a redirect only for a read", false, true);
     exchange(&rig, "GET", 0);
-    expect_failure(&rig, "a redirect to other.test, which", false, true);
+    expect_failure(&rig, "a redirect to other.test. rolltop follows", false, true);
     rig_close(&rig);
 }
 

@@ -200,7 +200,8 @@ static void test_plugin_failures(void **state)
         { "echo SECRET", "printed something that is not JSON" },
         { "echo '{\"apiVersion\":\"v1\"}'", "did not print an ExecCredential of " V1 },
         { ANSWER(""), "gave neither a token nor a certificate" },
-        { ANSWER("\"clientKeyData\":\"SECRET\""), "gave only one of a certificate and its key" },
+        { ANSWER("\"clientKeyData\":\"SECRET\""),
+          "gave a certificate without its key, or a key without its certificate" },
         { "exec yes", "printed more than the limit of 1 MiB" },
     };
     (void)state;
