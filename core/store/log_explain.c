@@ -31,7 +31,8 @@ struct finding {
     const char *text;
     const char *context; /* what it made fail, or NULL */
     enum rank rank;
-    bool final; /* only a logger's lines after it are signs of life */
+    bool final;   /* only a logger's lines after it are signs of life */
+    bool guessed; /* it has no level, and only its words suggest a failure */
     int second, life;
     int chatter; /* ordinary lines after it that have a level */
 };
@@ -39,7 +40,8 @@ struct finding {
 struct reading {
     struct arena *arena;
     struct finding best;
-    const char *last; /* the last message that is not part of a stack trace */
+    struct finding thrown; /* the last crash, until its frames begin */
+    const char *last;      /* the last message that is not part of a stack trace */
     int second;
     bool in_usage, working, nested;
 };
@@ -55,15 +57,17 @@ static const char *lower_case(struct arena *arena, const char *text)
 static bool tells_of_failure(const char *lower)
 {
     return !LOG_MATCHES(lower, "*[ =:]0 error*", "*no error*", "*[ =:]0 fail*", "*errors[=:]0*") &&
-           LOG_MATCHES(lower, "*error*", "*fail*", "*fatal*", "*cannot *", "*can't *",
-                       "*could not *", "*couldn't *", "*unable to *", "*not found*", "*no such *",
-                       "*denied*", "*refused*", "*invalid *", "*missing*", "*unknown *",
-                       "*unrecognized *", "*unexpected *", "*unbound variable*", "*not set*",
-                       "*is required*", "*must *", "*timed out*", "*deadline exceeded*",
-                       "*expired*", "*already in use*", "*not permitted*", "*does not exist*",
-                       "*no space left*", "*read-only file system*", "*out of memory*",
-                       "*segmentation fault*", "*illegal *", "*corrupt*", "*double free*",
-                       "*smashing detected*", "*undefined *", "*bad *", "*not defined*");
+           LOG_MATCHES(
+               lower, "*error*", "*fail*", "*fatal*", "*cannot *", "*can't *", "*could not *",
+               "*couldn't *", "*unable to *", "*not found*", "*no such *", "*denied*", "*refused*",
+               "*invalid *", "*missing*", "*unknown *", "*unrecognized *", "*unexpected *",
+               "*unbound variable*", "*not set*", "*is required*", "*must *", "*timed out*",
+               "*deadline exceeded*", "*expired*", "*already in use*", "*not permitted*",
+               "*does not exist*", "*no space left*", "*read-only file system*", "*out of memory*",
+               "*segmentation fault*", "*illegal *", "*corrupt*", "*double free*",
+               "*smashing detected*", "*undefined *", "*bad *", "*not defined*", "*exception*",
+               "*is empty*", "*not configured*", "*unsupported*", "*not supported*", "*mismatch*",
+               "*forbidden*", "*unauthorized*", "*unreachable*", "*too many *");
 }
 
 /* What a supervisor, a package manager or the program itself says after the real error. */
@@ -94,7 +98,7 @@ static bool is_advice(const char *lower)
                        "hint: *", "detail: *", "note: *", "help: *", "did you mean*", "to fix *",
                        "is the server running*", "(background on this error*", "http*://*",
                        "learn more*", "to install *", "make sure *", "you can *", "check *",
-                       "crash dump is being written*", "+ *", "++ *");
+                       "crash dump is being written*", "(use `node *", "+ *", "++ *");
 }
 
 static bool is_shutdown(const char *lower)
@@ -125,7 +129,7 @@ static void consider(struct reading *reading, const char *text, enum rank rank, 
     bool moved_on = best->life || long_after(best, reading->second);
     reading->working = false;
     if (rank >= best->rank || (rank > RANK_WARNING && moved_on))
-        *best = (struct finding){ text, NULL, rank, final, reading->second, 0, 0 };
+        *best = (struct finding){ text, .rank = rank, .final = final, .second = reading->second };
 }
 
 /* Without the type of an exception. */
@@ -157,9 +161,11 @@ static void take_crash(struct reading *reading, const struct log_crash *crash)
         best->final = crash->final;
         best->life = 0;
     } else {
-        bool vague = is_vague(lower_case(reading->arena, crash->text)) && !crash->final;
+        bool vague = crash->aftermath ||
+                     (is_vague(lower_case(reading->arena, crash->text)) && !crash->final);
         consider(reading, crash->text, vague ? RANK_VAGUE : RANK_CRASH, crash->final);
     }
+    reading->thrown = *best;
 }
 
 static void take_ordinary(struct reading *reading, const struct log_line *line, const char *lower)
@@ -170,7 +176,8 @@ static void take_ordinary(struct reading *reading, const struct log_line *line, 
     reading->working = is_working(lower);
     best->life += reading->working ? LIFE_WORKING : 1;
     /* A program that logs on, and then writes past its logger, is saying why it exits. */
-    bool last_words = !line->level && best->chatter >= 2;
+    bool last_words = !line->level && (best->chatter >= 2 || best->rank == RANK_WARNING ||
+                                       (best->guessed && line->record));
     best->chatter += line->level != LOG_NO_LEVEL;
     if (last_words || best->life >= LIFE_ENOUGH || long_after(best, line->second))
         *best = (struct finding){ 0 };
@@ -183,7 +190,8 @@ static enum rank rank_of(const struct log_line *line, const char *lower)
         return RANK_NONE;
     if (is_vague(lower))
         return RANK_VAGUE;
-    if (line->level == LOG_WARNING || LOG_MATCHES(lower, "*warning: *"))
+    if (line->level == LOG_WARNING ||
+        (!error && LOG_MATCHES(lower, "*warning: *", "*ignoring*", "*continuing*", "*skipping*")))
         return RANK_WARNING;
     return line->level == LOG_FATAL ? RANK_CRASH : RANK_ERROR;
 }
@@ -193,7 +201,7 @@ static struct finding read_log(struct arena *arena, const char *log, bool nested
 /* A record whose message is on the next line, as .NET's are, or that announces a list. */
 static const char *message_of(struct arena *arena, const struct log_line *line)
 {
-    bool continued = line[1].indented && !line[1].record && !text_starts(line[1].whole, "at ");
+    bool continued = line[1].indented && !line[1].record && !log_is_call(line + 1);
     if (continued && (!*line->message || LOG_MATCHES(line->whole, "[a-z][a-z][a-z][a-z]: *\\[*]")))
         return line[1].whole;
     if (line->level >= LOG_ERROR && text_ends(line->message, ":") && !line[1].record &&
@@ -220,6 +228,8 @@ static void take_message(struct reading *reading, const struct log_line *line)
         take_ordinary(reading, line, lower);
     else if (line->record || !reading->best.final)
         consider(reading, text, rank, false);
+    if (reading->best.text == text)
+        reading->best.guessed = !line->level;
 }
 
 static void take_line(struct reading *reading, const struct log_line *line)
@@ -227,6 +237,11 @@ static void take_line(struct reading *reading, const struct log_line *line)
     struct log_crash crash;
     if (line->record && !line->indented)
         reading->second = line->second;
+    /* Whatever lies between an exception and its first frame is the rest of its message. */
+    if (reading->thrown.rank && log_is_call(line))
+        reading->best = reading->thrown;
+    if (line->second >= 0 || log_is_call(line))
+        reading->thrown.rank = RANK_NONE;
     if (line->trace && line->level != LOG_INFO && !reading->nested) {
         struct finding inner = read_log(reading->arena, line->trace, true);
         if (inner.rank == RANK_CRASH) {

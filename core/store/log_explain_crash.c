@@ -25,7 +25,7 @@ static const char *joined(struct arena *arena, const char *type, const char *mes
     return !*message ? type : !*type ? message : arena_printf(arena, "%s: %s", type, message);
 }
 
-static bool is_call(const struct log_line *line)
+bool log_is_call(const struct log_line *line)
 {
     return line->indented && text_starts(line->whole, "at ");
 }
@@ -35,12 +35,12 @@ bool log_is_frame(const struct log_line *line)
     if (line->indented)
         return true;
     return !line->record &&
-           (LOG_MATCHES(line->whole, "goroutine [0-9]*:", "\\[signal *", "#[0-9]* *", "[]})^]*",
-                        "Traceback (most recent call last):", "Stack trace:", "stack backtrace:",
-                        "stack traceback:", "runtime stack:", "Require stack:", "- /*",
-                        "The above exception was *", "During handling of the above *",
-                        "Node.js v[0-9]*", "...* frames elided...", "*.go:[0-9]* +0x*",
-                        "r[0-9a-z]* 0x*", "[cfg]s 0x*") ||
+           (LOG_MATCHES(
+                line->whole, "goroutine [0-9]*:", "\\[signal *", "#[0-9]* *", "[]})^]*",
+                "Traceback (most recent call last):", "Exception ignored *", "Stack trace:",
+                "stack backtrace:", "stack traceback:", "runtime stack:", "Require stack:", "- /*",
+                "The above exception was *", "During handling of the above *", "Node.js v[0-9]*",
+                "...* frames elided...", "*.go:[0-9]* +0x*", "r[0-9a-z]* 0x*", "[cfg]s 0x*") ||
             (line[1].indented && LOG_MATCHES(line[1].whole, "*.go:[0-9]*", "*.s:[0-9]*") &&
              LOG_MATCHES(line->whole, "*)", "created by *", "*.*")) ||
             /* Node quotes the line that threw, above a caret. */
@@ -68,10 +68,10 @@ static const char *exception(struct arena *arena, const struct log_line *line, c
     /* Some messages only announce the lines below them. */
     bool announces =
         (!*message && *rest) || LOG_MATCHES(message, "*:", "* validation error* for *");
-    if (announces && !line[1].record && *line[1].whole && !is_call(line + 1)) {
+    if (announces && !line[1].record && *line[1].whole && !log_is_call(line + 1)) {
         message = text_ends(message, ":") ? arena_printf(arena, "%s %s", message, line[1].whole)
                                           : line[1].whole;
-        if (!line[1].indented && line[2].indented && !is_call(line + 2))
+        if (!line[1].indented && line[2].indented && !log_is_call(line + 2))
             message = joined(arena, message, before(arena, line[2].whole, " [type="));
     }
     /* An errno says again what the words after it say. */
@@ -84,7 +84,10 @@ static bool read_go(struct arena *arena, const struct log_line *line, struct log
 {
     if (line->indented || !LOG_MATCHES(line->whole, "panic: *", "fatal error: *", "SIG[A-Z]*: *"))
         return false;
-    crash->text = before(arena, line->whole, " [recovered");
+    const char *text = line->whole;
+    if (text_ends(text, ":") && line[1].indented)
+        text = arena_printf(arena, "%s %s", text, line[1].whole);
+    crash->text = before(arena, text, " [recovered");
     return crash->final = true;
 }
 
@@ -97,6 +100,7 @@ static bool read_rust(struct arena *arena, const struct log_line *line, struct l
         text = *place == '\'' ? before(arena, place + 1, "', ") : text_or(line[1].whole, place);
         crash->text = joined(arena, "panic", text_or(after(text, "on an `Err` value: "), text));
         crash->final = true;
+        crash->aftermath = LOG_MATCHES(text, "*Any { .. }*", "*PoisonError*", "*JoinError*");
     } else if (LOG_MATCHES(text, "Error: Os { *message: \"*")) {
         crash->text = before(arena, after(text, "message: \""), "\" }");
     } else if (text_is(line[-1].whole, "Caused by:") && line->indented) {
@@ -125,6 +129,7 @@ static bool read_python(struct arena *arena, const struct log_line *line, struct
     if (!frames)
         return false;
     crash->text = exception(arena, line, line->whole, true);
+    crash->aftermath = text_starts(top[-1].whole, "Exception ignored ");
     if (LOG_MATCHES(top[-1].whole, "The above exception was *", "During handling of the above *"))
         crash->link = LOG_EFFECT;
     return crash->text;
@@ -241,8 +246,9 @@ static bool read_exception(struct arena *arena, const struct log_line *line,
             return !(line->indented && *line->whole == 'C');
         }
     }
-    bool thrown = is_call(line + 1) && !is_call(line);
-    if (line->indented && !thrown)
+    bool thrown = log_is_call(line + 1) && !log_is_call(line);
+    bool introduced = !line[-1].indented && text_starts(line->whole, "java.");
+    if (line->indented && !thrown && !introduced)
         return false;
     crash->text = exception(arena, line, thrown && line->second < 0 ? line->whole : line->message,
                             thrown && line->second < 0);

@@ -31,7 +31,8 @@ enum log_link { LOG_UNLINKED, LOG_CAUSE, LOG_EFFECT };
 struct log_crash {
     const char *text;
     enum log_link link;
-    bool final; /* the runtime prints this only as it ends the process */
+    bool aftermath; /* it follows from an earlier crash, or from the way out */
+    bool final;     /* the runtime prints this only as it ends the process */
 };
 
 /* log_explain_line.c */
@@ -51,6 +52,8 @@ void log_read_trailing_fields(struct arena *arena, struct log_line *line);
 
 /* log_explain_crash.c. Both look at the neighbours of `line`. */
 bool log_read_crash(struct arena *arena, const struct log_line *line, struct log_crash *crash);
+/* A frame of the JVM, .NET or Node: "at ...". */
+bool log_is_call(const struct log_line *line);
 /* A stack frame, or another part of a crash report that explains nothing by itself. */
 bool log_is_frame(const struct log_line *line);
 

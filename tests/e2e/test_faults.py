@@ -187,7 +187,7 @@ def test_the_documented_roles_are_enough(ns, rolltop):
     ns.deployment(replicas=4)
     ns.set_image("web", "v2-crash")
     rolltop.env["KUBECONFIG"] = str(ns.bind("viewer", rules))
-    wait_until(lambda: "FATAL" in rolltop("status").out, "the log line")
+    wait_until(lambda: "DATABASE_URL is not set" in rolltop("status").out, "the log line")
     assert rolltop("status").err == ""
     rolltop("abort", "web")
     assert "cannot be read" not in rolltop("scale", "web", "--replicas=1").out

@@ -33,7 +33,7 @@ def test_a_recording_replays_what_was_seen_and_holds_no_secret(ns, lab, rolltop,
     ns.kubectl("annotate", "deploy/web", f"kubernetes.io/change-cause=set env MODE={secrets[1]}")
     ns.rolled_out()
     ns.set_image("web", "v2-crash")
-    wait_until(lambda: "FATAL" in path.read_text(), "the log line in the recording")
+    wait_until(lambda: "DATABASE_URL is not set" in path.read_text(), "the log line in the recording")
     recorder.signal(signal.SIGINT)
     recorder.wait()
 
@@ -42,7 +42,7 @@ def test_a_recording_replays_what_was_seen_and_holds_no_secret(ns, lab, rolltop,
     offline = {"env": {"KUBECONFIG": None}}
     (end,) = workloads(rolltop, "--from", path, **offline)
     assert (end["state"], end["revision"], end["stableRevision"]) == ("failing", 3, 2)
-    assert "FATAL DATABASE_URL" in end["causes"][0]["message"]
+    assert "DATABASE_URL is not set" in end["causes"][0]["message"]
     (start,) = workloads(rolltop, "--from", path, "--at", "0s", **offline)
     assert (start["state"], start["revision"]) == ("healthy", 1)
     diff = rolltop("diff", "web", "1", "2", "--from", path).out
