@@ -34,7 +34,7 @@ PACKAGE_FLAGS := $(filter -I%,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/nul
 LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lev -lm
 BASE := -std=c11 -D_XOPEN_SOURCE=700 -I. $(patsubst -I%,-isystem %,$(PACKAGE_FLAGS)) \
 	-Wall -Wextra $(CPPFLAGS)
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -Og -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 find = $(sort $(shell find $(wildcard $1) -name '$2'))
 SOURCES := $(call find,core api tui,*.c)
@@ -167,6 +167,9 @@ deb:
 
 build/asan/%.o: %.c build/notes/flags
 	$(call compile,$(CC) $(BASE) -Werror $(SANITIZE))
+
+# The tests' own code compiles much faster without optimisation, and little time is spent in it.
+build/asan/tests/%.o: SANITIZE += -O0
 
 build/asan/librolltop.a: $(call objects,asan,$(SUPPORT) $(LIBRARY)) build/notes/sources
 	$(archive)
