@@ -82,14 +82,14 @@ static bool is_vague(const char *lower)
             !strchr(lower, ':')) ||
            LOG_MATCHES(lower, "npm err*", "*elifecycle*", "*command failed*", "*exit status [0-9]",
                        "*exit status [0-9]?", "*exit code*", "*exited with *", "make*: \\*\\*\\* *",
-                       "*worker failed to boot*", "shutting down: master", "haltserver*",
-                       "*exiting", "*exiting[.!]", "*exiting...", "*will exit.", "aborting",
-                       "aborted*", "*(core dumped)*", "*could not create the java virtual machine*",
-                       "*compilation aborted*", "*context canceled", "*server closed",
-                       "kernel pid terminated*", "{\"kernel pid terminated*",
-                       "*terminating in do_boot*", "*configuration file * test failed",
-                       "*giving up", "giving up after *[!:]", "*failed to start",
-                       "*failed to start.", "*failed to load command*");
+                       "*worker failed to boot*", "shutting down: master",
+                       "reason: app failed to load.", "haltserver*", "*exiting", "*exiting[.!]",
+                       "*exiting...", "*will exit.", "aborting", "aborted*", "*(core dumped)*",
+                       "*could not create the java virtual machine*", "*compilation aborted*",
+                       "*context canceled", "*server closed", "kernel pid terminated*",
+                       "{\"kernel pid terminated*", "*terminating in do_boot*",
+                       "*configuration file * test failed", "*giving up", "giving up after *[!:]",
+                       "*failed to start", "*failed to start.", "*failed to load command*");
 }
 
 static bool is_advice(const char *lower)
@@ -315,6 +315,7 @@ void log_explain(struct buf *out, const char *log)
     const char *gist = words_of(finding.text);
     gist = arena_strndup(&arena, gist, MIN(strlen(gist), CONTEXT_BYTES / 2));
     bool repeats = strstr(context, gist) && strlen(context) < strlen(finding.text) + 10;
+    repeats |= LOG_MATCHES(context, "*.*Exception: *"); /* a wrapper with no words of its own */
     if (*context && !strstr(finding.text, context) && !repeats)
         buf_printf(out, " (%s)", context);
     arena_free(&arena);

@@ -88,6 +88,8 @@ static bool read_go(struct arena *arena, const struct log_line *line, struct log
     if (text_ends(text, ":") && line[1].indented)
         text = arena_printf(arena, "%s %s", text, line[1].whole);
     crash->text = before(arena, text, " [recovered");
+    /* A value that is no error prints as a bare pointer, as when logrus panics after logging. */
+    crash->aftermath = LOG_MATCHES(text, "panic: (*) 0x*");
     return crash->final = true;
 }
 

@@ -46,6 +46,7 @@ static void test_what_each_runtime_prints(void **state)
         { "go-klog", "Leader election lost: leases is forbidden" },
         { "go-klog-fatal", "webhook certificate is for another name" },
         { "go-logrus", "storage check: bucket shop-img is gone" },
+        { "go-logrus-panic", "two primaries" },
         { "go-logrus-text", "shard is owned by web-2" },
         { "go-map", "fatal error: concurrent map writes" },
         { "go-nil", "panic: runtime error: invalid memory address or nil pointer dereference" },
@@ -121,6 +122,7 @@ static void test_what_each_runtime_prints(void **state)
         { "python-chain", "ConnectionRefusedError: Connection refused (no database)" },
         { "python-group", "PermissionError: queue orders is not ours" },
         { "python-gunicorn", "ModuleNotFoundError: No module named 'flask_cors'" },
+        { "python-gunicorn-app", "Failed to find attribute 'app' in 'web'." },
         { "python-ignored", "ValueError: pool size is 0" },
         { "python-json", "JSONDecodeError: Expecting property name enclosed in double quotes: line "
                          "1 column 2 (char 1)" },
