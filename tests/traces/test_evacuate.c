@@ -167,7 +167,7 @@ static void each_answer_to_an_eviction_is_waited_out_or_not(void **state)
         const char *why;
         int status;
         const char *body;
-        size_t sends;
+        int sends;
         enum error_code code;
         const char *ending;
     } cases[] = {
@@ -192,11 +192,11 @@ static void each_answer_to_an_eviction_is_waited_out_or_not(void **state)
         const struct exchange round[] = { LOOK(POD("db-0", "u1")),
                                           EVICT("db-0", cases[i].status, cases[i].body) };
         struct exchange script[70] = { round[0], round[1] };
-        for (size_t at = 0; at < COUNT(round) * cases[i].sends; at++)
+        for (size_t at = 0; at < COUNT(round) * (size_t)cases[i].sends; at++)
             script[2 + at] = round[at % COUNT(round)];
         struct outcome outcome = play_in(
             around, (struct evacuation_request){ .poll = 6 * SECOND, .timeout = 2 * MINUTE },
-            script, 2 + COUNT(round) * cases[i].sends);
+            script, 2 + COUNT(round) * (size_t)cases[i].sends);
         if (outcome.result.code != cases[i].code ||
             !text_ends(outcome.result.message, cases[i].ending))
             fail_msg("%s: got %d, %s", cases[i].why, outcome.result.code, outcome.result.message);

@@ -25,7 +25,7 @@
 #define EVENT(type, object) "{'type':'" type "','object':" object "}\n"
 #define WATCH(events, ms)                                                                          \
     {                                                                                              \
-        200, .body = events, .lasts = (ms)                                                         \
+        200, .body = (events), .lasts = (ms)                                                       \
     }
 #define STATUS(code)                                                                               \
     {                                                                                              \
@@ -229,7 +229,7 @@ struct scenario {
     const char *why;
     struct feed_setup setup; /* pods, unless it names another resource */
     struct answer script[8]; /* the last answer is repeated */
-    int seconds;
+    millis seconds;
     const char *want;
     size_t objects;
     enum error_code code; /* of its last failure */
