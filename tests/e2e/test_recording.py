@@ -33,7 +33,9 @@ def test_a_recording_replays_what_was_seen_and_holds_no_secret(ns, lab, rolltop,
     ns.kubectl("annotate", "deploy/web", f"kubernetes.io/change-cause=set env MODE={secrets[1]}")
     ns.rolled_out()
     ns.set_image("web", "v2-crash")
-    wait_until(lambda: "DATABASE_URL is not set" in path.read_text(), "the log line in the recording")
+    wait_until(
+        lambda: "DATABASE_URL is not set" in path.read_text(), "the log line in the recording"
+    )
     recorder.signal(signal.SIGINT)
     recorder.wait()
 
