@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+LINK_ERRORS = (OSError, ValueError, http.client.HTTPException)
 
 
 class Kube:
