@@ -51,7 +51,7 @@ ALL_C := $(SOURCES) $(call find,tests,*.c)
 ALL_H := $(call find,core api tui tests,*.h)
 SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci .make tests --exclude='*.py' --exclude='*.pyc') \
 	tui/cli/completions/bash.in
-PYTHON_FILES = $(call find,tests,*.py) tests/lab/lab .make/manual
+PYTHON_FILES = $(call find,tests,*.py) tests/lab/lab tests/lab/realnode .make/manual
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
 DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps

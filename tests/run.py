@@ -15,6 +15,8 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parent.parent
 CORES = os.cpu_count() or 1
 PROGRAM_SECONDS = 600
+# On a real node a test waits out the kubelet's back-offs, for up to three minutes.
+REAL_NODE_WORKERS = 24
 SEEDED_RUN = ["-seed=1", "-runs=20000", "-max_total_time=8"]
 
 
@@ -109,14 +111,12 @@ def run_fuzzer(program: str, seconds: int | None) -> Tally:
     return Tally(passed=1)
 
 
-def run_pytest() -> Tally:
-    # These tests mostly wait, so there are more of them at once than there are cores.
-    workers = os.environ.get("TEST_WORKERS", str(min(2 * CORES, 8)))
+def run_pytest(tests: str, workers: int) -> Tally:
     with tempfile.TemporaryDirectory() as folder:
         pytest = [sys.executable, "-m", "pytest", "-q"]
-        command = [*pytest, "-n", workers, f"--junitxml={folder}/e2e.xml", "tests/e2e"]
+        command = [*pytest, "-n", str(workers), f"--junitxml={folder}/report.xml", tests]
         status = subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL).returncode
-        return read_reports(Path(folder), "tests/e2e", status)
+        return read_reports(Path(folder), tests, status)
 
 
 def report(tally: Tally) -> int:
@@ -154,7 +154,10 @@ def main() -> int:
         for part in pool.map(run, args.programs):
             tally.add(part)
     if not args.no_e2e:
-        tally.add(run_pytest())
+        # These tests mostly wait, so there are more of them at once than there are cores.
+        tally.add(run_pytest("tests/e2e", int(os.environ.get("TEST_WORKERS", min(2 * CORES, 8)))))
+        tally.add(run_pytest("tests/real/test_verdicts.py", REAL_NODE_WORKERS))
+        tally.add(run_pytest("tests/real/test_node.py", 0))
     return report(tally)
 
 

@@ -1,0 +1,60 @@
+"""The hooks and fixtures that the simulated lab's tests and the real node's share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+import plane
+
+from .cluster import Lab, Namespace
+from .program import Rolltop
+
+NO_LAB = "ROLLTOP_NO_LAB"
+
+
+def start_lab(session: pytest.Session, lab: AbstractContextManager[Path]) -> Path | None:
+    """Start one lab for the run. Workers learn of it through their environment."""
+    if hasattr(session.config, "workerinput") or session.config.option.collectonly:
+        return None
+    stack = ExitStack()
+    session.config.add_cleanup(stack.close)
+    try:
+        root = stack.enter_context(lab)
+    except plane.Unavailable as reason:
+        os.environ[NO_LAB] = str(reason)
+        return None
+    os.environ["ROLLTOP_LAB"] = str(root)
+    return root
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    # An exclusive test waits for all that are running, which costs least at the end.
+    items.sort(key=lambda item: item.get_closest_marker("exclusive") is not None)
+
+
+@pytest.fixture
+def lab(request: pytest.FixtureRequest) -> Iterator[Lab]:
+    if NO_LAB in os.environ:
+        pytest.skip(os.environ[NO_LAB])
+    root = Path(os.environ["ROLLTOP_LAB"])
+    exclusive = request.node.get_closest_marker("exclusive") is not None
+    with plane.use(root, exclusive):
+        yield Lab(root, exclusive)
+
+
+@pytest.fixture
+def rolltop(tmp_path: Path) -> Iterator[Rolltop]:
+    """The program, with no kubeconfig until `ns` or the test gives it one."""
+    with closing(Rolltop(tmp_path)) as program:
+        yield program
+
+
+@pytest.fixture
+def ns(lab: Lab, rolltop: Rolltop, tmp_path: Path) -> Iterator[Namespace]:
+    """A fresh namespace. `rolltop` now logs in as the operator, with it as the default."""
+    with closing(Namespace(lab, rolltop, tmp_path)) as namespace:
+        rolltop.env["KUBECONFIG"] = str(namespace.kubeconfig())
+        yield namespace

@@ -1,0 +1,331 @@
+"""Each cause that a kubelet can produce, with a sound control beside it."""
+
+from datetime import datetime
+
+import pytest
+from releases import (
+    IDLE,
+    IMAGE,
+    PATIENCE,
+    READY,
+    STATE,
+    Release,
+    gate,
+    helper,
+    images,
+    release,
+    runs,
+    script,
+    serving,
+)
+
+from harness import wait_until
+
+PANIC = """starting checkout
+panic: runtime error: invalid memory address or nil pointer dereference
+[signal SIGSEGV: segmentation violation code=0x1 addr=0x0 pc=0x4a6372]
+
+goroutine 1 [running]:
+main.main()
+\t./main.go:10 +0x72"""
+JSON_LOG = """{"level":"error","msg":"cannot open database","error":"wrong password"}
+{"level":"info","msg":"shutdown complete"}"""
+
+
+def prints(text, code, first="", **more):
+    env = [{"name": "TEXT", "value": text}]
+    return runs(f'{first}echo "$TEXT" >&2; exit {code}', env=env, **more)
+
+
+def fails(times, code=1):
+    return runs(
+        f"echo >> /state/n; [ $(wc -l < /state/n) -gt {times} ] && exec serve;"
+        f" echo 'dial tcp db:5432: connection refused'; exit {code}"
+    )
+
+
+def http(path, **timing):
+    return {"httpGet": {"path": path, "port": 8080}, **timing}
+
+
+def probed_by(*command):
+    return Release({"readinessProbe": {"exec": {"command": command}, "periodSeconds": 2}})
+
+
+def hook(text):
+    return Release({"lifecycle": {"postStart": {"exec": script(text)}}})
+
+
+def mounts(**volume):
+    return Release({"volumeMounts": [STATE]}, {"volumes": [{"name": "state", **volume}]})
+
+
+def env_from(name):
+    return Release({"envFrom": [{"secretRef": {"name": name}}]})
+
+
+def sysctl(name):
+    return Release(pod={"securityContext": {"sysctls": [{"name": name, "value": "1"}]}})
+
+
+def init(text):
+    return Release(pod={"initContainers": [helper("wait-for-db", text)]})
+
+
+def stores(megabytes):
+    fill = f"dd if=/dev/zero of=/state/f bs=1M count={megabytes}; exec serve"
+    return runs(fill, resources={"limits": {"ephemeral-storage": "16Mi"}})
+
+
+SOUND = Release()
+LIVE = Release({"livenessProbe": http("/healthz")})
+PROXY = helper("proxy", IDLE, livenessProbe=http("/healthz"))
+
+# The longest come first. Each has the verdict's words, the bad release, and the control.
+FAILURES = {
+    "never-listens": (
+        "probe-failing: 1 of 1 new pod is unhealthy: app fails its readiness probe: "
+        "nothing listens on port 8080",
+        runs(IDLE),
+        runs("sleep 100; exec serve"),
+    ),
+    "liveness-kills-a-slow-start": (
+        "app is restarted by its liveness probe. If it needs longer to start",
+        Release(
+            script(
+                "trap 'exit 143' TERM; sleep 300 & wait",
+                readinessProbe=http("/healthz", periodSeconds=1, failureThreshold=120),
+                livenessProbe=http("/healthz", periodSeconds=2, initialDelaySeconds=35),
+            )
+        ),
+        runs("sleep 5; exec serve", livenessProbe=http("/healthz", initialDelaySeconds=20)),
+    ),
+    "silent-probe": (
+        "app fails its readiness probe `test -e /tmp/ready`",
+        probed_by("test", "-e", "/tmp/ready"),
+        probed_by("test", "-e", "/tmp"),
+    ),
+    "liveness": (
+        "app is restarted by its liveness probe: HTTP status 404",
+        Release({"livenessProbe": http("/live")}),
+        LIVE,
+    ),
+    "late-liveness": (
+        "app is restarted by its liveness probe: HTTP status 404",
+        Release({"livenessProbe": http("/live", initialDelaySeconds=20, periodSeconds=3)}),
+        Release({"livenessProbe": http("/healthz", initialDelaySeconds=20, periodSeconds=3)}),
+    ),
+    "wrong-path-beside-a-proxy": (
+        "app fails its readiness probe: HTTP status 404",
+        Release({"readinessProbe": http("/ready", periodSeconds=5)}, more=[PROXY]),
+        Release(more=[PROXY]),
+    ),
+    "no-secret": (
+        'config-error: 1 of 1 new pod cannot start a container: app: secret "gone" not found',
+        env_from("gone"),
+        env_from("there"),
+    ),
+    "no-volume": (
+        'mount-failed: 1 of 1 new pod cannot mount a volume: secret "gone" not found',
+        mounts(secret={"secretName": "gone"}),
+        mounts(secret={"secretName": "there"}),
+    ),
+    "host-path": (
+        "hostPath type check failed: /run/gone is not a directory",
+        mounts(hostPath={"path": "/run/gone", "type": "Directory"}),
+        mounts(hostPath={"path": "/run", "type": "Directory"}),
+    ),
+    "no-runtime": (
+        'sandbox-failed: 1 of 1 new pod cannot be set up: sandbox error: no runtime for "kata"',
+        Release(pod={"runtimeClassName": "kata"}),
+        Release(pod={"runtimeClassName": "runc"}),
+    ),
+    "registry-login": (
+        "401 Unauthorized (registry.test:5001/shop/web:v2). The pull secret regcred does not exist",
+        Release(
+            {"image": "registry.test:5001/shop/web:v2"}, {"imagePullSecrets": [{"name": "regcred"}]}
+        ),
+        Release(pod={"imagePullSecrets": [{"name": "regcred"}]}),
+    ),
+    "registry-down": (
+        "the registry refuses the connection (registry.test:5999/shop/web:v2)",
+        Release({"image": "registry.test:5999/shop/web:v2"}),
+        SOUND,
+    ),
+    "three-crashes": ("app exits 1: dial tcp db:5432: connection refused", fails(3), fails(2)),
+    "panic-with-a-startup-probe": (
+        "crash-loop: 1 of 1 new pod crashes: app exits 2: panic: runtime error: invalid memory",
+        prints(PANIC, 2, "sleep 4; ", startupProbe=READY | {"failureThreshold": 30}),
+        runs("sleep 4; exec serve", startupProbe=READY | {"failureThreshold": 30}),
+    ),
+    "exits-0": ("app exits 0", runs("true"), fails(1, code=0)),
+    "json-log": ("app exits 1: cannot open database: wrong password", prints(JSON_LOG, 1), SOUND),
+    "last-words": (
+        "app exits 3: licence key expired",
+        runs("echo licence key expired > /dev/termination-log; echo flushing; exit 3"),
+        runs("echo licence key expired > /dev/termination-log; exec serve"),
+    ),
+    "log-as-last-words": (
+        "app exits 2: panic: runtime error: invalid memory",
+        prints(PANIC, 2, terminationMessagePolicy="FallbackToLogsOnError"),
+        SOUND,
+    ),
+    "signal": ("app is killed by SIGSEGV (139)", runs("sh -c 'kill -SEGV $$$$'; exit $?"), SOUND),
+    "wrong-machine": ("exec format error", Release({"image": f"{IMAGE}:wrong-arch"}), SOUND),
+    "init-crash": (
+        "init container wait-for-db exits 1: no route to db",
+        init("echo no route to db; exit 1"),
+        init("true"),
+    ),
+    "hook": (
+        "hook-failed: 1 of 1 new pod fails a hook: app's postStart",
+        hook("exit 7"),
+        hook(":"),
+    ),
+    "no-tag": (f"no such tag: {IMAGE}:v9 not found", Release({"image": f"{IMAGE}:v9"}), SOUND),
+    "invalid-name": ("invalid reference format", Release({"image": "shop/Web:v2"}), SOUND),
+    "no-command": (
+        "cannot start a container: app: /app/server: no such file or directory",
+        Release({"command": ["/app/server"]}),
+        Release({"command": ["/bin/serve"]}),
+    ),
+    "no-probe-command": (
+        "app's readiness probe cannot run: grpc_health_probe is not in $PATH",
+        probed_by("grpc_health_probe"),
+        probed_by("true"),
+    ),
+    "root": (
+        "container has runAsNonRoot and image will run as root",
+        Release({"securityContext": {"runAsNonRoot": True}}),
+        Release({"securityContext": {"runAsNonRoot": True, "runAsUser": 1000}}),
+    ),
+    "rejected": (
+        'pod-rejected: node-1 rejects the new pods: forbidden sysctl: "net.core.somaxconn"',
+        sysctl("net.core.somaxconn"),
+        sysctl("net.ipv4.tcp_syncookies"),
+    ),
+}
+
+# These may end by themselves, so only the time-out ends the wait.
+WAITS = {
+    "init-never-ends": (
+        "init container wait-for-db has not ended: waiting for db:5432",
+        init(f"echo waiting for db:5432; {IDLE}"),
+        init("sleep 35"),
+    ),
+    "hook-never-ends": (
+        "app waits for its image or its postStart hook: `sh -c sleep 200`",
+        hook("sleep 200"),
+        hook("sleep 35"),
+    ),
+    "scheduling-gate": (
+        "waits on a scheduling gate: example.com/quota-check",
+        Release(pod={"schedulingGates": [{"name": "example.com/quota-check"}]}),
+        SOUND,
+    ),
+}
+
+
+@pytest.fixture
+def pair(ns):
+    ns.post(ns.path("secrets"), {"metadata": {"name": "there"}})
+    for name in ("kata", "runc"):
+        body = {"metadata": {"name": name}, "handler": name}
+        ns.lab.call("POST", "/apis/node.k8s.io/v1/runtimeclasses", body)
+    serving(ns, "web", "control")
+
+
+def passes(ns, run, name="control"):
+    assert f"{name}: complete" in run.wait(0, PATIENCE).out
+    assert images(ns, f"deploy/{name}") == f"{IMAGE}:v2"
+
+
+def test_evictions_never_pass(ns, pair):
+    release(ns, "web", stores(32))
+    release(ns, "control", stores(1))
+    # The kubelet measures storage seldom, so a gate that starts at once may pass before that.
+    wait_until(lambda: "Evicted" in ns.kubectl("get", "events"), "an eviction", PATIENCE)
+    control, run = gate(ns, "control"), ns.rolltop.spawn("wait", "web")
+    verdict = run.wait(1, PATIENCE).err
+    assert "pods were evicted: Pod ephemeral local storage usage exceeds" in verdict
+    passes(ns, control)
+
+
+@pytest.mark.parametrize("case", FAILURES)
+def test_it_fails_and_aborts(ns, pair, case):
+    words, bad, good = FAILURES[case]
+    release(ns, "control", good)
+    release(ns, "web", bad)
+    control, run = gate(ns, "control"), gate(ns, "web")
+    result = run.wait(1, PATIENCE)
+    assert words in result.err.splitlines()[-1], result.out
+    assert f"back on {IMAGE}:v1" in result.out
+    passes(ns, control)
+
+
+@pytest.mark.parametrize("case", WAITS)
+def test_it_names_what_it_waits_for(ns, pair, case):
+    words, bad, good = WAITS[case]
+    release(ns, "control", good)
+    release(ns, "web", bad)
+    control, run = gate(ns, "control"), gate(ns, "web")
+    run.wait_for(words, PATIENCE)
+    assert words in gate(ns, "web", "--timeout=3s", "--settle=0s").wait(3).err.splitlines()[-1]
+    passes(ns, control)
+    assert run.running and images(ns, "deploy/web") == f"{IMAGE}:v2"
+
+
+@pytest.mark.parametrize("uses", [env_from("late"), mounts(secret={"secretName": "late"})])
+def test_a_secret_may_come_late(ns, uses):
+    serving(ns, "web")
+    release(ns, "web", uses)
+    run = gate(ns, "web")
+    run.wait_for('secret "late" not found', PATIENCE)
+
+    def failed_for_a_while():
+        times = [(e["firstTimestamp"], e["lastTimestamp"]) for e in warnings(ns)]
+        return any(seconds(last) - seconds(first) >= 20 for first, last in times)
+
+    wait_until(failed_for_a_while, "the kubelet's later tries", PATIENCE)
+    ns.post(ns.path("secrets"), {"metadata": {"name": "late"}})
+    passes(ns, run, "web")
+
+
+def warnings(ns):
+    return ns.lab.call("GET", ns.path("events?fieldSelector=type%3DWarning"))["items"]
+
+
+def seconds(stamp):
+    return datetime.fromisoformat(stamp).timestamp()
+
+
+def test_recreate_waits_for_a_pre_stop_hook(ns):
+    serving(ns, "web", strategy={"type": "Recreate"})
+    lingers = {"lifecycle": {"preStop": {"exec": script("sleep 600")}}}
+    release(ns, "web", Release(lingers, {"terminationGracePeriodSeconds": 20}))
+    gate(ns, "web", "--settle=0s").wait(0, PATIENCE)
+    release(ns, "web", Release(pod={"terminationGracePeriodSeconds": 1}))
+    out = gate(ns, "web").wait(0, PATIENCE).out
+    assert "Waiting for 1 old pod to stop: app has a preStop hook. The grace period ends" in out
+
+
+@pytest.mark.parametrize("kind", ["StatefulSet", "DaemonSet"])
+def test_rejections_that_the_controller_deletes(ns, kind):
+    serving(ns, "web", kind=kind)
+    release(ns, "web", sysctl("net.core.somaxconn"), kind)
+    result = gate(ns, f"{kind}/web").wait(1, PATIENCE)
+    assert "rejects the new pods: forbidden sysctl" in result.err
+    assert f"back on {IMAGE}:v1" in result.out
+
+
+def test_the_screen_quotes_the_panic_and_aborts(ns, rolltop):
+    name = "checkout-payments-gateway"
+    serving(ns, name)
+    screen = rolltop.screen(size=(160, 40))
+    screen.wait_for("Healthy")
+    release(ns, name, prints(PANIC, 2))
+    screen.wait_for("app exits 2: panic: runtime error", "The next try", timeout=PATIENCE)
+    screen.keys("a")
+    screen.wait_for("y confirm", "Return to the stable revision 1")
+    screen.keys("y")
+    wait_until(lambda: images(ns, f"deploy/{name}") == f"{IMAGE}:v1", "the abort")
