@@ -5,19 +5,19 @@
 #include "api/session/session_parts.h"
 #include "core/base/text.h"
 
-/* A recording asks for nodes on the off chance, and the nodes view says for itself what it lacks.
+/* Few may list nodes. A view does without them, and the nodes pane says for itself what it lacks.
  */
 static bool is_spare(const struct session *session, const struct resource *id)
 {
-    return id == RES_NAMESPACES || (id == RES_NODES && !store_loaded(session->store, id) &&
-                                    !resource_set_has(workload_list_wants(session->workloads), id));
+    return id == RES_NAMESPACES || (id == RES_NODES && !store_loaded(session->store, id));
 }
 
 static const char *list_forbidden(struct session *session)
 {
     struct buf names = { 0 };
     RESOURCE_EACH (id) {
-        bool twin = id == RES_EVENTS && store_sync(session->store, RES_WARNINGS) == SYNC_FORBIDDEN;
+        bool twin = (id == RES_EVENTS || id == RES_KILLS) &&
+                    store_sync(session->store, RES_WARNINGS) == SYNC_FORBIDDEN;
         if (store_sync(session->store, id) == SYNC_FORBIDDEN && !twin && !is_spare(session, id) &&
             id->plural) {
             buf_separate(&names, ", ");

@@ -1,17 +1,20 @@
-/* Fetches the last log line of the pods that explain a fault. */
+/* Fetches the end of the logs that explain a fault. */
 #include <stdlib.h>
 
 #include "api/session/log_stream.h"
 #include "api/session/session_parts.h"
 #include "core/base/text.h"
+#include "core/store/log_explain.h"
 #include "core/store/log_tail.h"
 
-enum { MOST_AT_ONCE = 6, TAIL_LINES = 3 };
+/* A trace can be long, and its first line is the one that matters. */
+enum { MOST_AT_ONCE = 6, TAIL_LINES = 500, TAIL_BYTES = 1 << 20 };
 
 struct fetch {
     struct log_tail_fetch *log_tails;
     struct http_call *call;
     char *pod_uid, *container;
+    struct log_tail asked;
 };
 
 struct log_tail_fetch {
@@ -43,7 +46,8 @@ void log_tail_fetch_free(struct log_tail_fetch *log_tails)
     free(log_tails);
 }
 
-/* A failure is stored too, so that it is tried again only after the pod's next restart. */
+/* A failure is stored too, so that it is tried again only once the container's state has changed.
+ */
 static void on_reply(void *user, const struct reply *reply)
 {
     struct fetch *fetch = user;
@@ -53,11 +57,13 @@ static void on_reply(void *user, const struct reply *reply)
     if (pod && pod->pod) {
         struct arena arena = { 0 };
         const char *before = log_tail_get(&arena, session->store, pod, fetch->container).line;
+        struct buf line = { 0 };
         /* The kubelet reports a log that it has lost as if that were the log. */
-        bool got = reply_ok(reply) && reply->len &&
-                   !text_starts(reply->body, "unable to retrieve container logs");
-        log_tail_put(session->store, pod, fetch->container,
-                     got ? reply->body : text_or(before, ""));
+        if (reply_ok(reply) && reply->len &&
+            !text_starts(reply->body, "unable to retrieve container logs"))
+            log_explain(&line, reply->body);
+        fetch->asked.line = text_or(arena_adopt(&arena, &line), text_or(before, ""));
+        log_tail_put(session->store, pod, fetch->container, &fetch->asked);
         arena_free(&arena);
     }
     release(fetch);
@@ -70,7 +76,8 @@ static void fetch_for(struct log_tail_fetch *log_tails, const struct rollout_vie
     const struct object *pod = cause->log_pod;
     struct log_tail tail = log_tail_get(view->arena, view->store, pod, cause->log_container);
     struct fetch *spare = NULL;
-    if (tail.line && tail.restarts == pod->pod->restarts)
+    if (tail.line && tail.restarts == pod->pod->restarts &&
+        (*tail.line || tail.previous == cause->log_previous))
         return;
     for (size_t i = 0; i < MOST_AT_ONCE; i++) {
         if (text_is(log_tails->fetches[i].pod_uid, pod->uid))
@@ -82,8 +89,12 @@ static void fetch_for(struct log_tail_fetch *log_tails, const struct rollout_vie
     struct log_request request = { pod->namespace, pod->name, cause->log_container,
                                    cause->log_previous, TAIL_LINES };
     const char *path =
-        arena_printf(view->arena, "%s&limitBytes=65536", log_path(view->arena, &request));
-    *spare = (struct fetch){ log_tails, NULL, xstrdup(pod->uid), xstrdup(cause->log_container) };
+        arena_printf(view->arena, "%s&limitBytes=%d", log_path(view->arena, &request), TAIL_BYTES);
+    *spare = (struct fetch){ log_tails,
+                             NULL,
+                             xstrdup(pod->uid),
+                             xstrdup(cause->log_container),
+                             { NULL, pod->pod->restarts, cause->log_previous } };
     spare->call = http_send(
         session_http(log_tails->session), &(struct request){ .method = "GET", .path = path },
         &(struct http_handler){ .done = on_reply, .user = spare, .timeout = 3 * SECOND });

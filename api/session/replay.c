@@ -66,6 +66,8 @@ void replay_reload(struct replay *replay)
     if (replay->documents)
         snapshot_load(replay->session->store, replay->name, replay->documents, &latest,
                       &(struct error){ 0 });
+    else /* An earlier rolltop did not record them, and they must not seem to be on their way. */
+        store_set_sync(replay->session->store, RES_KILLS, SYNC_ABSENT, "they were not recorded");
     advance_to(replay, replay->position.now);
 }
 

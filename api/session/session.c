@@ -40,7 +40,8 @@ static void fetch_recorded_tails(struct session *session)
     for (size_t i = 0;
          i < MIN(workload_list_count(session->workloads), (size_t)MOST_RECORDED_TAILS); i++) {
         const struct row *row = workload_list_row(session->workloads, i);
-        if (row->cause == CAUSE_CRASH_LOOP || row->cause == CAUSE_DEPLOYER_FAILED)
+        if (row->cause == CAUSE_CRASH_LOOP || row->cause == CAUSE_STILL_STARTING ||
+            row->cause == CAUSE_DEPLOYER_FAILED)
             session_view(session, row->uid, &arena);
     }
     arena_free(&arena);

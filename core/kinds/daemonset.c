@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/kinds/revisioned.h"
 #include "core/ops/action/planner.h"
+#include "core/rollout/observations.h"
 
 static void read_counts(struct rollout_view *view)
 {
@@ -12,11 +13,12 @@ static void read_counts(struct rollout_view *view)
         .updated = json_count(status, "updatedNumberScheduled", absent),
         .ready = json_count(status, "numberReady", absent),
         .available = json_count(status, "numberAvailable", absent),
+        .misplaced = json_count(status, "numberMisscheduled", 0),
     };
-    int misplaced = json_count(status, "numberMisscheduled", 0);
+    int misplaced = view->replicas.misplaced;
     if (misplaced)
-        view_add_fact(view, TONE_WARNING, "Misplaced",
-                      view_printf(view, "%d pod%s on nodes that should have none", misplaced,
+        view_add_fact(view, TONE_PLAIN, "Misplaced",
+                      view_printf(view, "%d pod%s on nodes that would get no new one", misplaced,
                                   text_plural(misplaced)));
 }
 
@@ -30,20 +32,64 @@ static void set_budget(struct rollout_view *view)
     view_set_budget(view, surge, surge || unavailable ? unavailable : 1);
 }
 
+static bool selects_other_nodes(const struct rollout_view *view)
+{
+    static const char *const fields[] = { "spec.nodeSelector", "spec.affinity.nodeAffinity",
+                                          "spec.tolerations", "spec.nodeName" };
+    const struct revision *before = view->revisions + (view->revisions == view->current);
+    if (view->revision_count < 2 || !before->template || !view->template)
+        return false;
+    const cJSON *old = json_read(view->arena, template_json(view->arena, before->template));
+    const cJSON *new = json_read(view->arena, template_json(view->arena, view->template));
+    for (size_t i = 0; i < COUNT(fields); i++)
+        if (!json_equal(json_get(old, fields[i]), json_get(new, fields[i])))
+            return true;
+    return false;
+}
+
+/* With no node to run on, its controller is content. A pool of nodes may rightly be empty. */
+static void diagnose_no_nodes(struct rollout_view *view)
+{
+    if (!view->observed || view->replicas.desired || view_cause(view, CAUSE_NODE_NOT_READY))
+        return;
+    bool lost = view->current && observations_saw_old_pods(view->observations, view) &&
+                selects_other_nodes(view);
+    struct tries tries = { TRIES_UNBROKEN,
+                           .first = lost ? MAX(view->current->created,
+                                               observations_release_began(view->observations, view))
+                                         : 0 };
+    struct cause *cause = view_add_fault(view, lost ? FAULT_NODES_LOST : FAULT_NO_NODES,
+                                         "It matches no node", &tries);
+    const cJSON *selector =
+        view->template
+            ? json_get(json_read(view->arena, template_json(view->arena, view->template)),
+                       "spec.nodeSelector")
+            : NULL;
+    struct buf labels = { 0 };
+    JSON_EACH (label, selector)
+        buf_printf(&labels, "%s%s=%s", labels.len ? "," : "its nodeSelector is ",
+                   text_or(label->string, ""), text_or(label->valuestring, ""));
+    cause->evidence = text_or(arena_adopt(view->arena, &labels),
+                              "its affinity fits none, or the nodes are tainted or down");
+    cause->revision = view->current;
+}
+
 static void summarize(struct rollout_view *view)
 {
     const struct replicas *replicas = &view->replicas;
     view_read_status(view);
     read_counts(view);
+    view->pods_by_node = true;
     revisioned_read(view, "controller-revision-hash", NULL);
-    view->complete = view->observed && replicas->updated >= replicas->desired &&
+    diagnose_no_nodes(view);
+    view->complete = view->observed && !(view_faulty(view) && !replicas->desired) &&
+                     replicas->updated >= replicas->desired &&
                      replicas->available >= replicas->desired && !view_old_pods(view);
     struct verdict verdict = revisioned_verdict(view);
     view_judge(view, &verdict);
     view_find_stable(view, NULL);
     if (!revisioned_on_delete(view))
         set_budget(view);
-    view->pods_by_node = true;
 }
 
 static bool abort_daemonset(struct planner *planner)

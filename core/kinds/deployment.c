@@ -95,7 +95,7 @@ static void summarize(struct rollout_view *view)
                            ? "Paused, with an edit that has not rolled out"
                            : "Paused";
     if (progress && (view->complete || verdict.settled))
-        view->since = progress->updated;
+        view->since = view->ended = progress->updated;
     read_deadline(view, progress, &verdict);
     view_judge(view, &verdict);
     view_find_stable(view, NULL);

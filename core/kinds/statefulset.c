@@ -78,6 +78,59 @@ static void read_partition(struct rollout_view *view, struct verdict *verdict)
                       view_printf(view, "%d: lower pods are not updated", partition));
 }
 
+static const struct action action_unblock = {
+    .name = "unblock",
+    .verb = "Unblock",
+    .usage = "TARGET [--dry-run]",
+    .summary = "delete the broken old pods that a StatefulSet is waiting for",
+    .details = "A StatefulSet does not update its pods while one of them is not ready.\n"
+               "So a release that fixes a bad one waits for ever on the bad release's pod.\n"
+               "The pod comes back on the current revision, with the same volumes.",
+    .keys = { { "U", "unblock", 6, .help = "delete a blocking old pod" } },
+    .only_they = "wait for a broken old pod",
+};
+
+/* Deleting it would bring it back on the current revision. On a dead node it would not even go. */
+static bool is_broken_old_pod(const struct rollout_view *view, const struct view_pod *pod)
+{
+    return view->current && pod->replica && pod->revision != view->current &&
+           !pod->object->pod->ready && !pod->on_dead_node &&
+           index_of(view, pod) >= partition_of(view);
+}
+
+static void diagnose_blockers(struct rollout_view *view)
+{
+    const struct view_pod *first = NULL;
+    int count = 0;
+    if (!view->observed || revisioned_on_delete(view))
+        return;
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        if (pod->object->deleted_by || (pod->revision == view->current && !pod->available))
+            return;
+        if (!is_broken_old_pod(view, pod) || !pod->fault)
+            continue;
+        count++;
+        first = first && index_of(view, first) < index_of(view, pod) ? first : pod;
+    }
+    /* Without order, the controller may be about to replace it. */
+    if (!first || (!ordered(view) && view_before(view, view->current->created + 5 * SECOND)))
+        return;
+    const char *name = first->object->name;
+    struct cause *cause = view_add_fault(
+        view, FAULT_OLD_POD_BLOCKS,
+        count == 1 ? view_printf(view, "The broken old pod %s blocks the rollout", name)
+                   : view_printf(view, "%s and %d more broken old pod%s block the rollout", name,
+                                 count - 1, text_plural(count - 1)),
+        NULL);
+    cause->pods = count;
+    cause->remedy = &action_unblock;
+    cause->advice = view_printf(view,
+                                "The controller will not replace %s. To delete %s, use rolltop "
+                                "unblock sts/%s.",
+                                count == 1 ? "it" : "them", count == 1 ? "it" : "them", view->name);
+}
+
 static void summarize(struct rollout_view *view)
 {
     const char *update = json_string(view->json, "status.updateRevision");
@@ -86,9 +139,12 @@ static void summarize(struct rollout_view *view)
     bool staged = partition_of(view) && partition_before_pause(view) == UNKNOWN;
     view->complete = reached_partition(view) && (staged || !view_old_pods(view));
     struct verdict verdict = revisioned_verdict(view);
-    /* The status moves on only when the last pod is ready. */
-    verdict.settled &= revisioned_on_delete(view) ||
-                       text_is(update, json_string(view->json, "status.currentRevision"));
+    /* The status moves on only when the last pod is ready. A fault after that came later. */
+    bool moved_on = text_is(update, json_string(view->json, "status.currentRevision"));
+    verdict.settled &= moved_on || revisioned_on_delete(view);
+    verdict.settled |= moved_on && view->observed && view->revision_count > 1 &&
+                       !view_old_pods(view) && view_faulty(view);
+    diagnose_blockers(view);
     read_partition(view, &verdict);
     /* kubectl calls a rollout complete at its partition, but it can still be aborted there. */
     bool complete = view->complete;
@@ -274,6 +330,30 @@ static bool rollback_statefulset(struct planner *planner)
     return true;
 }
 
+static bool unblock_statefulset(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    if (!view->pods_known || !view->history_known)
+        return planner_refuse(planner, "the pods of %s are not known: %s", planner->label,
+                              text_or(view->pods_problem, view->history_problem));
+    if (!view->observed)
+        return planner_refuse(planner,
+                              "the controller has not seen the latest change to %s, so a deleted "
+                              "pod could come back broken; try again in a moment",
+                              planner->label);
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        if (!is_broken_old_pod(view, pod))
+            continue;
+        planner_change(planner, "Delete pod %s (%s). It comes back on revision %lld.",
+                       pod->object->name, pod->object->pod->status,
+                       (long long)view->current->number);
+        planner_delete_pod(planner, pod->object, false);
+    }
+    return planner->plan.write_count ||
+           planner_nothing(planner, "no broken old pod blocks %s", planner->label);
+}
+
 /* clang-format off */
 static const struct resource statefulsets = {
     "statefulsets", "statefulsets", "StatefulSet", "apps/v1",
@@ -286,10 +366,15 @@ static const struct resource statefulsets = {
 /* clang-format on */
 
 static const struct kind_action actions[] = {
-    { ACTION_PAUSE, .plan = pause_statefulset },  { ACTION_RESUME, .plan = resume_statefulset },
-    { ACTION_ABORT, .plan = abort_statefulset },  { ACTION_ROLLBACK, .plan = rollback_statefulset },
-    { ACTION_SCALE, .plan = plan_scale },         { ACTION_RESTART, .plan = plan_restart },
-    { ACTION_SET_IMAGE, .plan = plan_set_image }, { 0 },
+    { ACTION_PAUSE, .plan = pause_statefulset },
+    { ACTION_RESUME, .plan = resume_statefulset },
+    { ACTION_ABORT, .plan = abort_statefulset },
+    { ACTION_ROLLBACK, .plan = rollback_statefulset },
+    { ACTION_SCALE, .plan = plan_scale },
+    { ACTION_RESTART, .plan = plan_restart },
+    { ACTION_SET_IMAGE, .plan = plan_set_image },
+    { &action_unblock, .plan = unblock_statefulset },
+    { 0 },
 };
 
 const struct kind kind_statefulset = {

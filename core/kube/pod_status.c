@@ -148,3 +148,61 @@ millis pod_quiet_at(const cJSON *pod)
         latest = MAX(latest, container_suspect_until(status));
     return latest;
 }
+
+millis pod_up_since(const cJSON *pod)
+{
+    millis latest = 0;
+    JSON_EACH (status, json_get(pod, "status.containerStatuses"))
+        latest = MAX(latest, json_time(status, "state.running.startedAt"));
+    JSON_EACH (status, json_get(pod, "status.initContainerStatuses"))
+        latest = MAX(latest, json_time(status, "state.running.startedAt"));
+    return latest;
+}
+
+bool pod_marked_not_ready(const cJSON *pod)
+{
+    const cJSON *ready = pod_condition(pod, "Ready");
+    if (!text_is(json_string(ready, "status"), "False") || json_string(ready, "reason") ||
+        !pod_holds(pod, "ContainersReady") || json_get(pod, "metadata.deletionTimestamp"))
+        return false;
+    JSON_EACH (gate, json_get(pod, "spec.readinessGates"))
+        if (!pod_holds(pod, json_string(gate, "conditionType")))
+            return false;
+    return !pod_finished(pod);
+}
+
+static int probe_seconds(const cJSON *probe, const char *field, int absent)
+{
+    return MIN(json_count(probe, field, absent), (int)(HOUR / SECOND));
+}
+
+millis probe_allowance(const cJSON *probe)
+{
+    if (!probe)
+        return 0;
+    millis seconds =
+        (millis)json_count(probe, "periodSeconds", 10) * json_count(probe, "failureThreshold", 3);
+    return MIN(seconds + json_count(probe, "initialDelaySeconds", 0), DAY / SECOND) * SECOND;
+}
+
+static void add_liveness(struct liveness *out, const cJSON *containers)
+{
+    JSON_EACH (container, containers) {
+        const cJSON *probe = json_member(container, "livenessProbe");
+        if (!probe)
+            continue;
+        int interval =
+            probe_seconds(probe, "periodSeconds", 10) + probe_seconds(probe, "timeoutSeconds", 1);
+        out->delay = MAX(out->delay, probe_seconds(probe, "initialDelaySeconds", 0));
+        out->interval = MAX(out->interval, interval);
+        out->patience = MAX(out->patience, interval * probe_seconds(probe, "failureThreshold", 3));
+    }
+}
+
+struct liveness pod_liveness(const cJSON *pod)
+{
+    struct liveness out = { 0 };
+    add_liveness(&out, json_get(pod, "spec.containers"));
+    add_liveness(&out, json_get(pod, "spec.initContainers"));
+    return out;
+}

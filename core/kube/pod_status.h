@@ -26,5 +26,21 @@ millis container_run_length(const cJSON *ended);
 millis container_suspect_until(const cJSON *status);
 /* When its last restart stops counting against a pod that stays up; 0 if it had none. */
 millis pod_quiet_at(const cJSON *pod);
+/* When the last of its running containers started, or 0. */
+millis pod_up_since(const cJSON *pod);
+/* The node controller takes Ready from the pods of a dead node, and leaves the rest as it was. */
+bool pod_marked_not_ready(const cJSON *pod);
+
+/* How long a probe is willing to wait, from the start of its container. 0 for NULL. */
+millis probe_allowance(const cJSON *probe);
+
+/* The timing of a pod's slowest liveness probes, in seconds. All are 0 if it has none. */
+struct liveness {
+    int delay;    /* before the first one runs */
+    int interval; /* from one failure to the next, at most */
+    int patience; /* from the first failure to the kill, at most */
+};
+
+struct liveness pod_liveness(const cJSON *pod);
 
 #endif

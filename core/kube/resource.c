@@ -5,16 +5,16 @@
 #include "core/base/text.h"
 
 #define METADATA(more) OBJECT_FIELDS "metadata{" more "},"
+#define PROBE "{initialDelaySeconds,periodSeconds,timeoutSeconds,failureThreshold,exec}"
 #define CONTAINERS                                                                                 \
-    "{name,restartPolicy,resources{limits{memory}},livenessProbe{periodSeconds},"                  \
-    "readinessProbe{initialDelaySeconds,periodSeconds,failureThreshold},"                          \
-    "startupProbe{initialDelaySeconds,periodSeconds,failureThreshold}}"
+    "{name,restartPolicy,resources{limits{memory}},lifecycle{postStart{exec},preStop{exec}},"      \
+    "livenessProbe" PROBE ",readinessProbe" PROBE ",startupProbe" PROBE "}"
 #define STATE "{waiting,running,terminated{exitCode,signal,reason,message,startedAt,finishedAt}}"
 #define STATUSES "{name,image,ready,started,restartCount,state" STATE ",lastState" STATE "}"
 #define EVENT                                                                                      \
     METADATA("")                                                                                   \
-    "involvedObject{uid,fieldPath},type,reason,message,count,series,"                              \
-    "lastTimestamp,eventTime"
+    "involvedObject{kind,name,uid,fieldPath},type,reason,message,count,series,"                    \
+    "firstTimestamp,lastTimestamp,eventTime"
 #define SET_STATUS "status{replicas,readyReplicas,availableReplicas,observedGeneration,conditions}"
 
 /* clang-format off */
@@ -43,7 +43,8 @@ const struct resource resource_controller_revisions = {
 const struct resource resource_pods = {
     "pods", "pods", "Pod", "v1",
     .fields = METADATA("deletionGracePeriodSeconds,finalizers,labels{controller-revision-hash}")
-    "spec{nodeName,readinessGates,containers" CONTAINERS ",initContainers" CONTAINERS "},"
+    "spec{nodeName,readinessGates,schedulingGates,volumes{persistentVolumeClaim{claimName}},"
+    "containers" CONTAINERS ",initContainers" CONTAINERS "},"
     "status{phase,reason,message,startTime,"
     "conditions{type,status,reason,message,lastTransitionTime},"
     "containerStatuses" STATUSES ",initContainerStatuses" STATUSES "}",
@@ -51,11 +52,16 @@ const struct resource resource_pods = {
 };
 const struct resource resource_warnings = {
     "warnings", "events", "Event", "v1", .fields = EVENT,
-    .filter = "type=Warning", .numerous = true,
+    .filter = "type=Warning", .numerous = true, .evidence = true,
+};
+const struct resource resource_kills = {
+    "kills", "events", "Event", "v1", .fields = EVENT,
+    .filter = "type=Normal,involvedObject.kind=Pod,reason=Killing",
+    .numerous = true, .evidence = true,
 };
 const struct resource resource_events = {
     "events", "events", "Event", "v1", .fields = EVENT,
-    .filter = "type!=Warning,involvedObject.kind!=Pod", .numerous = true,
+    .filter = "type!=Warning,involvedObject.kind!=Pod", .numerous = true, .evidence = true,
 };
 const struct resource resource_services = {
     "services", "services", "Service", "v1", .fields = OBJECT_FIELDS, .vital = true,
@@ -72,13 +78,13 @@ const struct resource resource_nodes = {
     "nodes", "nodes", "Node", "v1",
     .fields = METADATA("labels") "spec{unschedulable},"
     "status{conditions{type,status},nodeInfo{kubeletVersion}}",
-    .cluster_scoped = true, .vital = true,
+    .cluster_scoped = true, .vital = true, .evidence = true,
 };
 const struct resource resource_namespaces = {
     "namespaces", "namespaces", "Namespace", "v1", .fields = OBJECT_FIELDS, .cluster_scoped = true,
 };
 const struct resource resource_log_tails = {
-    "logtails", .fields = OBJECT_FIELDS "restarts,line", .numerous = true,
+    "logtails", .fields = OBJECT_FIELDS "restarts,previous,line", .numerous = true,
 };
 
 const struct resource *const shared_resources[] = {
@@ -88,6 +94,7 @@ const struct resource *const shared_resources[] = {
     RES_PODS,
     RES_WARNINGS,
     RES_EVENTS,
+    RES_KILLS,
     RES_SERVICES,
     RES_POD_TEMPLATES,
     RES_AUTOSCALERS,

@@ -19,6 +19,7 @@ struct resource {
     bool optional;       /* not every cluster serves it */
     bool vital;          /* rows are made from it; without the others there is only less detail */
     bool shows_progress; /* a workload, a revision or a pod */
+    bool evidence;       /* it only explains a fault, so a view is whole without it */
     bool numerous;       /* there are too many to index by name */
 };
 
@@ -28,12 +29,14 @@ struct resource {
     "ownerReferences{uid,controller}},"
 #define WORKLOAD_FIELDS                                                                            \
     OBJECT_FIELDS                                                                                  \
-    "metadata{generation,labels,annotations{rolltop/abort,kubernetes.io/change-cause}},"
+    "metadata{generation,finalizers,labels,annotations{rolltop/abort,kubernetes.io/"               \
+    "change-cause}},"                                                                              \
+    "spec{revisionHistoryLimit},"
 
 /* Those that belong to no one kind. A kind defines its own beside its rules. */
 extern const struct resource resource_replication_controllers, resource_replica_sets,
     resource_controller_revisions, resource_pods, resource_warnings, resource_events,
-    resource_services, resource_pod_templates, resource_autoscalers, resource_nodes,
+    resource_kills, resource_services, resource_pod_templates, resource_autoscalers, resource_nodes,
     resource_namespaces, resource_log_tails;
 /* All of those; ends with NULL. */
 extern const struct resource *const shared_resources[];
@@ -44,6 +47,7 @@ extern const struct resource *const shared_resources[];
 #define RES_PODS (&resource_pods)
 #define RES_WARNINGS (&resource_warnings) /* events of type Warning */
 #define RES_EVENTS (&resource_events)     /* the other events, but not those about pods */
+#define RES_KILLS (&resource_kills)       /* the Killing events of pods, which say why */
 #define RES_SERVICES (&resource_services)
 #define RES_POD_TEMPLATES (&resource_pod_templates)
 #define RES_AUTOSCALERS (&resource_autoscalers)

@@ -19,8 +19,6 @@ bool fresh_read_begin(struct fresh_read *fresh, const struct resource *resource,
     if (!fresh->target || !store_put(fresh->store, resource, reply->body, reply->len, err))
         return error_set(err, ERR_FAILED, "the server's reply is not a %s", resource->kind);
     fresh->object = store_first(fresh->store, resource);
-    /* A plan rests on which pods serve, not on why the others do not. */
-    store_set_sync(fresh->store, RES_WARNINGS, SYNC_ABSENT, NULL);
     return true;
 }
 
@@ -29,6 +27,12 @@ const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_
     const struct resource *own = view->kind->resource;
     RESOURCE_EACH (id) {
         bool siblings = id != own || view->kind->history == own;
+        /*
+         * A plan rests on which pods serve, not on why the others do not. But once the rollout has
+         * ended, only events may show that there is a failing release to abort.
+         */
+        if (id->evidence && (!view->settled || id->cluster_scoped))
+            continue;
         if (!resource_set_has(view->wants, id) || !siblings || !store_pending(fresh->store, id))
             continue;
         fresh->listing = id;

@@ -49,10 +49,10 @@ static millis unexcused_since(const struct rollout_view *view)
 void view_set_budget(struct rollout_view *view, int surge, int unavailable)
 {
     struct budget *budget = &view->budget;
-    int desired = view->replicas.desired;
+    int desired = view->replicas.desired, on_dead_nodes = 0;
     *budget = (struct budget){
         .applies = desired != UNKNOWN,
-        .max_pods = desired + (desired ? surge : 0),
+        .max_pods = desired + (desired ? surge : 0) + view->replicas.misplaced,
         .min_available = MAX(desired - unavailable, 0),
         .pods = view->pods_known ? 0 : view->replicas.current,
         .available = view->pods_known ? 0 : view->replicas.available,
@@ -60,10 +60,11 @@ void view_set_budget(struct rollout_view *view, int surge, int unavailable)
     for (size_t i = 0; i < view->pod_count; i++) {
         budget->pods += view->pods[i].replica;
         budget->available += view->pods[i].available;
+        on_dead_nodes += view->pods[i].on_dead_node && !view->pods[i].available;
     }
-    budget->exceeded =
-        budget->applies && budget->pods != UNKNOWN &&
-        (budget->pods > budget->max_pods || budget->available < budget->min_available);
+    budget->exceeded = budget->applies && budget->pods != UNKNOWN &&
+                       (budget->pods > budget->max_pods ||
+                        budget->available + on_dead_nodes < budget->min_available);
     if (!budget->exceeded || !view->observed)
         return;
     millis since = observations_left_budget(view->observations, view);

@@ -1,23 +1,29 @@
 /* Turns the symptoms of single pods into a workload's causes. */
+#include "core/rollout/diagnose.h"
+
 #include <string.h>
 
 #include "core/base/text.h"
 #include "core/rollout/symptom.h"
 #include "core/rollout/view_build.h"
-#include "core/store/event.h"
 #include "core/store/log_tail.h"
 
 /* A pod that took longer than this to become ready probably went unready in between. */
 #define LONGEST_START (10 * MINUTE)
+#define USUAL_STOP (5 * SECOND)
 
 static const char *const verbs[CAUSE_COUNT][2] = {
     [CAUSE_IMAGE_PULL] = { "cannot pull its image", "cannot pull their image" },
     [CAUSE_CONFIG_ERROR] = { "cannot start a container", "cannot start a container" },
     [CAUSE_MOUNT_FAILED] = { "cannot mount a volume", "cannot mount a volume" },
+    [CAUSE_SANDBOX_FAILED] = { "cannot be set up", "cannot be set up" },
+    [CAUSE_HOOK_FAILED] = { "fails a hook", "fail a hook" },
     [CAUSE_OOM_KILLED] = { "runs out of memory", "run out of memory" },
     [CAUSE_CRASH_LOOP] = { "crashes", "crash" },
-    [CAUSE_PROBE_FAILING] = { "fails a probe", "fail a probe" },
+    [CAUSE_PROBE_FAILING] = { "is unhealthy", "are unhealthy" },
     [CAUSE_READINESS_GATE] = { "waits on a readiness gate", "wait on a readiness gate" },
+    [CAUSE_SCHEDULING_GATE] = { "waits on a scheduling gate", "wait on a scheduling gate" },
+    [CAUSE_STILL_STARTING] = { "is not ready yet", "are not ready yet" },
     [CAUSE_UNSCHEDULABLE] = { "cannot be scheduled", "cannot be scheduled" },
     [CAUSE_STUCK_TERMINATING] = { "is stuck terminating", "are stuck terminating" },
 };
@@ -40,13 +46,14 @@ static struct cause *group_for(struct rollout_view *view, const struct symptom *
                                const struct revision *revision)
 {
     const char *detail = text_or(symptom->detail, "");
+    enum cause_code code = fault_rules[symptom->fault].code;
     for (size_t i = 0; i < view->cause_count; i++) {
         struct cause *cause = &view->causes[i];
-        if (cause->code == symptom->code && cause->revision == revision &&
-            text_is(cause->summary, detail))
+        if (cause->code == code && cause->revision == revision && text_is(cause->summary, detail))
             return cause;
     }
-    struct cause *cause = view_add_cause(view, symptom->code, detail);
+    struct cause *cause = view_add_cause(view, code, detail);
+    cause->quotes = true;
     cause->revision = revision;
     cause->old = view->history_known && (!revision || revision != view->current);
     return cause;
@@ -56,35 +63,40 @@ static struct cause *group_for(struct rollout_view *view, const struct symptom *
 static void choose_log(struct rollout_view *view, struct cause *cause, const struct object *pod,
                        const struct symptom *symptom)
 {
-    struct log_tail tail = log_tail_get(view->arena, view->store, pod, symptom->container);
+    struct log_tail tail = log_tail_get(view->arena, view->store, pod, symptom->log_container);
     bool known = tail.line != NULL;
     if (cause->log_pod &&
         (known != cause->log_known ? !known : strcmp(pod->name, cause->log_pod->name) > 0))
         return;
     cause->log_pod = pod;
-    cause->log_container = symptom->container;
+    cause->log_container = symptom->log_container;
     cause->log_previous = symptom->log_previous;
     cause->log_known = known;
     if (known && *tail.line)
-        cause->evidence = view_printf(view, "Last log line: %s", tail.line);
+        cause->evidence = view_printf(view, "%s%s", text_or(symptom->log_lead, ""), tail.line);
 }
 
 static void note_symptom(struct rollout_view *view, struct view_pod *pod,
                          const struct symptom *symptom)
 {
     struct cause *cause = group_for(view, symptom, pod->revision);
-    pod->fault = symptom->code;
+    view_weigh_fault(view, cause, symptom->fault, &symptom->tries);
     cause->pods++;
-    cause->fatal |= symptom->fatal;
     cause->evidence = text_or(cause->evidence, symptom->evidence);
     cause->advice = text_or(cause->advice, symptom->advice);
-    if (symptom->code == CAUSE_CRASH_LOOP)
+    cause->since = chrono_sooner(cause->since, symptom->since);
+    if (symptom->log_container)
         choose_log(view, cause, pod->object, symptom);
+    if (cause->blame == BLAME_NOBODY && symptom->fault != FAULT_STUCK_TERMINATING)
+        return;
+    pod->fault = cause->code;
+    /* An old pod that does not go is this rollout's trouble if the new one has to wait for it. */
+    cause->old &= pod->replica || !view_waits_for_old_pods(view);
     struct revision *revision = pod->revision;
     if (!revision || !pod->replica)
         return;
     revision->faulty++;
-    if (symptom->container) {
+    if (symptom->restarts) {
         revision->crashing++;
         revision->crashed_from_birth += symptom->from_birth;
         revision->longest_run = MAX(revision->longest_run, symptom->run_length);
@@ -129,86 +141,81 @@ static void count_steady(struct rollout_view *view)
     }
 }
 
-static const char *refusal_in(const cJSON *json)
+static const char *pre_stop_hook(struct rollout_view *view, const struct object *pod)
 {
-    const cJSON *failure = json_find(json_get(json, "status.conditions"), "type", "ReplicaFailure");
-    return text_is(json_string(failure, "status"), "True") &&
-                   !text_is(json_string(failure, "reason"), "FailedDelete")
-               ? text_or(json_string(failure, "message"), "The server refused them")
-               : NULL;
+    JSON_EACH (container, json_get(json_read(view->arena, pod->json), "spec.containers"))
+        if (json_get(container, "lifecycle.preStop"))
+            return view_printf(view, "%s has a preStop hook",
+                               text_or(json_string(container, "name"), "?"));
+    return NULL;
 }
 
-/* StatefulSets and DaemonSets report a refusal only as an event, which outlives the refusal. */
-static const char *refusal_event(struct rollout_view *view)
+/* With Recreate, and for a StatefulSet or a DaemonSet, the old pod must be gone first. */
+static void diagnose_stopping(struct rollout_view *view)
 {
-    view_needs(view, RES_WARNINGS);
-    struct cluster_event event =
-        event_latest(view->arena, view->store, view->uid, "FailedCreate", NULL);
-    millis progress = view->current ? view->current->created : 0;
-    for (size_t i = 0; i < view->pod_count; i++) {
-        progress = MAX(progress, view->pods[i].object->created);
-        /* Within the same second, a pod that is still starting was made after the refusal. */
-        if (!view->pods[i].available && view->pods[i].object->created == event.at)
-            return NULL;
-    }
-    return event.at >= progress ? event.message : NULL;
-}
-
-static void find_refusal(struct rollout_view *view)
-{
-    const struct revision *current = view->current;
-    bool has_status = current && view->kind->history != RES_CONTROLLER_REVISIONS;
-    int missing = has_status ? current->desired - current->current
-                             : view->replicas.desired - view->replicas.current;
-    const char *refusal = NULL;
-    if (missing <= 0)
-        return;
-    if (view->kind->history == RES_CONTROLLER_REVISIONS)
-        refusal = view->observed ? refusal_event(view) : NULL;
-    else if (has_status || !view->history_known)
-        refusal = refusal_in(has_status ? current->json : view->json);
-    if (!refusal)
-        return;
-    struct cause *cause = view_add_cause(
-        view, CAUSE_CREATE_REFUSED,
-        view_printf(view, "%d pod%s cannot be created", missing, text_plural(missing)));
-    cause->evidence = refusal;
-    cause->revision = current;
-    cause->pods = missing;
-    /* Pods that are on their way in or out may yet free the quota. */
-    cause->fatal = true;
-    for (size_t i = 0; text_contains(refusal, "exceeded quota") && i < view->pod_count; i++) {
+    const struct object *last = NULL;
+    int count = 0;
+    for (size_t i = 0; view_waits_for_old_pods(view) && i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];
-        if (!pod->available && !pod->fault && !pod->object->pod->finished)
-            cause->fatal = false;
+        if (pod->replica && !pod->available)
+            return;
+        if (!pod->object->deleted_by || pod->fault || pod->object->pod->finished ||
+            pod->revision == view->current)
+            continue;
+        count++;
+        last = !last || pod->object->deleted_by > last->deleted_by ? pod->object : last;
     }
+    if (!last)
+        return;
+    const char *hook = pre_stop_hook(view, last);
+    millis grace =
+        json_count(json_read(view->arena, last->json), "metadata.deletionGracePeriodSeconds", 0);
+    if (!hook && view_before(view, last->deleted_by - grace * SECOND + USUAL_STOP))
+        return;
+    struct cause *cause = view_add_fault(
+        view, FAULT_OLD_POD_STOPPING,
+        view_printf(view, "Waiting for %d old pod%s to stop", count, text_plural(count)), NULL);
+    cause->pods = count;
+    cause->evidence = hook;
+    cause->grace_ends = last->deleted_by;
 }
 
 void view_diagnose(struct rollout_view *view)
 {
-    millis patience = learn_patience(view);
+    struct ward ward = { view, .patience = learn_patience(view) };
     const char *hint = NULL;
+    diagnose_nodes(view);
+    size_t first = view->cause_count;
     for (size_t i = 0; i < view->pod_count; i++) {
-        struct symptom symptom = symptom_of(view, view->pods[i].object, patience);
-        if (symptom.code)
-            note_symptom(view, &view->pods[i], &symptom);
+        struct view_pod *pod = &view->pods[i];
+        struct symptom symptom =
+            pod->fault ? (struct symptom){ 0 } : symptom_of(&ward, pod->object);
+        if (symptom.fault)
+            note_symptom(view, pod, &symptom);
         hint = text_or(hint, symptom.hint);
     }
-    for (size_t i = 0; i < view->cause_count; i++)
+    for (size_t i = first; i < view->cause_count; i++)
         word_cause(view, &view->causes[i]);
-    if (hint && !view->cause_count)
-        view_add_fact(view, TONE_PLAIN, "Starting", hint);
+    diagnose_ended_pods(view);
     count_steady(view);
-    find_refusal(view);
+    diagnose_refusal(view);
+    if (!view_root_cause(view))
+        diagnose_stopping(view);
+    if (hint && !view->cause_count) {
+        view->hint = hint;
+        view_add_fact(view, TONE_PLAIN, "Starting", hint);
+    }
+}
+
+bool view_blames(const struct rollout_view *view, enum blame blame)
+{
+    for (size_t i = 0; i < view->cause_count; i++)
+        if (!view->causes[i].old && view->causes[i].blame == blame)
+            return true;
+    return false;
 }
 
 bool view_faulty(const struct rollout_view *view)
 {
-    for (size_t i = 0; i < view->cause_count; i++) {
-        const struct cause *cause = &view->causes[i];
-        if (!cause->old && cause->code >= CAUSE_CREATE_REFUSED &&
-            cause->code <= CAUSE_UNSCHEDULABLE)
-            return true;
-    }
-    return false;
+    return view_blames(view, BLAME_RELEASE);
 }

@@ -90,8 +90,9 @@ static const char *explain(struct rollout_view *view, const struct verdict *verd
         return view_printf(view, "%s; %s", verdict->held, progress);
     if (view->state == STATE_ABORTED)
         return view_printf(view, "On its way back: %s", progress);
+    const struct cause *root = view_root_cause(view);
     if (view->state != STATE_HEALTHY)
-        return view_root_cause(view) ? NULL : progress;
+        return root && !cause_only_explains(root) ? NULL : progress;
     if (!view->replicas.desired)
         return "No pods are wanted";
     return aborted ? view_printf(view, "%s, after an abort", progress) : progress;
@@ -112,6 +113,51 @@ void view_judge(struct rollout_view *view, const struct verdict *verdict)
     view->message = explain(view, verdict, aborted);
     if (aborting && !view->settled)
         view->since = mark.at;
+}
+
+void view_finish_state(struct rollout_view *view)
+{
+    enum state before = view->state;
+    if (view->object->deleted_by)
+        view_add_fault(view, FAULT_BEING_DELETED, "It is being deleted", NULL)->evidence =
+            view_finalizers(view, view->json);
+    if (before == STATE_PAUSED && view_faulty(view))
+        view->state = view->settled ? view_broken_state(view) : STATE_FAILING;
+    else if (before > STATE_DEGRADED && view_blames(view, BLAME_CLUSTER) &&
+             (before != STATE_ABORTED || view->object->deleted_by))
+        view->state = STATE_DEGRADED;
+    if (view->state == before)
+        return;
+    if (before == STATE_PAUSED)
+        view_add_fact(view, TONE_WARNING, "Rollout", text_or(view->message, "Paused"));
+    view->message = NULL;
+}
+
+/* A rollout makes its first pod at once, or as soon as an old one has stopped. */
+#define FIRST_POD_WITHIN (5 * MINUTE)
+
+bool view_release_at_fault(const struct rollout_view *view)
+{
+    const struct revision *current = view->current;
+    if (!current || observations_saw_rollout(view->observations, view))
+        return true;
+    /* A DaemonSet's status cannot tell a rollout from a pod that was replaced. */
+    if (!view->settled && (current->steady || view->kind->history != RES_CONTROLLER_REVISIONS))
+        return true;
+    millis first_pod = 0, first_faulty = 0;
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct view_pod *pod = &view->pods[i];
+        if (pod->revision == current)
+            first_pod = chrono_sooner(first_pod, pod->object->created);
+        if (pod->revision == current && (pod->fault || pod->object->pod->finished))
+            first_faulty = chrono_sooner(first_faulty, pod->object->created);
+    }
+    bool never_worked = view->state <= STATE_FAILING;
+    if (view->ended)
+        return first_faulty && first_faulty <= view->ended &&
+               (never_worked || view->now < view->ended + FIRST_POD_WITHIN);
+    return never_worked && !current->steady &&
+           (first_pod ? first_pod : view->now) < view->since + FIRST_POD_WITHIN;
 }
 
 /* Of the earlier revisions that still serve, the lowest was there before the others began. */

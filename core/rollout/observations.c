@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/rollout/view_build.h"
+
 #define PROVED_AFTER MINUTE
 #define SCALING_LASTS (2 * MINUTE)
 
@@ -77,6 +79,34 @@ millis observations_release_began(const struct observations *observations,
     if (!observations || !observations->release || !view->source)
         return 0;
     return observations->release == release_of(view) ? observations->release_began : view->now;
+}
+
+static bool has_old_pods(const struct rollout_view *view)
+{
+    for (size_t i = 0; view->history_known && i < view->pod_count; i++)
+        if (view->pods[i].object->deleted_by && view->pods[i].revision != view->current &&
+            view->pods[i].object->deleted_by > view->now - MINUTE)
+            return true;
+    return view_old_pods(view);
+}
+
+bool observations_saw_old_pods(const struct observations *observations,
+                               const struct rollout_view *view)
+{
+    return has_old_pods(view) || (observations && observations->saw_old_pods &&
+                                  observations->release == release_of(view));
+}
+
+bool observations_saw_rollout(const struct observations *observations,
+                              const struct rollout_view *view)
+{
+    return observations_release_began(observations, view) ||
+           observations_saw_old_pods(observations, view);
+}
+
+millis observations_pods_moved_at(const struct observations *observations, millis now)
+{
+    return !observations ? 0 : observations->pods_moving ? now : observations->pods_moved_at;
 }
 
 static void begin_spell(struct observations *observations, const struct rollout_view *view)
@@ -213,6 +243,9 @@ void observations_update(struct observations *observations, const struct rollout
 {
     if (view->stale || (view->loading && !view->pods_known))
         return;
+    observations->saw_old_pods = observations_saw_old_pods(observations, view);
+    observations->pods_moved_at = observations_pods_moved_at(observations, view->now);
+    observations->pods_moving = view_pods_moving(view);
     observe_health(observations, view);
     observe_size(observations, view);
     observe_availability(observations, view);

@@ -15,6 +15,9 @@ struct observations {
     uint64_t release;               /* the hash of the template last seen */
     millis release_began;           /* if that was seen to change */
     millis first_look, scaled_at, left_budget_at;
+    millis pods_moved_at; /* when a pod was last seen starting or stopping */
+    bool pods_moving;
+    bool saw_old_pods; /* of another revision, since the template last changed */
     int desired;
     bool kept_budget; /* at some time since it was last scaled */
     enum state state;
@@ -51,5 +54,13 @@ millis observations_left_budget(const struct observations *observations,
 /* When the present template was seen to arrive, or 0. */
 millis observations_release_began(const struct observations *observations,
                                   const struct rollout_view *view);
+/* The present template was seen to arrive, or to replace pods of another. */
+bool observations_saw_rollout(const struct observations *observations,
+                              const struct rollout_view *view);
+/* Pods of another revision were seen beside the present template. */
+bool observations_saw_old_pods(const struct observations *observations,
+                               const struct rollout_view *view);
+/* When a pod was last seen starting or stopping, or 0. */
+millis observations_pods_moved_at(const struct observations *observations, millis now);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "core/base/text.h"
 #include "core/rollout/observations.h"
-#include "core/store/event.h"
 
 /* Sorted as they are added, so that entries of one moment keep their order. */
 static void add_entry(struct timeline *timeline, struct arena *arena, struct timeline_entry entry)
@@ -15,7 +14,6 @@ static void add_entry(struct timeline *timeline, struct arena *arena, struct tim
     *slot = entry;
 }
 
-#define COMBINED "(combined from similar events): "
 #define BURST (15 * SECOND)
 
 /* "Created" or "Deleted" for "Created pod: web-1" and "delete Pod db-0 in ..."; else NULL. */
@@ -61,14 +59,12 @@ static void add_events(struct timeline *timeline, const struct rollout_view *vie
         if (child->resource != RES_EVENTS && child->resource != RES_WARNINGS)
             continue;
         --*budget;
-        struct cluster_event event = event_read(view->arena, child);
-        bool combined = text_starts(event.message, COMBINED);
-        event.message += combined ? strlen(COMBINED) : 0;
+        struct cluster_event event = *child->event;
         if (churn_verb(&event)) {
             add_churn(timeline, view->arena, store_get(view->store, uid)->name, &event);
             continue;
         }
-        if (combined && event.count > 1) { /* its count is of different messages */
+        if (event.combined && event.count > 1) { /* its count is of different messages */
             event.message = arena_printf(view->arena, "%s, and %d more like it", event.message,
                                          event.count - 1);
             event.count = 1;

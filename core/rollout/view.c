@@ -15,29 +15,6 @@ const char *state_name(enum state state)
     return names[state];
 }
 
-const char *cause_name(enum cause_code code)
-{
-    static const char *const names[CAUSE_COUNT] = {
-        [CAUSE_NONE] = "",
-        [CAUSE_INVALID_SPEC] = "invalid-spec",
-        [CAUSE_CREATE_REFUSED] = "create-refused",
-        [CAUSE_IMAGE_PULL] = "image-pull",
-        [CAUSE_CONFIG_ERROR] = "config-error",
-        [CAUSE_MOUNT_FAILED] = "mount-failed",
-        [CAUSE_OOM_KILLED] = "oom-killed",
-        [CAUSE_CRASH_LOOP] = "crash-loop",
-        [CAUSE_PROBE_FAILING] = "probe-failing",
-        [CAUSE_READINESS_GATE] = "readiness-gate",
-        [CAUSE_UNSCHEDULABLE] = "unschedulable",
-        [CAUSE_STUCK_TERMINATING] = "stuck-terminating",
-        [CAUSE_ANALYSIS_FAILED] = "analysis-failed",
-        [CAUSE_DEPLOYER_FAILED] = "deployer-failed",
-        [CAUSE_NOT_OBSERVED] = "not-observed",
-        [CAUSE_DEADLINE_EXCEEDED] = "deadline-exceeded",
-    };
-    return names[code];
-}
-
 const char *role_name(enum role role)
 {
     static const char *const names[] = { "new", "stable", "old", "canary", "active", "preview" };
@@ -78,10 +55,29 @@ struct revision *view_baseline(const struct rollout_view *view)
     return view->stable && view->stable != view->current ? view->stable : view->previous;
 }
 
+bool view_keeps_no_history(const struct rollout_view *view)
+{
+    return view->history_known && !view->previous && view->revision > 1 &&
+           !json_int(view->json, "spec.revisionHistoryLimit", 1);
+}
+
 const struct cause *view_root_cause(const struct rollout_view *view)
 {
     for (size_t i = 0; i < view->cause_count; i++)
         if (!view->causes[i].old)
+            return &view->causes[i];
+    return NULL;
+}
+
+bool cause_only_explains(const struct cause *cause)
+{
+    return cause->quotes && cause->blame == BLAME_NOBODY && cause->code != CAUSE_STUCK_TERMINATING;
+}
+
+const struct cause *view_cause(const struct rollout_view *view, enum cause_code code)
+{
+    for (size_t i = 0; i < view->cause_count; i++)
+        if (view->causes[i].code == code)
             return &view->causes[i];
     return NULL;
 }
@@ -97,15 +93,41 @@ static int root_first(const void *one, const void *other)
                                      : strcmp(left->summary, right->summary);
 }
 
+static const char *outlook_of(struct rollout_view *view, const struct cause *cause)
+{
+    struct buf text = { 0 };
+    if (cause->tries > 1)
+        buf_printf(&text, "%d tries have failed.", cause->tries);
+    if (cause->since && cause->since < view->now) {
+        buf_separate(&text, " ");
+        buf_printf(&text, "This began %s ago.", chrono_age(view->now - cause->since).text);
+    }
+    if (cause->next_try) {
+        buf_separate(&text, " ");
+        if (cause->next_try > view->now)
+            buf_printf(&text, "The next try is in about %s.",
+                       chrono_age(cause->next_try - view->now + SECOND - 1).text);
+        else
+            buf_puts(&text, "The next try is due.");
+    }
+    if (cause->grace_ends > view->now)
+        buf_printf(&text, "The grace period ends in %s.",
+                   chrono_age(cause->grace_ends - view->now + SECOND - 1).text);
+    view->ticking |= cause->since || cause->grace_ends > view->now || cause->next_try > view->now;
+    return text_or(arena_adopt(view->arena, &text), NULL);
+}
+
 static void finish_causes(struct rollout_view *view)
 {
     for (size_t i = 0; i < view->cause_count; i++) {
         struct cause *cause = &view->causes[i];
-        cause->message = cause->evidence
-                             ? view_printf(view, "%s. %s", cause->summary, cause->evidence)
+        cause->finding = text_or(cause->evidence, NULL)
+                             ? view_printf(view, "%s%s %s", cause->summary,
+                                           cause->quotes ? ":" : ".", cause->evidence)
                              : cause->summary;
-        if (cause->advice)
-            cause->message = view_printf(view, "%s. %s", cause->message, cause->advice);
+        cause->message = cause->advice ? view_printf(view, "%s. %s", cause->finding, cause->advice)
+                                       : cause->finding;
+        cause->outlook = outlook_of(view, cause);
     }
     if (view->cause_count)
         qsort(view->causes, view->cause_count, sizeof *view->causes, root_first);
@@ -205,13 +227,12 @@ static millis estimate_end(struct rollout_view *view)
 
 static void finish_freshness(struct rollout_view *view)
 {
-    /* Events only add detail, so being without them spoils nothing. */
     RESOURCE_EACH (id) {
         if (!resource_set_has(view->wants, id))
             continue;
         view->loading |= store_pending(view->store, id);
         view->stale |=
-            id != RES_WARNINGS && store_loaded(view->store, id) && !store_fresh(view->store, id);
+            !id->evidence && store_loaded(view->store, id) && !store_fresh(view->store, id);
     }
 }
 
@@ -239,17 +260,19 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
     view->kind->summarize(view);
     if (!view->source)
         view->source = view->template;
+    view_finish_state(view);
     finish_revisions(view);
     finish_causes(view);
     finish_freshness(view);
     if (view->pod_count)
         qsort(view->pods, view->pod_count, sizeof *view->pods,
               view->pods_by_node ? node_order : pod_order);
+    if (view->state <= STATE_FAILING && view_keeps_no_history(view))
+        view_add_fact(view, TONE_WARNING, "History",
+                      "revisionHistoryLimit is 0, so no earlier revision is left to abort to");
     if (!view->since)
         view->since = rollout_began(view);
     if (view->state == STATE_PROGRESSING && view->since && !view->settled && !view->canary.applies)
         view->estimate = estimate_end(view);
-    if (workload->deleted_by)
-        view_add_fact(view, TONE_WARNING, "Deletion", "it is being deleted");
     return view;
 }

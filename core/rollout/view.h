@@ -6,8 +6,10 @@
 #ifndef CORE_ROLLOUT_VIEW_H
 #define CORE_ROLLOUT_VIEW_H
 
+#include "core/rollout/cause.h"
 #include "core/store/store.h"
 
+struct action;
 struct kind;
 struct observations;
 
@@ -24,27 +26,6 @@ enum state {
     STATE_UNKNOWN, /* the controller is content, but the pods are not loaded or cannot be read */
     STATE_HEALTHY,
     STATE_COUNT
-};
-
-/* Root causes first. */
-enum cause_code {
-    CAUSE_NONE,
-    CAUSE_INVALID_SPEC,
-    CAUSE_CREATE_REFUSED,
-    CAUSE_IMAGE_PULL,
-    CAUSE_CONFIG_ERROR,
-    CAUSE_MOUNT_FAILED,
-    CAUSE_OOM_KILLED,
-    CAUSE_CRASH_LOOP,
-    CAUSE_PROBE_FAILING,
-    CAUSE_READINESS_GATE,
-    CAUSE_UNSCHEDULABLE,
-    CAUSE_STUCK_TERMINATING,
-    CAUSE_ANALYSIS_FAILED,
-    CAUSE_DEPLOYER_FAILED,
-    CAUSE_NOT_OBSERVED,
-    CAUSE_DEADLINE_EXCEEDED,
-    CAUSE_COUNT
 };
 
 enum role {
@@ -87,19 +68,29 @@ struct view_pod {
     millis available_at;         /* ready, but counting down minReadySeconds until then */
     enum cause_code fault;
     bool available;
+    bool on_dead_node;
     bool replica; /* counts: not terminating, finished or a helper */
 };
 
 struct cause {
     enum cause_code code;
-    const char *message;             /* a whole sentence, evidence included */
-    const char *summary;             /* the same without the evidence */
-    const char *evidence;            /* the registry's answer, the last log line, ...; or NULL */
+    const char *summary;             /* what is wrong */
+    const char *evidence;            /* the registry's answer, a log line, ...; or NULL */
     const char *advice;              /* or NULL */
+    const char *finding;             /* the summary and the evidence */
+    const char *message;             /* the finding and the advice */
+    const char *outlook;             /* the tries so far, and what the clock says; or NULL */
     const struct revision *revision; /* or NULL */
+    const struct action *remedy;     /* one that mends just this; or NULL */
     int pods;
-    bool old;   /* of an earlier revision, and so not this release's fault */
-    bool fatal; /* waiting will not mend it */
+    int tries;         /* that have failed, if they are counted */
+    millis next_try;   /* or 0 */
+    millis since;      /* if the time that it has lasted is worth telling; else 0 */
+    millis grace_ends; /* for pods that are stopping; else 0 */
+    enum blame blame;
+    bool quotes; /* the evidence ends the summary's sentence */
+    bool old;    /* of an earlier revision, and so not this release's fault */
+    bool fatal;  /* it is shown that waiting will not mend it */
     /* The log that would add evidence, if log_pod is set. */
     const struct object *log_pod;
     const char *log_container;
@@ -122,6 +113,7 @@ struct replicas {
     int desired, current, updated, ready, available;
     int updated_available; /* the part of the rollout that is done */
     int updated_faulty;
+    int misplaced; /* pods that may stay on nodes which would get no new one */
 };
 
 struct budget {
@@ -155,6 +147,7 @@ struct rollout_view {
 
     enum state state;
     const char *message; /* one line that explains the state */
+    const char *hint;    /* with no cause: what a starting pod waits for; or NULL */
     bool observed;       /* the status describes the present spec */
     bool complete;       /* the controller's verdict, as `kubectl rollout status` gives it */
     bool settled;        /* the rollout has ended, whatever has gone missing since */
@@ -170,6 +163,7 @@ struct rollout_view {
     struct canary canary;
     millis min_ready;
     millis since;    /* when the rollout under way began, or the last one ended */
+    millis ended;    /* when the last one ended, if the controller says so */
     millis deadline; /* when the controller gives up, unless there is progress */
     millis estimate; /* when it should be done; 0 without a basis */
 
@@ -193,6 +187,7 @@ struct rollout_view {
     size_t refer_count;
 
     /* For building. */
+    int replica_pods; /* how many of `pods` are replicas */
     struct arena *arena;
     const struct store *store;
     const struct observations *observations;
@@ -206,13 +201,18 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
 struct revision *view_revision(const struct rollout_view *view, int64_t number);
 /* What a diff compares the current template with: the stable revision, else the previous. */
 struct revision *view_baseline(const struct rollout_view *view);
+/* There is no earlier revision, because revisionHistoryLimit has the controller delete them. */
+bool view_keeps_no_history(const struct rollout_view *view);
 /* The first cause that is this release's own, or NULL. */
 const struct cause *view_root_cause(const struct rollout_view *view);
+/* It tells what the pods are waiting for, and is no fault of anyone yet. */
+bool cause_only_explains(const struct cause *cause);
+/* The first cause with that code, or NULL. */
+const struct cause *view_cause(const struct rollout_view *view, enum cause_code code);
 uint64_t view_reference(const struct resource *resource, const char *namespace, const char *name);
 
 /* As in the JSON output: lower case. */
 const char *state_name(enum state state);
-const char *cause_name(enum cause_code code);
 const char *role_name(enum role role);
 
 #endif

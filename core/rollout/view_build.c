@@ -57,12 +57,43 @@ struct cause *view_add_cause(struct rollout_view *view, enum cause_code code, co
     return cause;
 }
 
+void view_weigh_fault(struct rollout_view *view, struct cause *cause, enum fault fault,
+                      const struct tries *tries)
+{
+    static const struct tries none;
+    tries = tries ? tries : &none;
+    millis proven_at = fault_proven_at(fault, tries);
+    cause->fatal |= proven_at && !view_before(view, proven_at);
+    cause->blame = MAX(cause->blame, cause->fatal ? BLAME_RELEASE : fault_rules[fault].blame);
+    cause->tries = MAX(cause->tries, tries->count);
+    cause->next_try = chrono_sooner(cause->next_try, tries->next);
+}
+
+struct cause *view_add_fault(struct rollout_view *view, enum fault fault, const char *summary,
+                             const struct tries *tries)
+{
+    struct cause *cause = view_add_cause(view, fault_rules[fault].code, summary);
+    cause->quotes = true;
+    view_weigh_fault(view, cause, fault, tries);
+    return cause;
+}
+
 const struct condition *view_condition(const struct rollout_view *view, const char *type)
 {
     for (size_t i = 0; i < view->condition_count; i++)
         if (text_is(view->conditions[i].type, type))
             return &view->conditions[i];
     return NULL;
+}
+
+const char *view_finalizers(const struct rollout_view *view, const cJSON *object)
+{
+    struct buf words = { 0 };
+    JSON_EACH (name, json_get(object, "metadata.finalizers")) {
+        buf_puts(&words, words.len ? ", " : "held by finalizer ");
+        buf_puts(&words, text_or(name->valuestring, "?"));
+    }
+    return text_or(arena_adopt(view->arena, &words), NULL);
 }
 
 static enum tone condition_tone(const char *type, const char *status)
@@ -203,6 +234,7 @@ static void add_pods(struct rollout_view *view, const char *owner, struct revisi
         out->object = child;
         out->revision = revision ? revision : view_revision_by_hash(view, pod->hash);
         out->replica = !child->deleted_by && !pod->finished && !pod->helper;
+        view->replica_pods += out->replica;
         if (!out->replica || !pod->ready)
             continue;
         out->available = !view->min_ready || !view_before(view, pod->ready_since + view->min_ready);
@@ -256,5 +288,22 @@ int view_old_pods(const struct rollout_view *view)
     int count = 0;
     for (size_t i = 0; i < view->pod_count; i++)
         count += view->pods[i].replica && view->pods[i].revision != view->current;
+    /* Once every node that should have a new pod has one, the misplaced may stay as they are. */
+    if (view->observed && view->replicas.updated >= view->replicas.desired)
+        count -= MIN(count, view->replicas.misplaced);
     return count;
+}
+
+bool view_waits_for_old_pods(const struct rollout_view *view)
+{
+    return view->replicas.desired > view->replica_pods;
+}
+
+bool view_pods_moving(const struct rollout_view *view)
+{
+    for (size_t i = 0; i < view->pod_count; i++)
+        if (!view->pods[i].available && !view->pods[i].fault &&
+            !view->pods[i].object->pod->finished)
+            return true;
+    return false;
 }

@@ -22,7 +22,16 @@ const char *view_printf(const struct rollout_view *view, const char *format, ...
 void view_add_fact(struct rollout_view *view, enum tone tone, const char *label, const char *value);
 /* Fill in the rest; the pointer is good until the next one is added. */
 struct cause *view_add_cause(struct rollout_view *view, enum cause_code code, const char *summary);
+/* The same for a fault, with its rule applied. `tries` may be NULL if the rule counts none. */
+struct cause *view_add_fault(struct rollout_view *view, enum fault fault, const char *summary,
+                             const struct tries *tries);
+/* Counts one more case of a fault towards a cause with the same code. */
+void view_weigh_fault(struct rollout_view *view, struct cause *cause, enum fault fault,
+                      const struct tries *tries);
 const struct condition *view_condition(const struct rollout_view *view, const char *type);
+
+/* "held by finalizer NAME", or NULL if the object has none. */
+const char *view_finalizers(const struct rollout_view *view, const cJSON *object);
 
 /* Conditions, `observed`, `min_ready`, and the counts under their usual names. */
 void view_read_status(struct rollout_view *view);
@@ -47,10 +56,19 @@ void view_read_pods(struct rollout_view *view);
 /* Replicas that are not on the current revision. */
 int view_old_pods(const struct rollout_view *view);
 
+/* Some pod is starting or stopping, and has no fault. */
+bool view_pods_moving(const struct rollout_view *view);
+/* The controller has made fewer pods than it wants, so those that are stopping may hold it up. */
+bool view_waits_for_old_pods(const struct rollout_view *view);
+
 /* Finds the pods' faults, and any refusal to create pods. */
 void view_diagnose(struct rollout_view *view);
 /* The current revision has a fault that is the pods' own, or keeps them from being made. */
 bool view_faulty(const struct rollout_view *view);
+/* The workload has a fault for which this is to blame. */
+bool view_blames(const struct rollout_view *view, enum blame blame);
+/* What fails came with the current template, and not with scaling, a new node or mere age. */
+bool view_release_at_fault(const struct rollout_view *view);
 
 /* What the controller says, beside view->complete. */
 struct verdict {
@@ -63,6 +81,8 @@ struct verdict {
 enum state view_broken_state(const struct rollout_view *view);
 /* Sets the state and the message. */
 void view_judge(struct rollout_view *view, const struct verdict *verdict);
+/* For view_build: what holds for every kind, whatever its controller says. */
+void view_finish_state(struct rollout_view *view);
 /* Sets view->stable from living pods, an abort's marker and the observations, or else to
  * `fallback`. */
 void view_find_stable(struct rollout_view *view, struct revision *fallback);

@@ -1,36 +1,34 @@
 #include "core/store/event.h"
 
+#include <string.h>
+
 #include "core/base/text.h"
 
-struct cluster_event event_read(struct arena *arena, const struct object *event)
+static bool matches(const struct cluster_event *event, const struct event_query *query)
 {
-    static const char *const times[] = { "series.lastObservedTime", "lastTimestamp", "eventTime" };
-    const cJSON *json = json_read(arena, event->json);
-    struct cluster_event out = {
-        .reason = text_or(json_string(json, "reason"), ""),
-        .message = text_or(json_string(json, "message"), ""),
-        .count = json_count(json, "series.count", json_count(json, "count", 1)),
-        .warning = event->resource == RES_WARNINGS,
-    };
-    for (size_t i = 0; i < COUNT(times) && !out.at; i++)
-        out.at = json_time(json, times[i]);
-    out.at = out.at ? out.at : event->created;
-    return out;
+    return event->warning != query->normal && event->at >= query->since &&
+           (!query->reason || text_is(event->reason, query->reason)) &&
+           (!query->prefix || text_starts(event->message, query->prefix)) &&
+           (!query->container || !event->container || text_is(event->container, query->container));
 }
 
-struct cluster_event event_latest(struct arena *arena, const struct store *store, const char *uid,
-                                  const char *reason, const char *prefix)
+struct event_tally event_find(const struct store *store, const char *uid, struct event_query query)
 {
-    struct cluster_event latest = { 0 };
+    struct event_tally tally = { 0 };
+    const char *latest_name = NULL;
     for (const struct object *child = store_children(store, uid); child;
          child = child->next_sibling) {
-        if (child->resource != RES_WARNINGS)
+        const struct cluster_event *event = child->event;
+        if (!event || !matches(event, &query))
             continue;
-        struct cluster_event event = event_read(arena, child);
-        if ((!reason || text_is(event.reason, reason)) &&
-            (!prefix || text_starts(event.message, prefix)) &&
-            (!latest.reason || event.at > latest.at))
-            latest = event;
+        tally.first = chrono_sooner(tally.first, event->first);
+        tally.count = MIN(tally.count + event->count, INT32_MAX / 4);
+        /* Times are whole seconds, and an event's name ends in the moment when it was made. */
+        if (!tally.latest || event->at > tally.latest->at ||
+            (event->at == tally.latest->at && strcmp(child->name, latest_name) > 0)) {
+            tally.latest = event;
+            latest_name = child->name;
+        }
     }
-    return latest;
+    return tally;
 }

@@ -1,22 +1,25 @@
-/* Kubernetes events, in their old and new styles. */
+/* Finding the events about one object. */
 #ifndef CORE_STORE_EVENT_H
 #define CORE_STORE_EVENT_H
 
 #include "core/store/store.h"
 
-struct cluster_event {
-    const char *reason, *message; /* NULL in both if there is no event */
-    millis at;                    /* its latest occurrence */
-    int count;
-    bool warning;
+/* A member that is left out matches any event. */
+struct event_query {
+    const char *reason;
+    const char *prefix;    /* of the message */
+    const char *container; /* an event that names no container matches too */
+    millis since;          /* it last occurred then, or later */
+    bool normal;           /* events of type Normal in place of warnings */
 };
 
-struct cluster_event event_read(struct arena *arena, const struct object *event);
-/*
- * The latest warning about that very object (by uid, so never about an earlier one of the same
- * name) with this reason and a message that starts so. Either may be NULL for any.
- */
-struct cluster_event event_latest(struct arena *arena, const struct store *store, const char *uid,
-                                  const char *reason, const char *prefix);
+struct event_tally {
+    const struct cluster_event *latest; /* NULL if none matches */
+    millis first;
+    int count; /* of occurrences */
+};
+
+/* By uid, so never about an earlier object of the same name. */
+struct event_tally event_find(const struct store *store, const char *uid, struct event_query query);
 
 #endif

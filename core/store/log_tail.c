@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
-#include "core/store/log_explain.h"
 
 struct log_tail log_tail_get(struct arena *arena, const struct store *store,
                              const struct object *pod, const char *container)
@@ -13,29 +12,29 @@ struct log_tail log_tail_get(struct arena *arena, const struct store *store,
         if (child->resource == RES_LOG_TAILS && text_is(child->name, container)) {
             const cJSON *json = json_read(arena, child->json);
             return (struct log_tail){ text_or(json_string(json, "line"), ""),
-                                      json_count(json, "restarts", 0) };
+                                      json_count(json, "restarts", 0),
+                                      json_true(json, "previous") };
         }
     }
     return (struct log_tail){ 0 };
 }
 
 void log_tail_put(struct store *store, const struct object *pod, const char *container,
-                  const char *log)
+                  const struct log_tail *tail)
 {
-    struct buf line = { 0 }, item = { 0 };
+    struct buf item = { 0 };
     char *uid = xasprintf("%s/%s", pod->uid, container);
-    log_explain(&line, log);
     buf_puts(&item, "{\"metadata\":{\"name\":");
     json_write_string(&item, container);
     buf_puts(&item, ",\"uid\":");
     json_write_string(&item, uid);
     buf_puts(&item, ",\"ownerReferences\":[{\"controller\":true,\"uid\":");
     json_write_string(&item, pod->uid);
-    buf_printf(&item, "}]},\"restarts\":%d,\"line\":", pod->pod->restarts);
-    json_write_string(&item, buf_text(&line));
+    buf_printf(&item, "}]},\"restarts\":%d,\"previous\":%s,\"line\":", tail->restarts,
+               tail->previous ? "true" : "false");
+    json_write_string(&item, tail->line);
     buf_putc(&item, '}');
     store_put(store, RES_LOG_TAILS, item.data, item.len, &(struct error){ 0 });
     free(uid);
-    buf_free(&line);
     buf_free(&item);
 }

@@ -1,4 +1,4 @@
-/* A container's last log line, kept in the store as a child of its pod. */
+/* The line of a container's log that explains most, kept in the store as a child of its pod. */
 #ifndef CORE_STORE_LOG_TAIL_H
 #define CORE_STORE_LOG_TAIL_H
 
@@ -7,12 +7,12 @@
 struct log_tail {
     const char *line; /* NULL if it was never fetched; "" if there was none to be had */
     int restarts;     /* the pod's, when it was fetched */
+    bool previous;    /* it was asked of the container's run before the present one */
 };
 
 struct log_tail log_tail_get(struct arena *arena, const struct store *store,
                              const struct object *pod, const char *container);
-/* Keeps the last line of `log` that is not blank. */
 void log_tail_put(struct store *store, const struct object *pod, const char *container,
-                  const char *log);
+                  const struct log_tail *tail);
 
 #endif

@@ -41,7 +41,10 @@ static struct pod read_pod(const cJSON *item, const struct pod_summary *summary,
         .hash = json_label(item, "controller-revision-hash"),
         .containers = buf_text(names),
         .started = json_time(item, "status.startTime"),
+        .up_since = pod_up_since(item),
         .quiet_at = pod_quiet_at(item),
+        .liveness = pod_liveness(item),
+        .marked_not_ready = pod_marked_not_ready(item),
         .restarts = summary->restarts,
         .ready = text_is(json_string(ready, "status"), "True"),
         .finished = pod_finished(item),
@@ -78,12 +81,22 @@ static void write_rest(struct buf *out, cJSON *item)
     json_write(out, item);
 }
 
-/* Copies the draft, its pod and all their strings into one allocation. */
-static struct object *pack(struct object *draft, struct pod *pod)
+static bool is_event(const struct resource *resource)
 {
-    const char **strings[] = { &draft->uid,  &draft->name, &draft->namespace, &draft->json,
-                               &pod->status, &pod->node,   &pod->hash,        &pod->containers };
-    size_t fixed = sizeof *draft + (draft->resource == RES_PODS ? sizeof *pod : 0), size = fixed;
+    return text_is(resource->plural, "events");
+}
+
+/* Copies the draft, its pod or its event, and all their strings into one allocation. */
+static struct object *pack(struct object *draft, struct pod *pod, struct cluster_event *event)
+{
+    const char **strings[] = { &draft->uid,       &draft->name,      &draft->namespace,
+                               &draft->json,      &pod->status,      &pod->node,
+                               &pod->hash,        &pod->containers,  &event->reason,
+                               &event->message,   &event->container, &event->about_kind,
+                               &event->about_name };
+    size_t fixed = sizeof *draft + (draft->resource == RES_PODS ? sizeof *pod : 0) +
+                   (is_event(draft->resource) ? sizeof *event : 0);
+    size_t size = fixed;
     for (size_t i = 0; i < COUNT(strings); i++)
         size += *strings[i] ? strlen(*strings[i]) + 1 : 0;
     struct object *object = xmalloc(size);
@@ -98,6 +111,8 @@ static struct object *pack(struct object *draft, struct pod *pod)
     *object = *draft;
     if (draft->resource == RES_PODS)
         object->pod = memcpy(object + 1, pod, sizeof *pod);
+    if (is_event(draft->resource))
+        object->event = memcpy(object + 1, event, sizeof *event);
     return object;
 }
 
@@ -127,12 +142,15 @@ struct object *object_decode(const struct resource *resource, cJSON *item,
         summary = pod_summarize(item);
         pod = read_pod(item, &summary, &names);
     }
+    struct cluster_event event = { 0 };
     draft.template = take_template(item, resource->template, pool);
-    if (!pod.ready || pod.quiet_at || draft.deleted_by) {
+    if (is_event(resource)) {
+        event = cluster_event_read(item, &names);
+    } else if (!pod.ready || pod.quiet_at || draft.deleted_by) {
         write_rest(&rest, item);
         draft.json = rest.data;
     }
-    struct object *object = pack(&draft, &pod);
+    struct object *object = pack(&draft, &pod, &event);
     buf_free(&stand_in);
     buf_free(&names);
     buf_free(&rest);

@@ -4,6 +4,8 @@
 
 #include "core/json/json.h"
 #include "core/kube/catalog.h"
+#include "core/kube/cluster_event.h"
+#include "core/kube/pod_status.h"
 #include "core/kube/template.h"
 
 struct pod {
@@ -13,11 +15,14 @@ struct pod {
     const char *containers; /* names, joined by commas; init containers come last */
     millis started;         /* on its node */
     millis ready_since;
-    millis quiet_at; /* once ready, nothing can be wrong with it from then on */
+    millis up_since; /* when the last of its running containers started */
+    millis quiet_at; /* once ready, its restarts no longer count against it from then on */
+    struct liveness liveness;
     int restarts;
     bool ready;
-    bool finished; /* Succeeded or Failed */
-    bool helper;   /* a deployer or hook pod: owned, but no replica */
+    bool marked_not_ready; /* by the node controller, while its containers were ready */
+    bool finished;         /* Succeeded or Failed */
+    bool helper;           /* a deployer or hook pod: owned, but no replica */
 };
 
 /* One allocation, strings included; only siblings share their owner_uid. */
@@ -27,11 +32,12 @@ struct object {
     const char *owner_uid; /* its controller, or what an event is about; or NULL */
     /*
      * The resource's fields as compact text, less the template and what stands in this struct.
-     * NULL for a pod with nothing to explain, which is nearly every pod.
+     * NULL for an event, and for a pod with nothing to explain, which is nearly every pod.
      */
     const char *json;
     const struct pod_template *template; /* or NULL */
     const struct pod *pod;               /* pods only */
+    const struct cluster_event *event;   /* events only */
     millis created;
     millis deleted_by; /* its deletionTimestamp: when the grace period ends */
     uint64_t version;  /* changes whenever anything that is kept does */

@@ -18,10 +18,17 @@ struct loader {
  */
 static void note_times(struct loader *loader, const cJSON *node)
 {
-    static const char *const past[] = { "creationTimestamp", "lastTransitionTime",
-                                        "lastUpdateTime",    "startedAt",
-                                        "finishedAt",        "startTime",
-                                        "lastTimestamp",     "time" };
+    static const char *const past[] = { "creationTimestamp",
+                                        "lastTransitionTime",
+                                        "lastUpdateTime",
+                                        "startedAt",
+                                        "finishedAt",
+                                        "startTime",
+                                        "lastTimestamp",
+                                        "lastObservedTime",
+                                        "eventTime",
+                                        "lastHeartbeatTime",
+                                        "time" };
     JSON_EACH (child, node) {
         note_times(loader, child);
         for (size_t i = 0; cJSON_IsString(child) && i < COUNT(past); i++)

@@ -1,5 +1,7 @@
 """Each cause under the real controllers, beside a control that must stay quiet."""
 
+import re
+
 import pytest
 
 from harness import wait_until
@@ -42,13 +44,22 @@ def cpu(amount):
     return {"container": {"resources": {"requests": {"cpu": amount}}}}
 
 
+def live(tag):
+    return {"tag": tag, "container": {"livenessProbe": PROBE}}
+
+
 def account(name):
     return {"pod": {"serviceAccountName": name}}
 
 
 CASES = {
-    "image": ("image-pull", "shop/web:v2-missing: not found", {"tag": "v2-missing"}, {}),
-    "crash": ("crash-loop", "app exits 1. Last log line: FATAL DATABASE_URL", {"tag": "crash"}, {}),
+    "image": (
+        "image-pull",
+        "no such tag: shop/web:v2-missing not found",
+        {"tag": "v2-missing"},
+        {},
+    ),
+    "crash": ("crash-loop", "app exits 1: DATABASE_URL is not set", {"tag": "crash"}, {}),
     "init": ("crash-loop", "init container setup exits 1", init("crash"), init("v1")),
     "sidecar": (
         "image-pull",
@@ -59,7 +70,11 @@ CASES = {
     "oom": ("oom-killed", "limit of 64Mi", limited("oom"), limited("v2")),
     "config": ("config-error", 'configmap "gone" not found', env_from("gone"), env_from("there")),
     "mount": ("mount-failed", 'secret "gone" not found', volume("gone"), volume("there")),
-    "probe": ("probe-failing", "statuscode: 503", {"tag": "unready"}, {}),
+    "probe": ("probe-failing", "HTTP status 503", {"tag": "unready"}, {}),
+    "liveness": ("probe-failing", "restarted by its liveness probe", live("deadlock"), live("v2")),
+    "command": ("config-error", "/app/server: no such file", {"tag": "nocommand"}, {}),
+    "hook": ("hook-failed", "exit code 7: cannot register", {"tag": "badhook"}, {}),
+    "words": ("crash-loop", "app exits 3: licence key expired", {"tag": "lastwords"}, {}),
     "gate": (
         "readiness-gate",
         "lb.example/registered",
@@ -82,10 +97,56 @@ def test_cause(ns, case):
     release(ns, "control", **good)
     found, first = cause(ns, code, words)
     assert found["causes"] == [first]
-    assert (found["state"], found["stableRevision"], first["pods"]) == ("failing", 1, 1)
+    assert found["state"] == "failing"
+    # A pod that is ready until it is killed lets the old ones go.
+    assert case == "liveness" or (found["stableRevision"], first["pods"]) == (1, 1)
     assert "\x1b" not in first["message"]
     ns.rolled_out("control")
     assert ns.wait_state("control", "healthy")["causes"] == []
+
+
+@pytest.mark.parametrize(
+    "change, code, words, state",
+    [
+        ({"tag": "nonetwork"}, "sandbox-failed", "no IP addresses available", "degraded"),
+        ({"tag": "evicted"}, "evicted", "exceeds the total limit", "failing"),
+        (cpu("64") | {"pod": {"nodeName": "node-1"}}, "pod-rejected", "node-1 rejects", "failing"),
+    ],
+)
+def test_a_cause_of_the_whole_pod(ns, change, code, words, state):
+    ns.deployment(replicas=1)
+    release(ns, "web", **change)
+    cause(ns, code, words)
+    assert ns.wait_state("web", state)["causes"][0]["code"] == code
+    ns.kubectl("delete", "deploy/web", "--wait=false")
+
+
+@pytest.mark.parametrize("tag, ending", [("v1", "Complete"), ("crash", "Failed")])
+def test_the_labs_jobs_end(ns, tag, ending):
+    pod = {"restartPolicy": "Never", "containers": [{"name": "app", "image": f"shop/job:{tag}"}]}
+    spec = {"backoffLimit": 0, "template": {"spec": pod}}
+    ns.post(ns.path("jobs", "batch"), {"metadata": {"name": "migrate"}, "spec": spec})
+    assert "condition met" in ns.kubectl("wait", "job/migrate", f"--for=condition={ending}")
+
+
+def test_with_no_history_it_says_why_there_is_no_way_back(ns, rolltop):
+    ns.deployment(container={"readinessProbe": None}, replicas=1, revisionHistoryLimit=0)
+    ns.set_image("web", "v2-crash")
+    wait_until(lambda: len(ns.workload()["revisions"]) == 1, "the old ReplicaSet to go")
+    ns.wait_state("web", "failing")
+    assert "revisionHistoryLimit is 0" in rolltop("status", "web").out
+    assert "revisionHistoryLimit is 0" in rolltop("abort", "web", code=1).err
+
+
+def test_a_workload_that_is_being_deleted_is_not_healthy(ns):
+    ns.deployment(replicas=1)
+    ns.patch("deploy/web", {"metadata": {"finalizers": ["shop.example/backup"]}})
+    try:
+        ns.kubectl("delete", "deploy/web", "--wait=false")
+        found, _ = cause(ns, "being-deleted", "shop.example/backup")
+        assert found["state"] == "degraded"
+    finally:
+        ns.patch("deploy/web", {"metadata": {"finalizers": None}})
 
 
 def test_a_quota_that_leaves_no_pod(ns):
@@ -176,7 +237,7 @@ def test_an_old_status_is_never_healthy(ns, lab, rolltop):
 def test_without_events_or_logs_the_answer_is_only_shorter(ns, rolltop):
     ns.deployment()
     ns.set_image("web", "v2-crash")
-    cause(ns, "crash-loop", "Last log line")
+    cause(ns, "crash-loop", "DATABASE_URL")
     found = rolltop("status", "-o", "json", "--kubeconfig", ns.bind("poller")).json
     assert found["workloads"][0]["causes"][0]["message"] == "1 of 1 new pod crashes: app exits 1"
 
@@ -207,4 +268,4 @@ def test_min_ready_seconds_counts_down(ns, rolltop):
     found = ns.workload()
     assert (found["state"], found["pods"][0]["available"]) == ("progressing", False)
     assert not found["budget"]["breached"]
-    assert any(f"in {m}m" in rolltop("status", "web").out for m in (4, 5))
+    assert re.search(r"Running +in [345]m", rolltop("status", "web").out)

@@ -7,10 +7,10 @@ import pytest
 from harness import wait_until
 
 
-def create(ns, resource, tag="v1", wait=True, **spec):
+def create(ns, resource, tag="v1", wait=True, pod=None, **spec):
     labels = {"app": "db"}
     app = {"name": "app", "image": f"shop/db:{tag}", "readinessProbe": {"tcpSocket": {"port": 1}}}
-    template = {"metadata": {"labels": labels}, "spec": {"containers": [app]}}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [app], **(pod or {})}}
     spec |= {"selector": {"matchLabels": labels}, "template": template}
     ns.post(ns.path(resource, "apps"), {"metadata": {"name": "db"}, "spec": spec})
     return ns.wait_state("db", "healthy") if wait else None
@@ -66,7 +66,7 @@ def test_pause_holds_at_the_boundary_and_resume_restores_the_partition(ns, rollt
     release(ns, "sts/db", "v2-missing", "failing")
     rolltop("pause", "sts/db")
     assert partition(ns) == 3
-    assert ns.workload("db")["state"] == "paused"
+    assert "sts/db is failing" in (out := rolltop("status", "db").out) and "partition 3" in out
     rolltop("resume", "sts/db")
     assert partition(ns) == 1
     assert "rolltop/pause" not in ns.get("sts/db")["metadata"].get("annotations", {})
@@ -203,3 +203,109 @@ def test_a_scale_after_a_finished_abort_is_not_called_aborted(ns, rolltop):
         assert ns.workload("db")["state"] == "progressing"
     finally:
         ns.patch("pod/db-2", {"metadata": {"finalizers": None}})
+
+
+def test_a_fix_forward_waits_for_the_broken_pod_until_it_is_deleted(ns, rolltop):
+    statefulset(ns)
+    assert "no broken old pod" in rolltop("unblock", "sts/db").out
+    release(ns, "sts/db", "v2-missing", "failing")
+    found = release(ns, "sts/db", "v3", "degraded")
+    assert found["causes"][0]["code"] == "old-pod-blocks"
+    verdict = rolltop("wait", "sts/db", "--abort-on-failure", "--timeout=1s", code=3).err
+    assert "The broken old pod db-2 blocks the rollout" in verdict
+    screen = rolltop.screen()
+    screen.wait_for("U unblocks")
+    screen.keys("U")
+    screen.wait_for("y confirm", "Delete pod db-2")
+    screen.keys("y")
+    rolltop("wait", "sts/db", "--settle=0s")
+    assert images(ns) == {"shop/db:v3"}
+
+
+def assert_not_aborted(ns, rolltop, target):
+    audit = ns.audit()
+    result = rolltop("wait", target, "--abort-on-failure", "--settle=1s", code=1)
+    assert "image-pull" in result.err and "not aborted" in result.out
+    assert audit.writes() == []
+
+
+def second_release(ns, target):
+    ns.kubectl("set", "image", target, "app=shop/db:v2")
+    ns.rolled_out(target)
+    ns.wait_state("db", "healthy")
+    # From now on the registry lacks the tag, which the running pods do not notice.
+    ns.post(ns.path("configmaps"), {"metadata": {"name": "lab-no-registry"}})
+
+
+def test_a_statefulset_that_was_only_scaled_is_not_aborted(ns, rolltop):
+    statefulset(ns, 2)
+    second_release(ns, "sts/db")
+    ns.kubectl("scale", "sts/db", "--replicas=3")
+    assert_not_aborted(ns, rolltop, "sts/db")
+
+
+def on_nodes(ns, *selected):
+    """Create a DaemonSet for the nodes that have this test's own label."""
+    ns.lab.kubectl("label", "node", *selected, f"{ns}=yes")
+    create(ns, "daemonsets", pod={"nodeSelector": {str(ns): "yes"}})
+
+
+def test_a_daemonset_that_gained_a_node_is_not_aborted(ns, rolltop):
+    on_nodes(ns, "node-1", "node-2")
+    second_release(ns, "ds/db")
+    ns.lab.kubectl("label", "node", "node-3", f"{ns}=yes")
+    wait_until(lambda: len(pods(ns)) == 3, "a pod on the new node")
+    assert_not_aborted(ns, rolltop, "ds/db")
+
+
+def test_a_daemonset_that_matches_no_node(ns, rolltop):
+    on_nodes(ns, "node-1")
+    ns.patch("ds/db", {"spec": {"template": {"spec": {"nodeSelector": {"gpu": "none"}}}}})
+    wait_until(lambda: not pods(ns), "its pod to go")
+    assert ns.wait_state("db", "degraded")["causes"][0]["code"] == "no-nodes"
+    verdict = rolltop("wait", "ds/db", "--settle=0s", "--timeout=1s", code=3).err
+    assert "It matches no node: its nodeSelector is gpu=none" in verdict
+
+
+SURGE = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+
+
+def test_a_daemonset_whose_surge_is_refused(ns):
+    create(ns, "daemonsets", updateStrategy=SURGE)
+    ns.patch("ds/db", {"spec": {"template": {"spec": {"serviceAccountName": "gone"}}}})
+    (cause,) = ns.wait_state("db", "failing")["causes"]
+    assert cause["code"] == "create-refused" and 'serviceaccount "gone"' in cause["message"]
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("strategy", [{}, SURGE])
+def test_pods_that_stay_on_tainted_nodes_breach_no_budget(ns, lab, rolltop, strategy):
+    create(ns, "daemonsets", updateStrategy=strategy, minReadySeconds=3)
+    lab.kubectl("taint", "node", "node-2", "node-3", "full:NoSchedule")
+    try:
+        wait_until(lambda: ns.get("ds/db")["status"]["numberMisscheduled"] == 2, "the taints")
+        rolltop("wait", "ds/db", "--check-budget", "--settle=3s")
+        ns.kubectl("set", "image", "ds/db", "app=shop/db:v2")
+        rolltop("wait", "ds/db", "--check-budget", "--settle=3s")
+    finally:
+        lab.kubectl("taint", "node", "node-2", "node-3", "full-")
+
+
+@pytest.mark.exclusive
+def test_a_daemonset_needs_some_node_alive_but_not_all(ns, lab, rolltop):
+    create(ns, "daemonsets")
+    try:
+        lab.kubectl("annotate", "node", "node-3", "lab/down=")
+        wait_until(lambda: ns.get("ds/db")["status"]["desiredNumberScheduled"] == 2, "the taint")
+        assert (
+            "node-3, which is NotReady" in ns.wait_state("db", "degraded")["causes"][0]["message"]
+        )
+        rolltop("wait", "ds/db", "--settle=0s")
+        lab.kubectl("annotate", "node", "node-1", "node-2", "lab/down=")
+        wait_until(lambda: ns.get("ds/db")["status"]["desiredNumberScheduled"] == 0, "the taints")
+        verdict = rolltop("wait", "ds/db", "--settle=0s", "--timeout=2s", code=3).err
+        assert "NotReady: node-1, node-2, node-3" in verdict
+    finally:
+        lab.kubectl("annotate", "node", "--all", "lab/down-")
+        wait_until(lambda: "unreachable" not in lab.kubectl("get", "nodes", "-ojson"), "the nodes")
+    ns.wait_state("db", "healthy")

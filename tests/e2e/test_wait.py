@@ -30,7 +30,7 @@ def test_it_fails_fast_with_the_cause_and_the_pods(ns, rolltop):
     ns.deployment(replicas=4)
     ns.set_image("web", "v2-crash")
     result = rolltop("wait", "web", QUICK, code=1)
-    assert "crash-loop" in result.err and "FATAL DATABASE_URL" in result.err
+    assert "crash-loop" in result.err and "app exits 1: DATABASE_URL is not set" in result.err
     assert "new ReplicaSet" in result.out and "old ReplicaSet" in result.out
     assert result.out.count("is not available") == 2
     assert result.out.count("is available") == 3
@@ -97,6 +97,20 @@ def test_each_condition(ns, rolltop):
         rolltop("wait", "web", "--for", condition, "--settle=0s")
     rolltop("wait", "web", "--for", "updated=2", code=1)
     assert "superseded" in rolltop("wait", "web", "--for", "revision=1", code=1).err
+
+
+def test_an_image_may_be_pinned_by_its_digest(ns, rolltop):
+    ns.deployment(tag=f"v1@sha256:{'0' * 64}")
+    rolltop("wait", "web", "--for=image=shop/web:v1")
+    rolltop("wait", "web", "--for=image=shop/web:v", "--timeout=1s", code=3)
+
+
+def test_a_quota_that_only_slows_it_is_no_failure(ns, rolltop):
+    ns.deployment(tag="v1-linger", pod={"terminationGracePeriodSeconds": 4}, replicas=4)
+    ns.kubectl("create", "quota", "tight", "--hard=pods=4")
+    wait_until(lambda: ns.get("quota/tight")["status"].get("used"), "the quota")
+    ns.set_image("web", "v2")
+    assert "exceeded quota" in rolltop("wait", "web", "--settle=1s", timeout=180).out
 
 
 def test_check_budget_fails_with_the_counts(ns, rolltop):

@@ -72,13 +72,17 @@ char *fixture_list(const cJSON *items, const struct resource *resource)
     return text;
 }
 
+void fixture_fill_one(struct store *store, const cJSON *items, const struct resource *resource)
+{
+    struct error err;
+    char *list = fixture_list(items, resource);
+    if (!store_load(store, resource, list, strlen(list), &err))
+        fail_msg("%s", err.message);
+    free(list);
+}
+
 void fixture_fill(struct store *store, const cJSON *items)
 {
-    RESOURCE_EACH (id) {
-        struct error err;
-        char *list = fixture_list(items, id);
-        if (!store_load(store, id, list, strlen(list), &err))
-            fail_msg("%s", err.message);
-        free(list);
-    }
+    RESOURCE_EACH (resource)
+        fixture_fill_one(store, items, resource);
 }

@@ -24,6 +24,7 @@ void fixture_set(cJSON *item, const char *path, const char *value);
 millis fixture_time(const cJSON *items);
 /* Makes the store hold exactly these items, with every resource loaded and live. */
 void fixture_fill(struct store *store, const cJSON *items);
+void fixture_fill_one(struct store *store, const cJSON *items, const struct resource *resource);
 /* A list reply of the items of that resource; the caller frees it. */
 char *fixture_list(const cJSON *items, const struct resource *resource);
 

@@ -100,8 +100,14 @@ static void print_why(const struct rollout_view *view)
     print_gap();
     print_line("%s/%s is %s%s", view->kind->short_name, view->name, state_name(view->state),
                after_state(view));
-    for (size_t i = 0; i < view->cause_count; i++)
-        print_line("  %s: %s", cause_name(view->causes[i].code), view->causes[i].message);
+    for (size_t i = 0; i < view->cause_count; i++) {
+        const struct cause *cause = &view->causes[i];
+        print_line("  %s: %s", cause_name(cause->code), cause->finding);
+        if (cause->outlook)
+            print_line("    %s", cause->outlook);
+        if (cause->advice)
+            print_line("    %s", cause->advice);
+    }
     if (budget->breached)
         print_line("  Budget breached: %d available (minimum %d), %d pod%s in total (maximum %d)",
                    budget->available, budget->min_available, budget->pods,

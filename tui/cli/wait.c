@@ -18,6 +18,7 @@ static bool read_conditions(struct options *options, struct gate_rules *rules, s
         .settle = options_number(options, FLAG_SETTLE, 10 * SECOND),
         .poll_interval = options_number(options, FLAG_POLL_INTERVAL, FEED_FALLBACK_POLL),
         .check_budget = options->values[FLAG_CHECK_BUDGET].number,
+        .await_liveness = !options->values[FLAG_SETTLE].text,
         .fail_fast = !options->values[FLAG_NO_FAIL_FAST].number,
     };
     return true;
@@ -86,6 +87,8 @@ bool run_wait(struct invocation *call)
     if (request.abort_on_failure && session_read_only(call->session))
         return error_set(&call->err, ERR_FAILED,
                          "--abort-on-failure cannot work in read-only mode");
+    /* A pod that is ready may be failing its liveness probe, or being evicted. */
+    session_want(call->session, RES_WARNINGS);
     request.user = call->session;
     return command_operate(call, wait_new(&request));
 }

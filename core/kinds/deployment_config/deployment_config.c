@@ -95,7 +95,7 @@ static void add_failure(struct rollout_view *view, const struct condition *progr
     const char *line = log_tail_get(view->arena, view->store, pod, cause->log_container).line;
     cause->log_known = line;
     if (line && *line)
-        cause->evidence = view_printf(view, "Last log line: %s", line);
+        cause->evidence = view_printf(view, "Its log says: %s", line);
 }
 
 static bool same_images(const struct pod_template *one, const struct pod_template *other)

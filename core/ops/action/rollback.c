@@ -15,6 +15,15 @@ static bool has_history(struct planner *planner)
                           planner->view->history_problem);
 }
 
+static void refuse_without_history(struct planner *planner)
+{
+    planner_refuse(planner, "%s has no earlier revision to return to%s", planner->label,
+                   view_keeps_no_history(planner->view)
+                       ? ": its revisionHistoryLimit is 0, so the controller deleted them. Apply "
+                         "the earlier manifest instead"
+                       : "");
+}
+
 static const struct revision *usable(struct planner *planner, const struct revision *revision)
 {
     if (revision->template)
@@ -59,7 +68,7 @@ const struct revision *plan_choose_rollback(struct planner *planner)
     if (!has_history(planner))
         return NULL;
     if (!planner->request->revision && !view->previous) {
-        planner_refuse(planner, "%s has no earlier revision", planner->label);
+        refuse_without_history(planner);
         return NULL;
     }
     const struct revision *revision =
@@ -93,7 +102,7 @@ static const struct revision *choose_guess(struct planner *planner)
     const char *why =
         view->pods_known ? "no earlier revision has a healthy pod left" : view->pods_problem;
     if (!guess) {
-        planner_refuse(planner, "%s has no earlier revision to return to", planner->label);
+        refuse_without_history(planner);
     } else if (!planner->request->accept_guess) {
         planner_refuse(planner,
                        "the stable revision of %s is not known: %s. Revision %lld is only a guess. "
@@ -112,8 +121,7 @@ static const struct revision *choose_guess(struct planner *planner)
 
 static bool abortable(const struct rollout_view *view)
 {
-    return !view->settled || view->state <= STATE_FAILING ||
-           (view->state == STATE_PAUSED && view_faulty(view));
+    return !view->settled || view->state <= STATE_FAILING || (view->paused && view_faulty(view));
 }
 
 bool plan_only_abort_goes_back(const struct rollout_view *view)

@@ -182,7 +182,7 @@ void impact_take(struct impact *impact, struct evacuation *evacuation, const str
         store_set_sync(impact->store, impact->listing, SYNC_ABSENT, err.message);
     /* An optional kind is often forbidden only because no role names it. */
     bool matters = reply->status != 404 &&
-                   (budgets || (!impact->listing->optional && impact->listing != RES_WARNINGS));
+                   (budgets || (!impact->listing->optional && !impact->listing->evidence));
     if (matters && !impact->blind)
         EVACUATION_WARN(evacuation, "The effect on the workloads in %s is not fully known: %s.",
                         impact->namespace, err.message);

@@ -8,6 +8,14 @@
 
 /* How long a verdict waits for the log line that explains it. */
 #define LOG_GRACE (2 * SECOND)
+/* How long after a container's start a pass will wait for its first liveness probe. */
+#define LONGEST_LIVENESS_WAIT (2 * MINUTE)
+/* For the probe's event to arrive. */
+#define EVENT_LAG (2 * SECOND)
+/* For the pods of a node that is back to start, and the controller to see progress again. */
+#define NODE_RECOVERY (2 * MINUTE)
+
+enum { MOST_TRIES_TOLD = 3 };
 
 void gate_free(struct gate *gate)
 {
@@ -20,12 +28,32 @@ static struct gate_verdict verdict(unsigned type, const char *words)
     return (struct gate_verdict){ .type = type, .words = words };
 }
 
-static const char *describe(const struct rollout_view *view)
+/* The cause that explains the state best, or NULL if the state's own message does. */
+static const struct cause *telling_cause(const struct rollout_view *view)
 {
     const struct cause *root = view_root_cause(view);
-    bool troubled = view->state <= STATE_DEGRADED || (root && root->code == CAUSE_ANALYSIS_FAILED);
-    return view_printf(view, "%s: %s", state_name(view->state),
-                       root && troubled ? root->message : view->message);
+    return root && root->code != CAUSE_NOT_OBSERVED ? root : NULL;
+}
+
+static struct gate_verdict describe(const struct rollout_view *view)
+{
+    const struct cause *cause = telling_cause(view);
+    const char *state = state_name(view->state);
+    if (cause)
+        return (struct gate_verdict){
+            GATE_OPEN,
+            view->state == STATE_PAUSED
+                ? view_printf(view, "%s: %s. %s", state, view->message, cause->message)
+                : view_printf(view, "%s: %s", state, cause->message),
+            .outlook = cause->outlook, .tries = MIN(cause->tries, MOST_TRIES_TOLD)
+        };
+    cause = view->cause_count && view->causes[0].old ? view->causes : NULL;
+    return (struct gate_verdict){
+        GATE_OPEN,
+        cause ? view_printf(view, "%s: %s. %s", state, view->message, cause->finding)
+              : view_printf(view, "%s: %s", state, view->message),
+        .outlook = view->hint ? view_printf(view, "Starting: %s", view->hint) : NULL
+    };
 }
 
 /* Some controllers abort by themselves, and keep the bad template: that is final. */
@@ -86,10 +114,39 @@ static millis settled_at(struct gate *gate, const struct gate_rules *rules,
     millis latest = view->pods_known ? 0 : gate->complete_since;
     for (size_t i = 0; i < view->pod_count; i++)
         if (view->pods[i].available && view->pods[i].revision == view->current)
-            latest = MAX(latest, view->pods[i].object->pod->ready_since + SECOND);
+            latest = MAX(latest, MAX(view->pods[i].object->pod->ready_since,
+                                     view->pods[i].object->pod->up_since) +
+                                     SECOND);
+    /* A container can restart without its pod ever being reported unready. */
+    uint64_t restarts = 0;
+    for (size_t i = 0; i < view->pod_count; i++)
+        restarts += view->pods[i].available ? (uint64_t)view->pods[i].object->pod->restarts : 0;
+    if (restarts > gate->restarts)
+        gate->complete_since = view->now;
+    gate->restarts = restarts;
     /* A node whose clock runs ahead must not hold the wait up. */
     millis at = MIN(latest, gate->complete_since) + rules->settle;
     return at > gate->complete_since ? at + lag_of(rules, view) : at;
+}
+
+/* A wrong liveness probe is wrong in every pod, so the first to be probed will show it. */
+static millis first_probed_at(const struct gate *gate, const struct rollout_view *view)
+{
+    millis first = 0;
+    if (!store_fresh(view->store, RES_WARNINGS))
+        return 0;
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct pod *pod = view->pods[i].object->pod;
+        if (!view->pods[i].available || view->pods[i].revision != view->current ||
+            !pod->liveness.interval)
+            continue;
+        millis probed_at = MAX(pod->up_since + pod->liveness.delay * SECOND, pod->ready_since) +
+                           pod->liveness.interval * SECOND + EVENT_LAG;
+        if (probed_at <= MIN(pod->ready_since, gate->complete_since) + LONGEST_LIVENESS_WAIT)
+            first = chrono_sooner(first, probed_at);
+    }
+    /* It is a precaution, and must not turn a pass into a time-out. */
+    return gate->deadline ? MIN(first, gate->deadline - 2 * SECOND) : first;
 }
 
 static struct gate_verdict look_for_pass(struct gate *gate, const struct gate_rules *rules,
@@ -110,19 +167,54 @@ static struct gate_verdict look_for_pass(struct gate *gate, const struct gate_ru
         return (struct gate_verdict){ GATE_OPEN,
                                       view_printf(view, "rolled out; its pods must stay up for %s",
                                                   chrono_age(rules->settle).text),
-                                      at };
+                                      .look_again = at };
+    at = rules->await_liveness ? first_probed_at(gate, view) : 0;
+    if (view->now < at)
+        return (struct gate_verdict){ GATE_OPEN,
+                                      "rolled out; waiting for a new pod's first liveness probe",
+                                      .look_again = at };
     return verdict(GATE_PASSED, view_printf(view, "complete: %s", view->message));
 }
 
-static const struct cause *fatal_cause(const struct rollout_view *view)
+/* Keeps the time since when the release has had each cause, whether or not it was fatal then. */
+static void note_causes(struct gate *gate, const struct rollout_view *view)
 {
+    bool has[CAUSE_COUNT] = { 0 };
     for (size_t i = 0; i < view->cause_count; i++)
-        if (!view->causes[i].old && view->causes[i].fatal)
-            return &view->causes[i];
-    return NULL;
+        has[view->causes[i].code] |= !view->causes[i].old;
+    for (size_t code = 0; code < CAUSE_COUNT; code++)
+        gate->cause_since[code] = has[code] ? chrono_sooner(gate->cause_since[code], view->now) : 0;
+    if (has[CAUSE_NODE_NOT_READY])
+        gate->dead_node_at = view->now;
 }
 
-static struct gate_verdict look_for_failure(struct gate *gate, const struct gate_rules *rules,
+/* The controller's deadline runs on while a node is down, but that is not the release's doing. */
+static bool deadline_excused(const struct gate *gate, const struct rollout_view *view)
+{
+    return gate->dead_node_at && view->now < gate->dead_node_at + NODE_RECOVERY &&
+           view_cause(view, CAUSE_DEADLINE_EXCEEDED);
+}
+
+static struct gate_verdict judge_causes(const struct gate *gate, const struct gate_rules *rules,
+                                        const struct rollout_view *view)
+{
+    struct gate_verdict open = describe(view);
+    millis lasts = rules->settle ? rules->settle + lag_of(rules, view) : 0;
+    for (size_t i = 0; i < view->cause_count; i++) {
+        const struct cause *cause = &view->causes[i];
+        if (cause->old || !cause->fatal || cause->blame != BLAME_RELEASE)
+            continue;
+        millis at = gate->cause_since[cause->code] +
+                    MAX(lasts, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
+        if (view->now >= at)
+            return verdict(GATE_FAILED,
+                           view_printf(view, "%s: %s", cause_name(cause->code), cause->message));
+        open.look_again = chrono_sooner(open.look_again, at);
+    }
+    return open;
+}
+
+static struct gate_verdict look_for_failure(const struct gate *gate, const struct gate_rules *rules,
                                             const struct rollout_view *view)
 {
     const struct budget *budget = &view->budget;
@@ -133,25 +225,21 @@ static struct gate_verdict look_for_failure(struct gate *gate, const struct gate
                         budget->available, budget->min_available, budget->pods,
                         text_plural(budget->pods), budget->max_pods));
     const struct cause *root = view_root_cause(view);
-    if (view->state == STATE_FAILED)
+    bool excused = deadline_excused(gate, view);
+    if (view->state == STATE_FAILED && !excused)
         return verdict(GATE_FAILED, view_printf(view, "the controller gave up: %s",
                                                 root ? root->message : view->message));
     if (left_aborted(view))
-        return verdict(GATE_FAILED, describe(view));
+        return verdict(GATE_FAILED, describe(view).words);
     bool early = rules->fail_fast;
     for (size_t i = 0; i < rules->condition_count; i++)
         early &= !wait_condition_expects_failure(&rules->conditions[i]);
     /* A controller that has called it complete will give no other verdict. */
-    const struct cause *cause = early || view->settled ? fatal_cause(view) : NULL;
-    gate->fault_since = cause ? chrono_sooner(gate->fault_since, view->now) : 0;
-    if (!cause)
-        return verdict(GATE_OPEN, describe(view));
-    millis lasts = rules->settle ? rules->settle + lag_of(rules, view) : 0;
-    millis at = gate->fault_since + MAX(lasts, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
-    if (view->now < at)
-        return (struct gate_verdict){ GATE_OPEN, describe(view), at };
-    return verdict(GATE_FAILED,
-                   view_printf(view, "%s: %s", cause_name(cause->code), cause->message));
+    struct gate_verdict found =
+        early || view->settled || excused ? judge_causes(gate, rules, view) : describe(view);
+    if (excused)
+        found.look_again = chrono_sooner(found.look_again, gate->dead_node_at + NODE_RECOVERY);
+    return found;
 }
 
 struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
@@ -162,16 +250,13 @@ struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
         return verdict(GATE_OPEN, "the cluster cannot be seen at the moment");
     }
     struct gate_verdict found = find_release(gate, rules, view);
-    if (found.words || view->loading)
+    if (found.words || view->loading || store_pending(view->store, RES_WARNINGS))
         return found;
     if (view->stable && view->stable != view->current)
         gate->stable = view->stable->number;
-    gate->saw_rollout |= !view->settled || view->now - view->since < rules->settle + MINUTE;
+    note_causes(gate, view);
     found = look_for_pass(gate, rules, view);
-    if (!found.words)
-        return look_for_failure(gate, rules, view);
-    gate->fault_since = 0;
-    return found;
+    return found.words ? found : look_for_failure(gate, rules, view);
 }
 
 bool gate_recovered(const struct rollout_view *view)

@@ -10,14 +10,18 @@ struct gate_rules {
     millis settle;
     millis poll_interval; /* of any feed that polls */
     bool check_budget, fail_fast;
+    bool await_liveness; /* a pass also waits for a new pod's first liveness probe */
 };
 
 /* Start from { 0 }. */
 struct gate {
-    char *release;  /* the id of the template that is followed, once it has begun */
-    int64_t stable; /* the revision that served before it, if that was seen */
-    millis fault_since, complete_since;
-    bool saw_rollout; /* the release was under way, or had only just ended, at some look */
+    char *release;   /* the id of the template that is followed, once it has begun */
+    int64_t stable;  /* the revision that served before it, if that was seen */
+    millis deadline; /* of the wait, or 0 */
+    millis complete_since;
+    uint64_t restarts;               /* of the available pods, at the last look */
+    millis cause_since[CAUSE_COUNT]; /* for each that the release has now */
+    millis dead_node_at;             /* when one was last seen to hold the rollout up */
 };
 
 struct gate_verdict {
@@ -29,6 +33,8 @@ struct gate_verdict {
     } type;
     const char *words; /* why, or what is being waited for; in the view's arena */
     millis look_again;
+    const char *outlook; /* more words, which change with the clock; or NULL */
+    int tries;           /* those of them that make it worth saying the same words again */
 };
 
 struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,

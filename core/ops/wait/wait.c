@@ -4,6 +4,10 @@
 
 #include "core/base/text.h"
 #include "core/ops/action/action.h"
+#include "core/rollout/view_build.h"
+
+/* A kubelet that rejects pods can leave hundreds. */
+enum { MOST_ENDED_PODS_TOLD = 5 };
 
 enum stage {
     FOLLOWING,
@@ -17,9 +21,11 @@ enum stage {
 struct followed {
     const char *uid;
     char *label, *path;
-    char *said;    /* its last line */
+    char *said; /* its last line */
+    int said_tries;
     char *verdict; /* why it passed or failed */
     struct gate gate;
+    struct gate return_gate; /* judges the revision that an abort went back to */
     enum stage stage;
     millis deadline, confirm_after;
     int done, total;
@@ -53,12 +59,24 @@ static void say(struct wait_run *run, bool warning, const char *format, ...)
         (struct progress){ .line = line, .warning = warning };
 }
 
-static void say_change(struct wait_run *run, struct followed *target, const char *words)
+static const char *in_full(struct wait_run *run, const struct gate_verdict *verdict)
 {
-    if (!words || text_is(target->said, words))
+    const char *words = text_or(verdict->words, "still loading");
+    return verdict->outlook ? arena_printf(&run->scratch, "%s%s %s", words,
+                                           text_ends(words, ".") ? "" : ".", verdict->outlook)
+                            : words;
+}
+
+/* A countdown alone is no news. */
+static void say_change(struct wait_run *run, struct followed *target,
+                       const struct gate_verdict *verdict)
+{
+    if (!verdict->words ||
+        (text_is(target->said, verdict->words) && target->said_tries == verdict->tries))
         return;
-    xreplace(&target->said, words);
-    say(run, false, "%s: %s", target->label, words);
+    xreplace(&target->said, verdict->words);
+    target->said_tries = verdict->tries;
+    say(run, false, "%s: %s", target->label, in_full(run, verdict));
 }
 
 static void report(struct wait_run *run, const struct rollout_view *view)
@@ -76,11 +94,16 @@ static void report(struct wait_run *run, const struct rollout_view *view)
             (long long)revision->number, revision == view->stable ? " (stable)" : "",
             MAX(revision->available, 0), MAX(revision->desired, 0));
     }
+    int ended = 0;
     for (size_t i = 0; i < view->pod_count; i++) {
         const struct view_pod *pod = &view->pods[i];
+        if (pod->object->pod->finished && ++ended > MOST_ENDED_PODS_TOLD)
+            continue;
         say(run, false, "  pod %s is %savailable (%s)", pod->object->name,
             pod->available ? "" : "not ", pod->object->pod->status);
     }
+    if (ended > MOST_ENDED_PODS_TOLD)
+        say(run, false, "  and %d more that have ended", ended - MOST_ENDED_PODS_TOLD);
     if (!view->pods_known)
         say(run, false, "  %s", view->pods_problem);
 }
@@ -100,8 +123,9 @@ static void fail(struct wait_run *run, struct followed *target, enum error_code 
 static void begin_abort(struct wait_run *run, struct followed *target,
                         const struct rollout_view *view)
 {
-    if (!target->gate.saw_rollout && view->state == STATE_DEGRADED) {
-        say(run, true, "%s: not aborted, since it was not being rolled out", target->label);
+    if (!view_release_at_fault(view)) {
+        say(run, true, "%s: not aborted: the fault did not come with a new pod template",
+            target->label);
         return;
     }
     bool stable_now = view->stable && view->stable != view->current;
@@ -124,6 +148,7 @@ static void begin_abort(struct wait_run *run, struct followed *target,
 static void follow(struct wait_run *run, struct followed *target, const struct rollout_view *view)
 {
     const struct wait_request *request = run->request;
+    target->gate.deadline = target->deadline;
     struct gate_verdict verdict = gate_look(&target->gate, &request->rules, view);
     bool late = target->deadline && view->now >= target->deadline;
     if (verdict.type == GATE_PASSED && view->now >= target->confirm_after) {
@@ -138,12 +163,12 @@ static void follow(struct wait_run *run, struct followed *target, const struct r
     } else if (late) {
         fail(run, target, ERR_TIMEOUT,
              arena_printf(view->arena, "after %s, %s", chrono_age(request->timeout).text,
-                          text_or(verdict.words, "still loading")));
+                          in_full(run, &verdict)));
         report(run, view);
     } else if (verdict.type == GATE_PASSED) {
         run->wake = chrono_sooner(run->wake, target->confirm_after);
     } else {
-        say_change(run, target, verdict.words);
+        say_change(run, target, &verdict);
         run->wake = chrono_sooner(run->wake, verdict.look_again);
     }
 }
@@ -167,17 +192,14 @@ static void recover(struct wait_run *run, struct followed *target, const struct 
     rules.check_budget = false;
     struct gate_verdict verdict = { 0 };
     if (shown && target->aborted && view->state != STATE_ABORTED) {
-        struct gate gate = { .fault_since = target->gate.fault_since };
-        verdict = gate_look(&gate, &rules, view);
-        target->gate.fault_since = gate.fault_since;
-        gate_free(&gate);
+        verdict = gate_look(&target->return_gate, &rules, view);
     }
     if (verdict.type == GATE_FAILED || (target->deadline && view->now >= target->deadline)) {
         say(run, true, "%s: it has not recovered: %s", target->label, view->message);
         report(run, view);
         target->stage = FAILED;
     } else if (shown) {
-        say_change(run, target, view->message);
+        say_change(run, target, &(struct gate_verdict){ .words = view->message });
         run->wake = chrono_sooner(run->wake, verdict.look_again);
     }
 }
@@ -237,7 +259,6 @@ static bool step_abort(struct wait_run *run, const struct event *event, millis n
         say(run, true, "%s: it could not be aborted: %s", target->label, effect->result->message);
     target->stage = effect->result->code ? FAILED : RECOVERING;
     target->deadline = run->request->timeout ? now + run->request->timeout : 0;
-    target->gate.fault_since = 0;
     run->abort->free(run->abort);
     run->abort = NULL;
     run->busy = NULL;
@@ -311,6 +332,7 @@ static void wait_free(struct operation *self)
         free(run->targets[i].said);
         free(run->targets[i].verdict);
         gate_free(&run->targets[i].gate);
+        gate_free(&run->targets[i].return_gate);
     }
     if (run->abort)
         run->abort->free(run->abort);

@@ -30,19 +30,45 @@ bool wait_condition_parse(const char *text, struct wait_condition *out, struct e
                      text);
 }
 
+/* A DaemonSet wants no pod on a dead node, and is complete without it. */
+static bool lacks_only_dead_nodes(const struct rollout_view *view)
+{
+    int available = 0;
+    for (size_t i = 0; i < view->cause_count; i++)
+        if (view->causes[i].blame == BLAME_CLUSTER && view->causes[i].code != CAUSE_NODE_NOT_READY)
+            return false;
+    for (size_t i = 0; i < view->pod_count; i++)
+        available += view->pods[i].available && view->pods[i].revision == view->current;
+    return view_blames(view, BLAME_CLUSTER) && view->replicas.desired > 0 &&
+           available >= view->replicas.desired;
+}
+
 static bool is_complete(const struct rollout_view *view)
 {
     if (!view->complete || view_faulty(view))
         return false;
     /* Without the right to see pods, the controller's word is all there is. */
     return view->state == STATE_HEALTHY || view->state == STATE_PAUSED ||
-           (view->state == STATE_UNKNOWN && !view->loading);
+           (view->state == STATE_UNKNOWN && !view->loading) || lacks_only_dead_nodes(view);
+}
+
+/* A tool that pins images adds the digest to the tag, or the other way round. */
+static bool is_image(const char *actual, const char *wanted)
+{
+    const char *digest = strchr(actual, '@'), *wanted_digest = strchr(wanted, '@');
+    if (!digest || !wanted_digest)
+        return text_is(actual, wanted) ||
+               (digest && text_starts(actual, wanted) && actual + strlen(wanted) == digest);
+    size_t name = (size_t)(wanted_digest - wanted);
+    return text_is(digest, wanted_digest) && !strncmp(actual, wanted, name) &&
+           (actual + name == digest ||
+            (actual[name] == ':' && !memchr(actual + name, '/', (size_t)(digest - actual) - name)));
 }
 
 static bool has_image(const struct rollout_view *view, const char *image)
 {
     for (unsigned i = 0; view->template && i < view->template->container_count; i++)
-        if (text_is(view->template->images[i], image))
+        if (is_image(view->template->images[i], image))
             return view->current || !view->history_known;
     return false;
 }
@@ -57,11 +83,25 @@ static bool about_another_revision(const struct rollout_view *view, const struct
     return false;
 }
 
+/*
+ * Argo keeps a condition's reason when it turns the condition off. A reason that does go with
+ * False, such as ProgressDeadlineExceeded, is never left over.
+ */
+static bool left_over(const struct condition *found)
+{
+    static const char *const only_when_true[] = { "RolloutPaused", "RolloutCompleted",
+                                                  "RolloutHealthy", "AvailableReason" };
+    bool was_on = text_is(found->type, "Paused");
+    for (size_t i = 0; i < COUNT(only_when_true); i++)
+        was_on |= text_is(found->reason, only_when_true[i]);
+    return was_on && text_is(found->status, "False");
+}
+
 static bool has_condition(const struct rollout_view *view, const char *wanted)
 {
     size_t len = strcspn(wanted, ":");
     const struct condition *found = view_condition(view, arena_strndup(view->arena, wanted, len));
-    return found && text_is(found->reason, wanted + len + 1) &&
+    return found && text_is(found->reason, wanted + len + 1) && !left_over(found) &&
            !about_another_revision(view, found);
 }
 

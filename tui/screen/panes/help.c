@@ -64,7 +64,7 @@ static void add_legend(struct prose *prose)
     static const char *const meanings[STATE_COUNT] = {
         [STATE_FAILED] = "the controller gave up, or its deadline passed",
         [STATE_FAILING] = "the rollout is not finished, and its new pods have a fault",
-        [STATE_DEGRADED] = "no rollout is under way, but pods are missing or faulty",
+        [STATE_DEGRADED] = "pods are missing or faulty, but not because of a rollout",
         [STATE_ABORTED] = "stopped, and returning to the stable revision",
         [STATE_PAUSED] = "held by a person, a partition or a canary step",
         [STATE_PROGRESSING] = "rolling out, with no known fault",

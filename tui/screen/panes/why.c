@@ -10,16 +10,16 @@
 
 static void add_cause(struct prose *prose, const struct cause *cause)
 {
-    enum paint paint = cause->old ? PAINT_WARNING : PAINT_ERROR;
-    prose_line(prose, paint, cause->old ? "! " : "✗ ");
+    bool mild = cause->old || cause_only_explains(cause);
+    enum paint paint = mild ? PAINT_WARNING : PAINT_ERROR;
+    prose_line(prose, paint, mild ? "! " : "✗ ");
     size_t lead = strlen(cause->summary);
-    if (!text_starts(cause->message, cause->summary)) {
-        prose_add(prose, paint, cause->message);
-        return;
-    }
-    lead += strspn(cause->message + lead, ".:");
-    prose_printf(prose, paint, "%.*s", (int)lead, cause->message);
-    prose_add(prose, PAINT_STRONG, cause->message + lead);
+    lead += strspn(cause->finding + lead, ".:");
+    prose_printf(prose, paint, "%.*s", (int)lead, cause->finding);
+    prose_add(prose, PAINT_STRONG, cause->finding + lead);
+    if (cause->outlook)
+        prose_printf(prose, PAINT_MUTED, "%s %s", text_ends(cause->finding, ".") ? "" : ".",
+                     cause->outlook);
 }
 
 /* A fact that begins with the state's message says it better, and takes its place. */
@@ -131,12 +131,17 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
 {
     bool troubled = view->state == STATE_FAILING || view->state == STATE_FAILED;
     const struct revision *stable = view->stable;
+    const struct cause *root = view_root_cause(view);
+    if (root && root->remedy)
+        return frame_printf(frame, "%s %ss", root->remedy->keys->key, root->remedy->name);
     if (troubled && stable && stable != view->current &&
         (kind_action(view->kind, ACTION_ABORT)->plan ||
          kind_action(view->kind, ACTION_ABORT)->procedure))
         return frame_printf(frame, "a aborts to revision %s", glyphs_number(frame, stable->number));
     if (troubled && view->previous && kind_action(view->kind, ACTION_ROLLBACK)->plan)
         return "no known stable revision; u picks one";
+    if (troubled && view_keeps_no_history(view))
+        return "revisionHistoryLimit is 0: nothing to abort to";
     if (view->state == STATE_PAUSED && view->paused)
         return "p resumes";
     if (view->state == STATE_PAUSED && kind_action(view->kind, ACTION_PROMOTE)->plan)

@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/rollout/timeline.h"
 #include "core/rollout/workload_list.h"
-#include "core/store/event.h"
 #include "tests/support/fixture.h"
 
 struct scene {
@@ -58,16 +57,6 @@ static void restart(struct scene *scene, int pod, int count, millis run, millis 
                              "{'startedAt':'%s'}},'lastState':{'terminated':{'exitCode':137,"
                              "'startedAt':'%s','finishedAt':'%s'}}}]",
                              count, stamp(scene, at), stamp(scene, at - run), stamp(scene, at)));
-}
-
-static void add_warning(struct scene *scene, const char *uid, const char *message)
-{
-    cJSON_AddItemToArray(scene->items, fixture_json(arena_printf(
-                                           &scene->arena,
-                                           "{'kind':'Event','type':'Warning','reason':'Unhealthy',"
-                                           "'metadata':{'name':'%s'},'involvedObject':{'uid':'%s'},"
-                                           "'message':'%s','eventTime':'%s','series':{'count':7}}",
-                                           message, uid, message, stamp(scene, 0))));
 }
 
 static cJSON *make_unready(struct scene *scene, int index)
@@ -149,31 +138,6 @@ static void test_an_abort_mark_of_format_1(void **state)
     }
 }
 
-static void test_a_probe_gets_its_own_allowance_and_only_its_own_events(void **state)
-{
-    struct scene *scene = *state;
-    const char *uid = json_string(make_unready(scene, 0), "metadata.uid");
-    add_warning(scene, "an-earlier-pod", "Readiness probe failed: old");
-    assert_int_equal(look(scene, MINUTE)->cause_count, 0);
-    add_warning(scene, uid, "Readiness probe failed: refused");
-    assert_int_equal(event_latest(&scene->arena, look(scene, 0)->store, uid, NULL, NULL).count, 7);
-    assert_int_equal(look(scene, 25 * SECOND)->cause_count, 0);
-    const struct cause *cause = view_root_cause(look(scene, 30 * SECOND));
-    assert_int_equal(cause->code, CAUSE_PROBE_FAILING);
-    assert_string_equal(cause->evidence, "Readiness probe failed: refused");
-}
-
-static void test_a_liveness_kill_is_the_probes_fault(void **state)
-{
-    struct scene *scene = *state;
-    cJSON *pod = fixture_item(scene->items, "Pod", 0);
-    fixture_set(json_first(json_get(pod, "spec.containers")), "livenessProbe", "{}");
-    restart(scene, 0, 2, 30 * SECOND, MINUTE);
-    assert_int_equal(view_root_cause(look(scene, MINUTE))->code, CAUSE_CRASH_LOOP);
-    add_warning(scene, json_string(pod, "metadata.uid"), "Liveness probe failed: timeout");
-    assert_int_equal(view_root_cause(look(scene, MINUTE))->code, CAUSE_PROBE_FAILING);
-}
-
 static void test_the_status_alone_is_not_enough(void **state)
 {
     struct scene *scene = *state;
@@ -244,8 +208,6 @@ int main(void)
         SCENE_TEST(test_a_moment_of_health_does_not_make_a_crashing_release_stable),
         SCENE_TEST(test_a_revision_seen_healthy_stays_stable_without_pods),
         SCENE_TEST(test_an_abort_mark_of_format_1),
-        SCENE_TEST(test_a_probe_gets_its_own_allowance_and_only_its_own_events),
-        SCENE_TEST(test_a_liveness_kill_is_the_probes_fault),
         SCENE_TEST(test_the_status_alone_is_not_enough),
         SCENE_TEST(test_budgets_round_as_the_controller_does),
         SCENE_TEST(test_a_breach_must_last_and_scaling_is_none),

@@ -1,0 +1,141 @@
+#include "core/rollout/cause.h"
+
+/*
+ * The kubelet's own pace is behind these numbers. It restarts a container at once, then after 10 s,
+ * then after 20 s. It pulls again after 10 s and 20 s, and mounts again at 32 s and at 64 s.
+ */
+/* clang-format off */
+const struct fault_rule fault_rules[FAULT_COUNT] = {
+    [FAULT_BEING_DELETED] = { CAUSE_BEING_DELETED,
+        "the workload is being deleted", BLAME_CLUSTER },
+    [FAULT_CREATE_DENIED] = { CAUSE_CREATE_REFUSED,
+        "the pod is invalid, or breaks the Pod Security level or a LimitRange", BLAME_RELEASE, .permanent = true },
+    [FAULT_CREATE_REFUSED] = { CAUSE_CREATE_REFUSED,
+        "any other refusal: a quota, a webhook, a missing service account", BLAME_RELEASE, .lasts = MINUTE },
+    [FAULT_QUOTA_SLOWS] = { CAUSE_CREATE_REFUSED,
+        "a quota is full, but pods that are starting or stopping may free it", BLAME_NOBODY },
+    [FAULT_NODES_LOST] = { CAUSE_NO_NODES,
+        "a DaemonSet had pods, and its new template matches no node", BLAME_RELEASE, .lasts = MINUTE },
+    [FAULT_NO_NODES] = { CAUSE_NO_NODES,
+        "a DaemonSet matches no node for any other reason", BLAME_CLUSTER },
+    [FAULT_ALL_REJECTED] = { CAUSE_POD_REJECTED,
+        "kubelets have rejected three new pods or more, and accepted none", BLAME_RELEASE, .permanent = true },
+    [FAULT_SOME_REJECTED] = { CAUSE_POD_REJECTED,
+        "a kubelet rejects some of the new pods", BLAME_CLUSTER },
+    [FAULT_NO_SUCH_IMAGE] = { CAUSE_IMAGE_PULL,
+        "no such tag, an invalid name, no image for the node's platform, or pull policy Never", BLAME_RELEASE, .permanent = true },
+    [FAULT_PULL_FAILS] = { CAUSE_IMAGE_PULL,
+        "any other answer: a refused login, a registry that is down", BLAME_RELEASE, .tries = 3, .lasts = 30 * SECOND },
+    [FAULT_PULL_THROTTLED] = { CAUSE_IMAGE_PULL,
+        "the kubelet or the registry limits the rate of pulls", BLAME_NOBODY, .tries = 3, .lasts = 2 * MINUTE },
+    [FAULT_CANNOT_EVER_START] = { CAUSE_CONFIG_ERROR,
+        "no such command, or the image's user breaks runAsNonRoot", BLAME_RELEASE, .permanent = true },
+    [FAULT_CANNOT_CREATE] = { CAUSE_CONFIG_ERROR,
+        "a Secret, ConfigMap or key is missing, or the container cannot be created for another reason", BLAME_RELEASE, .lasts = MINUTE },
+    [FAULT_CANNOT_START] = { CAUSE_CONFIG_ERROR,
+        "the container cannot be started for another reason", BLAME_RELEASE, .tries = 3 },
+    [FAULT_MOUNT_FAILS] = { CAUSE_MOUNT_FAILED,
+        "a volume cannot be mounted", BLAME_RELEASE, .lasts = MINUTE },
+    [FAULT_NOT_ATTACHED] = { CAUSE_MOUNT_FAILED,
+        "a volume is not attached yet; another node may still have it", BLAME_RELEASE },
+    [FAULT_SANDBOX_FAILS] = { CAUSE_SANDBOX_FAILED,
+        "the pod's sandbox cannot be created", BLAME_RELEASE, .lasts = MINUTE },
+    [FAULT_NO_NETWORK] = { CAUSE_SANDBOX_FAILED,
+        "the node's network plugin fails, or has no address left", BLAME_CLUSTER },
+    [FAULT_HOOK_FAILS] = { CAUSE_HOOK_FAILED,
+        "a postStart hook fails", BLAME_RELEASE, .tries = 3 },
+    [FAULT_OUT_OF_MEMORY] = { CAUSE_OOM_KILLED,
+        "a container runs out of memory", BLAME_RELEASE, .tries = 3 },
+    [FAULT_CRASHES] = { CAUSE_CRASH_LOOP,
+        "a container exits", BLAME_RELEASE, .tries = 3 },
+    [FAULT_EVICTED_FOR_LIMIT] = { CAUSE_EVICTED,
+        "pods are evicted for their own storage limit", BLAME_RELEASE, .tries = 2 },
+    [FAULT_EVICTED_FOR_NODE] = { CAUSE_EVICTED,
+        "pods are evicted because their node is short of something", BLAME_CLUSTER },
+    [FAULT_NO_PROBE_COMMAND] = { CAUSE_PROBE_FAILING,
+        "a probe's command does not exist", BLAME_RELEASE, .permanent = true },
+    [FAULT_KILLED_BY_PROBE] = { CAUSE_PROBE_FAILING,
+        "the kubelet restarts a container for its liveness or startup probe", BLAME_RELEASE, .tries = 2 },
+    [FAULT_KILLED_WHILE_STARTING] = { CAUSE_PROBE_FAILING,
+        "the same, while the process is not listening yet", BLAME_RELEASE, .tries = 2, .lasts = 2 * MINUTE },
+    [FAULT_WRONG_PROBE_PATH] = { CAUSE_PROBE_FAILING,
+        "a readiness probe gets a status such as 404 or 401", BLAME_RELEASE, .lasts = MINUTE },
+    [FAULT_UNREADY] = { CAUSE_PROBE_FAILING,
+        "a readiness probe fails in any other way", BLAME_RELEASE, .lasts = 2 * MINUTE },
+    [FAULT_LIVENESS_FAILS] = { CAUSE_PROBE_FAILING,
+        "a ready pod fails its liveness probe, and has not been restarted yet", BLAME_RELEASE },
+    [FAULT_NOT_LISTENING] = { CAUSE_PROBE_FAILING,
+        "the process is not listening yet", BLAME_NOBODY, .lasts = 2 * MINUTE },
+    [FAULT_GATE_UNSET] = { CAUSE_READINESS_GATE,
+        "nothing has set a readiness gate's condition", BLAME_RELEASE, .lasts = 2 * MINUTE },
+    [FAULT_GATE_AT_WORK] = { CAUSE_READINESS_GATE,
+        "a load balancer has set the condition, and it is not True yet", BLAME_NOBODY },
+    [FAULT_NODE_NOT_READY] = { CAUSE_NODE_NOT_READY,
+        "pods are on a node that is NotReady", BLAME_CLUSTER },
+    [FAULT_OLD_POD_BLOCKS] = { CAUSE_OLD_POD_BLOCKS,
+        "a StatefulSet waits for a broken pod of an earlier revision", BLAME_CLUSTER },
+    [FAULT_SCHEDULING_GATE] = { CAUSE_SCHEDULING_GATE,
+        "a scheduling gate holds the pod", BLAME_NOBODY },
+    [FAULT_STILL_STARTING] = { CAUSE_STILL_STARTING,
+        "an init container or a postStart hook has not ended, or the pod is not ready for no known reason", BLAME_NOBODY },
+    [FAULT_UNSCHEDULABLE] = { CAUSE_UNSCHEDULABLE,
+        "no node fits, or a claim has no volume; an autoscaler may mend that", BLAME_RELEASE },
+    [FAULT_STUCK_TERMINATING] = { CAUSE_STUCK_TERMINATING,
+        "a pod is 10 s past its grace period", BLAME_NOBODY },
+    [FAULT_OLD_POD_STOPPING] = { CAUSE_OLD_POD_STOPPING,
+        "no new pod is made until an old one has stopped", BLAME_NOBODY },
+};
+/* clang-format on */
+
+millis fault_proven_at(enum fault fault, const struct tries *tries)
+{
+    const struct fault_rule *rule = &fault_rules[fault];
+    const millis long_ago = 1;
+    if (rule->permanent)
+        return long_ago;
+    if ((!rule->tries && !rule->lasts) || tries->known == TRIES_UNDER_WAY)
+        return 0;
+    if (!rule->lasts)
+        return tries->count >= rule->tries ? long_ago : 0;
+    millis moment = tries->first + MAX(rule->lasts, tries->allowance);
+    /* A back-off doubles, so in as long again there has been another try. */
+    if (tries->known == TRIES_UNHEARD)
+        return moment + rule->lasts;
+    if (tries->count < rule->tries)
+        return 0;
+    return tries->known == TRIES_UNBROKEN || tries->last >= moment ? moment : 0;
+}
+
+const char *cause_name(enum cause_code code)
+{
+    static const char *const names[CAUSE_COUNT] = {
+        [CAUSE_NONE] = "",
+        [CAUSE_BEING_DELETED] = "being-deleted",
+        [CAUSE_INVALID_SPEC] = "invalid-spec",
+        [CAUSE_CREATE_REFUSED] = "create-refused",
+        [CAUSE_NO_NODES] = "no-nodes",
+        [CAUSE_POD_REJECTED] = "pod-rejected",
+        [CAUSE_IMAGE_PULL] = "image-pull",
+        [CAUSE_CONFIG_ERROR] = "config-error",
+        [CAUSE_MOUNT_FAILED] = "mount-failed",
+        [CAUSE_SANDBOX_FAILED] = "sandbox-failed",
+        [CAUSE_HOOK_FAILED] = "hook-failed",
+        [CAUSE_OOM_KILLED] = "oom-killed",
+        [CAUSE_CRASH_LOOP] = "crash-loop",
+        [CAUSE_EVICTED] = "evicted",
+        [CAUSE_PROBE_FAILING] = "probe-failing",
+        [CAUSE_READINESS_GATE] = "readiness-gate",
+        [CAUSE_NODE_NOT_READY] = "node-not-ready",
+        [CAUSE_OLD_POD_BLOCKS] = "old-pod-blocks",
+        [CAUSE_SCHEDULING_GATE] = "scheduling-gate",
+        [CAUSE_STILL_STARTING] = "still-starting",
+        [CAUSE_UNSCHEDULABLE] = "unschedulable",
+        [CAUSE_STUCK_TERMINATING] = "stuck-terminating",
+        [CAUSE_OLD_POD_STOPPING] = "old-pod-stopping",
+        [CAUSE_ANALYSIS_FAILED] = "analysis-failed",
+        [CAUSE_DEPLOYER_FAILED] = "deployer-failed",
+        [CAUSE_NOT_OBSERVED] = "not-observed",
+        [CAUSE_DEADLINE_EXCEEDED] = "deadline-exceeded",
+    };
+    return names[code];
+}

@@ -1,0 +1,103 @@
+/* Pods that the API server does not let the controller create. */
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/diagnose.h"
+#include "core/rollout/observations.h"
+#include "core/rollout/view_build.h"
+#include "core/store/event.h"
+
+struct refusal {
+    const char *message; /* NULL if there is none */
+    millis since;
+};
+
+static struct refusal refusal_in(const cJSON *json)
+{
+    const cJSON *failure = json_find(json_get(json, "status.conditions"), "type", "ReplicaFailure");
+    if (!text_is(json_string(failure, "status"), "True") ||
+        text_is(json_string(failure, "reason"), "FailedDelete"))
+        return (struct refusal){ 0 };
+    return (struct refusal){ text_or(json_string(failure, "message"), "the server refused them"),
+                             json_time(failure, "lastTransitionTime") };
+}
+
+/* StatefulSets and DaemonSets report a refusal only as an event, which outlives the refusal. */
+static struct refusal refusal_event(struct rollout_view *view)
+{
+    millis progress = view->current ? view->current->created : 0;
+    for (size_t i = 0; i < view->pod_count; i++)
+        progress = MAX(progress, view->pods[i].object->created);
+    view_needs(view, RES_WARNINGS);
+    struct event_tally events =
+        event_find(view->store, view->uid,
+                   (struct event_query){ .reason = "FailedCreate", .since = progress });
+    for (size_t i = 0; events.latest && i < view->pod_count; i++)
+        /* Within the same second, a pod that is still starting was made after the refusal. */
+        if (!view->pods[i].available && view->pods[i].object->created == events.latest->at)
+            return (struct refusal){ 0 };
+    return (struct refusal){ events.latest ? events.latest->message : NULL,
+                             MAX(events.first, progress) };
+}
+
+/* The server's answer, without the controller's words and the name of a pod that never was. */
+static const char *answer_in(const char *message)
+{
+    const char *forbidden = strstr(message, "\" is forbidden: ");
+    return forbidden ? forbidden + strlen("\" is forbidden: ") : message;
+}
+
+static bool is_permanent(const char *message)
+{
+    static const char *const answers[] = { "violates PodSecurity ", "maximum cpu usage per ",
+                                           "maximum memory usage per ", "minimum cpu usage per ",
+                                           "minimum memory usage per " };
+    const char *answer = answer_in(message);
+    for (size_t i = 0; i < COUNT(answers); i++)
+        if (text_starts(answer + (*answer == '['), answers[i]))
+            return true;
+    const char *pod = strstr(message, "Pod \"");
+    const char *name_end = pod ? strchr(pod + strlen("Pod \""), '"') : NULL;
+    return answer == message && text_starts(name_end, "\" is invalid: ") &&
+           !text_contains(message, "webhook");
+}
+
+static int missing_pods(const struct rollout_view *view, bool has_status)
+{
+    if (has_status)
+        return view->current->desired - view->current->current;
+    int missing = view->replicas.desired - view->replicas.current;
+    /* With maxSurge, a DaemonSet keeps its old pods, and so lacks only new ones. */
+    if (view->pods_by_node && missing <= 0)
+        return view->replicas.desired - view->replicas.updated;
+    return missing;
+}
+
+void diagnose_refusal(struct rollout_view *view)
+{
+    bool by_event = view->kind->history == RES_CONTROLLER_REVISIONS;
+    bool has_status = view->current && !by_event;
+    int missing = missing_pods(view, has_status);
+    struct refusal refusal = { 0 };
+    if (missing > 0 && by_event && view->observed)
+        refusal = refusal_event(view);
+    else if (missing > 0 && !by_event && (has_status || !view->history_known))
+        refusal = refusal_in(has_status ? view->current->json : view->json);
+    if (!refusal.message)
+        return;
+    const char *answer = answer_in(refusal.message);
+    struct tries tries = { TRIES_UNBROKEN, .first = refusal.since };
+    enum fault fault = is_permanent(refusal.message) ? FAULT_CREATE_DENIED : FAULT_CREATE_REFUSED;
+    if (text_starts(answer, "exceeded quota: ")) {
+        tries.first = MAX(tries.first, observations_pods_moved_at(view->observations, view->now));
+        /* The controller's back-off has grown for as long as it has been refused. */
+        tries.allowance = tries.first - refusal.since + 10 * SECOND;
+        fault = view_pods_moving(view) ? FAULT_QUOTA_SLOWS : fault;
+    }
+    struct cause *cause = view_add_fault(
+        view, fault, view_printf(view, "%d pod%s cannot be created", missing, text_plural(missing)),
+        &tries);
+    cause->evidence = answer;
+    cause->revision = view->current;
+    cause->pods = missing;
+}
