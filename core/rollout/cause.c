@@ -13,7 +13,7 @@ const struct fault_rule fault_rules[FAULT_COUNT] = {
     [FAULT_CREATE_REFUSED] = { CAUSE_CREATE_REFUSED,
         "any other refusal: a quota, a webhook, a missing service account", BLAME_RELEASE, .lasts = MINUTE },
     [FAULT_QUOTA_SLOWS] = { CAUSE_CREATE_REFUSED,
-        "a quota is full, but pods that are starting or stopping may free it", BLAME_NOBODY },
+        "a quota was full, but pods have started or stopped since the last try", BLAME_NOBODY },
     [FAULT_NODES_LOST] = { CAUSE_NO_NODES,
         "a DaemonSet had pods, and its new template matches no node", BLAME_RELEASE, .lasts = MINUTE },
     [FAULT_NO_NODES] = { CAUSE_NO_NODES,

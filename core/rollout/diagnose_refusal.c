@@ -22,16 +22,29 @@ static struct refusal refusal_in(const cJSON *json)
                              json_time(failure, "lastTransitionTime") };
 }
 
+static struct event_tally refusals_of(struct rollout_view *view, const char *uid, millis since)
+{
+    view_needs(view, RES_WARNINGS);
+    return event_find(view->store, uid,
+                      (struct event_query){ .reason = "FailedCreate", .since = since });
+}
+
+/* When a pod last started or stopped, and so may have left room in a quota. */
+static millis pods_moved_at(const struct rollout_view *view)
+{
+    const struct condition *progress = view_condition(view, "Progressing");
+    millis latest = MAX(observations_pods_moved_at(view->observations, view->now),
+                        progress && text_is(progress->status, "True") ? progress->updated : 0);
+    return view_pods_moving(view) ? view->now + 2 * SECOND : latest;
+}
+
 /* StatefulSets and DaemonSets report a refusal only as an event, which outlives the refusal. */
 static struct refusal refusal_event(struct rollout_view *view)
 {
     millis progress = view->current ? view->current->created : 0;
     for (size_t i = 0; i < view->pod_count; i++)
         progress = MAX(progress, view->pods[i].object->created);
-    view_needs(view, RES_WARNINGS);
-    struct event_tally events =
-        event_find(view->store, view->uid,
-                   (struct event_query){ .reason = "FailedCreate", .since = progress });
+    struct event_tally events = refusals_of(view, view->uid, progress);
     for (size_t i = 0; events.latest && i < view->pod_count; i++)
         /* Within the same second, a pod that is still starting was made after the refusal. */
         if (!view->pods[i].available && view->pods[i].object->created == events.latest->at)
@@ -86,13 +99,17 @@ void diagnose_refusal(struct rollout_view *view)
     if (!refusal.message)
         return;
     const char *answer = answer_in(refusal.message);
-    struct tries tries = { TRIES_UNBROKEN, .first = refusal.since };
+    struct event_tally events =
+        refusals_of(view, has_status ? view->current->uid : view->uid, refusal.since);
+    bool unheard = !events.latest || events.count >= EVENT_BURST;
+    struct tries tries = { unheard ? TRIES_UNHEARD : TRIES_COUNTED, .first = refusal.since,
+                           .last = events.latest ? events.latest->at : 0 };
     enum fault fault = is_permanent(refusal.message) ? FAULT_CREATE_DENIED : FAULT_CREATE_REFUSED;
-    if (text_starts(answer, "exceeded quota: ")) {
-        tries.first = MAX(tries.first, observations_pods_moved_at(view->observations, view->now));
-        /* The controller's back-off has grown for as long as it has been refused. */
-        tries.allowance = tries.first - refusal.since + 10 * SECOND;
-        fault = view_pods_moving(view) ? FAULT_QUOTA_SLOWS : fault;
+    /* The refusal stays on record while the controller backs off, which can take 16 minutes. */
+    if (text_starts(answer, "exceeded quota: ") && pods_moved_at(view) > refusal.since + SECOND) {
+        tries.known = TRIES_COUNTED;
+        tries.first = pods_moved_at(view);
+        fault = tries.last > tries.first ? fault : FAULT_QUOTA_SLOWS;
     }
     struct cause *cause = view_add_fault(
         view, fault, view_printf(view, "%d pod%s cannot be created", missing, text_plural(missing)),

@@ -6,8 +6,7 @@
 
 #define TERMINATION_SLACK (10 * SECOND)
 
-/* After so many warnings about one pod, a kubelet sends only one in five minutes. */
-enum { WARNING_BURST = 25, LONGEST_COMMAND = 60 };
+enum { LONGEST_COMMAND = 60 };
 
 struct event_tally exam_events(const struct exam *exam, struct event_query query)
 {
@@ -17,7 +16,7 @@ struct event_tally exam_events(const struct exam *exam, struct event_query query
 
 bool exam_unheard(const struct exam *exam)
 {
-    return exam_events(exam, (struct event_query){ 0 }).count >= WARNING_BURST ||
+    return exam_events(exam, (struct event_query){ 0 }).count >= EVENT_BURST ||
            !(store_loaded(exam->view->store, RES_WARNINGS) ||
              store_pending(exam->view->store, RES_WARNINGS));
 }

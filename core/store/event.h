@@ -4,6 +4,9 @@
 
 #include "core/store/store.h"
 
+/* After so many events of one type about one object, a component sends only one in five minutes. */
+enum { EVENT_BURST = 25 };
+
 /* A member that is left out matches any event. */
 struct event_query {
     const char *reason;

@@ -71,7 +71,6 @@ CASES = {
     "config": ("config-error", 'configmap "gone" not found', env_from("gone"), env_from("there")),
     "mount": ("mount-failed", 'secret "gone" not found', volume("gone"), volume("there")),
     "probe": ("probe-failing", "HTTP status 503", {"tag": "unready"}, {}),
-    "liveness": ("probe-failing", "restarted by its liveness probe", live("deadlock"), live("v2")),
     "command": ("config-error", "/app/server: no such file", {"tag": "nocommand"}, {}),
     "hook": ("hook-failed", "exit code 7: cannot register", {"tag": "badhook"}, {}),
     "words": ("crash-loop", "app exits 3: licence key expired", {"tag": "lastwords"}, {}),
@@ -97,9 +96,7 @@ def test_cause(ns, case):
     release(ns, "control", **good)
     found, first = cause(ns, code, words)
     assert found["causes"] == [first]
-    assert found["state"] == "failing"
-    # A pod that is ready until it is killed lets the old ones go.
-    assert case == "liveness" or (found["stableRevision"], first["pods"]) == (1, 1)
+    assert (found["state"], found["stableRevision"], first["pods"]) == ("failing", 1, 1)
     assert "\x1b" not in first["message"]
     ns.rolled_out("control")
     assert ns.wait_state("control", "healthy")["causes"] == []
@@ -109,6 +106,7 @@ def test_cause(ns, case):
     "change, code, words, state",
     [
         ({"tag": "nonetwork"}, "sandbox-failed", "no IP addresses available", "degraded"),
+        (live("deadlock"), "probe-failing", "restarted by its liveness probe", "failing"),
         ({"tag": "evicted"}, "evicted", "exceeds the total limit", "failing"),
         (cpu("64") | {"pod": {"nodeName": "node-1"}}, "pod-rejected", "node-1 rejects", "failing"),
     ],
@@ -132,7 +130,7 @@ def test_the_labs_jobs_end(ns, tag, ending):
 def test_with_no_history_it_says_why_there_is_no_way_back(ns, rolltop):
     ns.deployment(container={"readinessProbe": None}, replicas=1, revisionHistoryLimit=0)
     ns.set_image("web", "v2-crash")
-    wait_until(lambda: len(ns.workload()["revisions"]) == 1, "the old ReplicaSet to go")
+    wait_until(lambda: len(ns.get("rs")["items"]) == 1, "the old ReplicaSet to go")
     ns.wait_state("web", "failing")
     assert "revisionHistoryLimit is 0" in rolltop("status", "web").out
     assert "revisionHistoryLimit is 0" in rolltop("abort", "web", code=1).err
@@ -177,6 +175,7 @@ def test_a_slow_start_is_no_fault(ns):
 def test_the_deadline_comes_after_the_root_cause(ns):
     ns.deployment(progressDeadlineSeconds=3)
     ns.set_image("web", "v2-missing")
+    cause(ns, "image-pull")
     found, _ = cause(ns, "deadline-exceeded")
     assert found["state"] == "failed"
     assert [c["code"] for c in found["causes"]] == ["image-pull", "deadline-exceeded"]

@@ -1,6 +1,7 @@
 """StatefulSets and DaemonSets, under the real controllers."""
 
 import json
+import uuid
 
 import pytest
 
@@ -98,7 +99,7 @@ def test_abort_after_two_bad_releases_deletes_only_the_broken_pod(ns, rolltop, r
     before = pods(ns)
     broken = f"db-{replicas - 1}"
     release(ns, "sts/db", "v2-missing", "failing")
-    assert release(ns, "sts/db", "v3-missing", "progressing")["stableRevision"] == 1
+    assert release(ns, "sts/db", "v3-missing", "degraded")["stableRevision"] == 1
     rolltop("pause", "sts/db", code=None)
     assert f"Delete the broken pod {broken}" in rolltop("abort", "sts/db").out
     ns.wait_state("db", "healthy")
@@ -134,7 +135,7 @@ def test_on_delete_takes_the_stable_revision_from_the_pods(ns, rolltop):
 def test_a_first_revision_that_never_worked_is_not_stable(ns, rolltop):
     statefulset(ns, 1, tag="v1-missing", wait=False)
     assert ns.wait_state("db", "failing")["stableRevision"] is None
-    assert release(ns, "sts/db", "v2-missing", "progressing")["stableRevision"] is None
+    assert release(ns, "sts/db", "v2-missing", "degraded")["stableRevision"] is None
 
 
 def test_a_pod_that_goes_missing_long_after_a_rollout_is_no_rollout(ns, rolltop):
@@ -267,6 +268,16 @@ def test_a_daemonset_that_matches_no_node(ns, rolltop):
     assert "It matches no node: its nodeSelector is gpu=none" in verdict
 
 
+def counted(ns, field, count):
+    """A NoSchedule taint alone does not make the controller count its nodes again."""
+
+    def recount():
+        ns.kubectl("annotate", "ds/db", f"poke={uuid.uuid4()}", "--overwrite")
+        return ns.get("ds/db")["status"][field] == count
+
+    wait_until(recount, f"{field} to be {count}")
+
+
 SURGE = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
 
 
@@ -283,7 +294,7 @@ def test_pods_that_stay_on_tainted_nodes_breach_no_budget(ns, lab, rolltop, stra
     create(ns, "daemonsets", updateStrategy=strategy, minReadySeconds=3)
     lab.kubectl("taint", "node", "node-2", "node-3", "full:NoSchedule")
     try:
-        wait_until(lambda: ns.get("ds/db")["status"]["numberMisscheduled"] == 2, "the taints")
+        counted(ns, "numberMisscheduled", 2)
         rolltop("wait", "ds/db", "--check-budget", "--settle=3s")
         ns.kubectl("set", "image", "ds/db", "app=shop/db:v2")
         rolltop("wait", "ds/db", "--check-budget", "--settle=3s")
@@ -296,16 +307,17 @@ def test_a_daemonset_needs_some_node_alive_but_not_all(ns, lab, rolltop):
     create(ns, "daemonsets")
     try:
         lab.kubectl("annotate", "node", "node-3", "lab/down=")
-        wait_until(lambda: ns.get("ds/db")["status"]["desiredNumberScheduled"] == 2, "the taint")
+        counted(ns, "desiredNumberScheduled", 2)
         assert (
             "node-3, which is NotReady" in ns.wait_state("db", "degraded")["causes"][0]["message"]
         )
         rolltop("wait", "ds/db", "--settle=0s")
         lab.kubectl("annotate", "node", "node-1", "node-2", "lab/down=")
-        wait_until(lambda: ns.get("ds/db")["status"]["desiredNumberScheduled"] == 0, "the taints")
+        counted(ns, "desiredNumberScheduled", 0)
         verdict = rolltop("wait", "ds/db", "--settle=0s", "--timeout=2s", code=3).err
         assert "NotReady: node-1, node-2, node-3" in verdict
     finally:
         lab.kubectl("annotate", "node", "--all", "lab/down-")
         wait_until(lambda: "unreachable" not in lab.kubectl("get", "nodes", "-ojson"), "the nodes")
+    counted(ns, "numberAvailable", 3)
     ns.wait_state("db", "healthy")

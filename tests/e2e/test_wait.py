@@ -1,5 +1,7 @@
 """`rolltop wait`, as a pipeline would run it."""
 
+import uuid
+
 import pytest
 
 from harness import wait_until
@@ -110,7 +112,15 @@ def test_a_quota_that_only_slows_it_is_no_failure(ns, rolltop):
     ns.kubectl("create", "quota", "tight", "--hard=pods=4")
     wait_until(lambda: ns.get("quota/tight")["status"].get("used"), "the quota")
     ns.set_image("web", "v2")
-    assert "exceeded quota" in rolltop("wait", "web", "--settle=1s", timeout=180).out
+    run = rolltop.spawn("wait", "web", "--settle=1s")
+
+    def ended():
+        """The controller backs off for up to 16 minutes, unless its ReplicaSet changes."""
+        ns.kubectl("annotate", "rs", "--all", f"poke={uuid.uuid4()}", "--overwrite")
+        return not run.running
+
+    wait_until(ended, "the rollout", timeout=180)
+    assert "exceeded quota" in run.wait().out
 
 
 def test_check_budget_fails_with_the_counts(ns, rolltop):

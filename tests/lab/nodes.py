@@ -59,7 +59,6 @@ def on_node(node: Json, gone: bool) -> None:
     down = not gone and DOWN in node["metadata"].get("annotations", {})
     if down == (name in dead_nodes):
         return
-    (dead_nodes.add if down else dead_nodes.discard)(name)
     ready = {
         "type": "Ready",
         "lastTransitionTime": stamp(),
@@ -68,6 +67,7 @@ def on_node(node: Json, gone: bool) -> None:
     taints = [taint for taint in node["spec"].get("taints", []) if taint != UNREACHABLE]
     kube.call("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": [ready]}})
     kube.call("PATCH", f"/api/v1/nodes/{name}", {"spec": {"taints": taints + [UNREACHABLE] * down}})
+    (dead_nodes.add if down else dead_nodes.discard)(name)
 
 
 class Logs(http.server.BaseHTTPRequestHandler):

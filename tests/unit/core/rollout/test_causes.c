@@ -198,19 +198,21 @@ static void test_a_statefulsets_evicted_pods_leave_only_events(void **state)
 
 static void test_refusals(void **state)
 {
+#define FORBIDDEN "pods \\\"p\\\" is forbidden: "
     static const struct {
-        const char *message;
-        int at;
-        bool stopping; /* an old pod is */
+        const char *why, *message;
+        int tried, stopped, at; /* the last try; when an old pod was last seen stopping, or 0 */
         enum weight weight;
     } rows[] = {
-        { "pods \\\"p\\\" is forbidden: violates PodSecurity restricted", 1, false, FATAL },
-        { "Pod \\\"p\\\" is invalid: spec.x: Required value", 1, false, FATAL },
-        { "pods \\\"p\\\" is forbidden: serviceaccount a not found", 59, false, FAILING },
-        { "pods \\\"p\\\" is forbidden: serviceaccount a not found", 60, false, FATAL },
-        { "failed calling webhook: violates PodSecurity of its own", 59, false, FAILING },
-        { "pods \\\"p\\\" is forbidden: exceeded quota: tight", 60, false, FATAL },
-        { "pods \\\"p\\\" is forbidden: exceeded quota: tight", 600, true, EXPLAINS },
+        { "Pod Security", FORBIDDEN "violates PodSecurity restricted", 0, 0, 1, FATAL },
+        { "an invalid pod", "Pod \\\"p\\\" is invalid: spec.x: Required value", 0, 0, 1, FATAL },
+        { "an account may come late", FORBIDDEN "serviceaccount a not found", 41, 0, 81, FAILING },
+        { "it has not come", FORBIDDEN "serviceaccount a not found", 82, 0, 82, FATAL },
+        { "only like a permanent answer", "webhook says: violates PodSecurity x", 41, 0, 59,
+          FAILING },
+        { "a quota with no room", FORBIDDEN "exceeded quota: tight", 82, 0, 82, FATAL },
+        { "no try since a pod went", FORBIDDEN "exceeded quota: tight", 82, 90, 900, EXPLAINS },
+        { "still no room after that", FORBIDDEN "exceeded quota: tight", 164, 90, 164, FATAL },
     };
     (void)state;
     for (size_t i = 0; i < COUNT(rows); i++) {
@@ -222,14 +224,15 @@ static void test_refusals(void **state)
                                "{'status':{'replicas':0,'conditions':[{'type':'ReplicaFailure',"
                                "'status':'True','lastTransitionTime':'@0','message':'%s'}]}}",
                                rows[i].message));
-        if (rows[i].stopping)
-            toy_merge(&toy, "old", "{'metadata':{'deletionTimestamp':'@620'}}");
-        expect(toy_look(&toy, rows[i].at), rows[i].message, rows[i].weight, "create-refused");
-        if (rows[i].stopping) {
+        if (rows[i].stopped) {
+            toy_merge(&toy, "old", "{'metadata':{'deletionTimestamp':'@99'}}");
+            expect(toy_look(&toy, rows[i].stopped - 1), rows[i].why, EXPLAINS, "exceeded quota");
             toy_remove(&toy, "old");
-            toy_look(&toy, 620);
-            expect(toy_look(&toy, 900), "the controller is still backing off", FAILING, NULL);
+            toy_look(&toy, rows[i].stopped);
         }
+        toy_add_event(&toy, &(struct toy_event){ "FailedCreate", "refused", 14, 0, rows[i].tried,
+                                                 .about = "web-2" });
+        expect(toy_look(&toy, rows[i].at), rows[i].why, rows[i].weight, "create-refused");
         toy_close(&toy);
     }
 }
