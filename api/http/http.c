@@ -462,3 +462,8 @@ millis http_clock_offset(const struct http *http)
 {
     return skew_offset(&http->skew);
 }
+
+bool http_clock_known(const struct http *http)
+{
+    return http->skew.known;
+}

@@ -49,5 +49,7 @@ void http_cancel(struct http_call *call);
 void http_reconnect(struct http *http, const char *reason);
 /* The server's clock less ours, from Date headers; 0 while they agree within their precision. */
 millis http_clock_offset(const struct http *http);
+/* Some reply has told the server's time. */
+bool http_clock_known(const struct http *http);
 
 #endif

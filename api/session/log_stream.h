@@ -4,15 +4,10 @@
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
+#include "core/kube/log_request.h"
 
 struct log_stream;
 struct session;
-
-struct log_request {
-    const char *namespace, *pod, *container;
-    bool previous;
-    int tail_lines;
-};
 
 /* Neither is called from inside log_stream_open, and `line` must not close the stream. */
 struct log_handler {
@@ -20,9 +15,6 @@ struct log_handler {
     void (*end)(void *user, const struct error *why); /* ERR_NONE if the log just ended */
     void *user;
 };
-
-/* With a query, to which more can be added after "&". */
-char *log_path(struct arena *arena, const struct log_request *request);
 
 /* NULL, with the reason, when there is no cluster. Close it, ended or not, before any switch. */
 struct log_stream *log_stream_open(struct session *session, const struct log_request *request,

@@ -1,14 +1,11 @@
 /* Fetches the end of the logs that explain a fault. */
 #include <stdlib.h>
 
-#include "api/session/log_stream.h"
 #include "api/session/session_parts.h"
 #include "core/base/text.h"
-#include "core/store/log_explain.h"
 #include "core/store/log_tail.h"
 
-/* A trace can be long, and its first line is the one that matters. */
-enum { MOST_AT_ONCE = 6, TAIL_LINES = 500, TAIL_BYTES = 1 << 20 };
+enum { MOST_AT_ONCE = 6 };
 
 struct fetch {
     struct log_tail_fetch *log_tails;
@@ -54,18 +51,8 @@ static void on_reply(void *user, const struct reply *reply)
     struct session *session = fetch->log_tails->session;
     const struct object *pod = store_get(session->store, fetch->pod_uid);
     fetch->log_tails->forbidden = reply->status == 403;
-    if (pod && pod->pod) {
-        struct arena arena = { 0 };
-        const char *before = log_tail_get(&arena, session->store, pod, fetch->container).line;
-        struct buf line = { 0 };
-        /* The kubelet reports a log that it has lost as if that were the log. */
-        if (reply_ok(reply) && reply->len &&
-            !text_starts(reply->body, "unable to retrieve container logs"))
-            log_explain(&line, reply->body);
-        fetch->asked.line = text_or(arena_adopt(&arena, &line), text_or(before, ""));
-        log_tail_put(session->store, pod, fetch->container, &fetch->asked);
-        arena_free(&arena);
-    }
+    if (pod && pod->pod)
+        log_tail_take(session->store, pod, fetch->container, reply, fetch->asked);
     release(fetch);
     session_touch(session);
 }
@@ -86,10 +73,7 @@ static void fetch_for(struct log_tail_fetch *log_tails, const struct rollout_vie
     }
     if (!spare)
         return;
-    struct log_request request = { pod->namespace, pod->name, cause->log_container,
-                                   cause->log_previous, TAIL_LINES };
-    const char *path =
-        arena_printf(view->arena, "%s&limitBytes=%d", log_path(view->arena, &request), TAIL_BYTES);
+    const char *path = log_tail_path(view->arena, pod, cause->log_container, cause->log_previous);
     *spare = (struct fetch){ log_tails,
                              NULL,
                              xstrdup(pod->uid),

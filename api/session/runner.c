@@ -4,6 +4,7 @@
 
 #include "api/session/session_parts.h"
 #include "api/sys/backoff.h"
+#include "api/sys/steady.h"
 #include "core/base/text.h"
 #include "core/ops/offline_get.h"
 
@@ -15,6 +16,8 @@ struct run {
     struct http_call *call;
     ev_timer timer;
     struct buf account; /* what was confirmed, for the timeline */
+    millis epoch;       /* the cluster's time, less the steady clock's */
+    bool epoch_set;
     bool watching, asking, wrote, previewed;
     bool in_handler, cancelled;
 };
@@ -31,6 +34,16 @@ static void run_free(struct run *run)
     run->operation->free(run->operation);
     buf_free(&run->account);
     free(run);
+}
+
+/* The clock is set once, by the server's first reply. A later Date header cannot move it. */
+static millis run_now(struct run *run)
+{
+    struct session *session = run->session;
+    if (!run->epoch_set)
+        run->epoch = session_now(session) - steady_now();
+    run->epoch_set = session->http && http_clock_known(session->http);
+    return run->epoch + steady_now();
 }
 
 static void advance(struct run *run, const struct event *event);
@@ -73,18 +86,20 @@ static void finish(struct run *run, const struct error *outcome)
 static void carry_out(struct run *run, const struct effect *effect)
 {
     struct session *session = run->session;
+    millis left = effect->until - run_now(run), timeout = session_timeout(session);
     switch (effect->type) {
     case EFFECT_REQUEST:
         run->wrote |= !text_is(effect->request.method, "GET") && !session->read_only;
-        run->call =
-            http_send(session_http(session), &effect->request,
-                      &(struct http_handler){ NULL, on_reply, run, session_timeout(session) });
+        run->call = http_send(
+            session_http(session), &effect->request,
+            &(struct http_handler){ NULL, on_reply, run,
+                                    effect->until ? MIN(MAX(left, 1), timeout) : timeout });
         break;
     case EFFECT_WATCH:
     case EFFECT_SLEEP:
         run->watching = effect->type == EFFECT_WATCH;
         if (effect->until || !run->watching)
-            timer_after(session->loop, &run->timer, effect->until - session_now(session));
+            timer_after(session->loop, &run->timer, left);
         break;
     case EFFECT_SAY:
         timer_after(session->loop, &run->timer, 0);
@@ -122,10 +137,9 @@ static struct effect preview(struct run *run, const struct event *event)
 static void advance(struct run *run, const struct event *event)
 {
     run->watching = false;
-    struct effect effect =
-        run->session->connection
-            ? run->operation->step(run->operation, event, session_now(run->session))
-            : preview(run, event);
+    struct effect effect = run->session->connection
+                               ? run->operation->step(run->operation, event, run_now(run))
+                               : preview(run, event);
     if (effect.type == EFFECT_DONE) {
         finish(run, effect.result);
         return;

@@ -290,13 +290,18 @@ struct replay *session_replay(const struct session *session)
     return session->replay;
 }
 
-struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
+struct rollout_view *session_view_at(struct session *session, const char *uid, struct arena *arena,
+                                     millis now)
 {
-    struct rollout_view *view =
-        workload_list_view(session->workloads, uid, arena, session_now(session));
+    struct rollout_view *view = workload_list_view(session->workloads, uid, arena, now);
     if (view && session->log_tails)
         log_tail_fetch_for(session->log_tails, view);
     return view;
+}
+
+struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena)
+{
+    return session_view_at(session, uid, arena, session_now(session));
 }
 
 void session_want(struct session *session, const struct resource *resource)

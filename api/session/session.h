@@ -94,6 +94,8 @@ struct replay *session_replay(const struct session *session);
 
 /* As workload_list_view, now. It also sends for any log line that would explain a fault. */
 struct rollout_view *session_view(struct session *session, const char *uid, struct arena *arena);
+struct rollout_view *session_view_at(struct session *session, const char *uid, struct arena *arena,
+                                     millis now);
 /* Starts a feed that the list does not need, such as that of the nodes. */
 void session_want(struct session *session, const struct resource *resource);
 /* Adds an action, or a line of its progress, to the workload's timeline and to any recording. */

@@ -68,16 +68,6 @@ static void add_workloads(struct resource_set *needed, const struct scope *scope
     }
 }
 
-static const char *name_field(struct arena *arena, const char *name)
-{
-    struct buf field = { 0 };
-    buf_puts(&field, "metadata.name=");
-    for (; *name; name++)
-        buf_printf(&field, "%s%c", *name == ',' || *name == '=' || *name == '\\' ? "\\" : "",
-                   *name);
-    return arena_adopt(arena, &field);
-}
-
 /* With one target: workloads by its name, and once it is found, its children by its selector. */
 static const char *path_for(const struct sources *sources, const struct resource *id,
                             struct arena *arena)
@@ -97,7 +87,7 @@ static const char *path_for(const struct sources *sources, const struct resource
         if (object && needed && (id != object->resource || id == row->kind->history))
             labels = kind_selector(arena, object, id);
         else if (kind_of(id))
-            fields = name_field(arena, session->scope.targets[0].name);
+            fields = resource_name_field(arena, session->scope.targets[0].name);
     }
     return resource_query(arena, id, session->namespace, labels, fields);
 }

@@ -57,8 +57,8 @@ static const char *const wrappers[] = {
     "Failed to apply default image tag \"*\": ",
     "couldn't parse image * \"*\": ",
     "Failed to create pod sandbox: ",
-    "network is not ready: container runtime network not ready: NetworkReady=false reason:* "
-    "message:",
+    "network is not ready: container runtime network not ready: ",
+    "NetworkReady=false reason:* message:",
     "Pod was rejected: ",
     "MountVolume.* failed for ",
     "AttachVolume.Attach failed for ",

@@ -146,3 +146,13 @@ char *resource_query(struct arena *arena, const struct resource *resource, const
     }
     return arena_adopt(arena, &path);
 }
+
+const char *resource_name_field(struct arena *arena, const char *name)
+{
+    struct buf field = { 0 };
+    buf_puts(&field, "metadata.name=");
+    for (; *name; name++)
+        buf_printf(&field, "%s%c", *name == ',' || *name == '=' || *name == '\\' ? "\\" : "",
+                   *name);
+    return arena_adopt(arena, &field);
+}

@@ -64,5 +64,7 @@ char *resource_path(struct arena *arena, const struct resource *resource, const 
 /* The collection with a query, to which more can be added after "&". Selectors may be NULL. */
 char *resource_query(struct arena *arena, const struct resource *resource, const char *namespace,
                      const char *labels, const char *fields);
+/* The field selector for one name. */
+const char *resource_name_field(struct arena *arena, const char *name);
 
 #endif

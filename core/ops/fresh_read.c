@@ -31,7 +31,7 @@ const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_
          * A plan rests on which pods serve, not on why the others do not. But once the rollout has
          * ended, only events may show that there is a failing release to abort.
          */
-        if (id->evidence && (!view->settled || id->cluster_scoped))
+        if (id->evidence && !fresh->with_evidence && (!view->settled || id->cluster_scoped))
             continue;
         if (!resource_set_has(view->wants, id) || !siblings || !store_pending(fresh->store, id))
             continue;

@@ -17,6 +17,7 @@ struct fresh_read {
     struct store *store;
     const cJSON *target; /* whole */
     const struct object *object;
+    bool with_evidence; /* also list what explains a fault; set it after fresh_read_begin */
     struct fetched *fetched;
     size_t fetched_count;
     /* The request that is out: for the target, for `listing`, or else for `fetching`. */

@@ -1,6 +1,7 @@
 /*
  * Everything that rolltop does to a cluster is a state machine: it takes an event and the time, and
  * returns the one effect that it wants next. api/runner carries those out; tests use a fake clock.
+ * The time is the cluster's as the operation began, and never steps, whatever is done to any clock.
  */
 #ifndef CORE_OPS_OPERATION_H
 #define CORE_OPS_OPERATION_H
@@ -44,11 +45,11 @@ struct event {
 };
 
 enum effect_type {
-    EFFECT_REQUEST,
-    EFFECT_SLEEP, /* until `until` */
-    EFFECT_WATCH, /* until the workload list changes, or `until` if that is set */
-    EFFECT_SAY,   /* a line of progress */
-    EFFECT_ASK,   /* on "no", the operation is freed without another step */
+    EFFECT_REQUEST, /* it fails at `until`, if that is set and comes before the usual time-out */
+    EFFECT_SLEEP,   /* until `until` */
+    EFFECT_WATCH,   /* until the workload list changes, or `until` if that is set */
+    EFFECT_SAY,     /* a line of progress */
+    EFFECT_ASK,     /* on "no", the operation is freed without another step */
     EFFECT_DONE,
 };
 

@@ -3,6 +3,11 @@
 #include <stdlib.h>
 
 #include "core/base/text.h"
+#include "core/kube/log_request.h"
+#include "core/store/log_explain.h"
+
+/* A trace can be long, and its first line is the one that matters. */
+enum { TAIL_LINES = 500, TAIL_BYTES = 1 << 20 };
 
 struct log_tail log_tail_get(struct arena *arena, const struct store *store,
                              const struct object *pod, const char *container)
@@ -37,4 +42,24 @@ void log_tail_put(struct store *store, const struct object *pod, const char *con
     store_put(store, RES_LOG_TAILS, item.data, item.len, &(struct error){ 0 });
     free(uid);
     buf_free(&item);
+}
+
+const char *log_tail_path(struct arena *arena, const struct object *pod, const char *container,
+                          bool previous)
+{
+    struct log_request request = { pod->namespace, pod->name, container, previous, TAIL_LINES };
+    return arena_printf(arena, "%s&limitBytes=%d", log_path(arena, &request), TAIL_BYTES);
+}
+
+void log_tail_take(struct store *store, const struct object *pod, const char *container,
+                   const struct reply *reply, struct log_tail asked)
+{
+    struct arena arena = { 0 };
+    struct buf line = { 0 };
+    if (reply_ok(reply))
+        log_explain(&line, reply->body);
+    asked.line = text_or(arena_adopt(&arena, &line),
+                         text_or(log_tail_get(&arena, store, pod, container).line, ""));
+    log_tail_put(store, pod, container, &asked);
+    arena_free(&arena);
 }

@@ -2,6 +2,7 @@
 #ifndef CORE_STORE_LOG_TAIL_H
 #define CORE_STORE_LOG_TAIL_H
 
+#include "core/kube/request.h"
 #include "core/store/store.h"
 
 struct log_tail {
@@ -14,5 +15,11 @@ struct log_tail log_tail_get(struct arena *arena, const struct store *store,
                              const struct object *pod, const char *container);
 void log_tail_put(struct store *store, const struct object *pod, const char *container,
                   const struct log_tail *tail);
+/* What to GET for it. */
+const char *log_tail_path(struct arena *arena, const struct object *pod, const char *container,
+                          bool previous);
+/* Puts `asked`, with the line that the reply gives; or else with the line from before, or "". */
+void log_tail_take(struct store *store, const struct object *pod, const char *container,
+                   const struct reply *reply, struct log_tail asked);
 
 #endif

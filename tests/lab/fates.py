@@ -115,8 +115,9 @@ class Container:
             f'rpc error: code = NotFound desc = failed to pull and unpack image "{image}": '
             f'failed to resolve reference "{image}": {image}: not found'
         )
-        missing = "missing" in self.tag or not self.pod.lacks("configmaps", "lab-no-registry")
-        for tries in count(1) if missing else ():
+        for tries in count(1):
+            if "missing" not in self.tag and self.pod.lacks("configmaps", "lab-no-registry"):
+                return
             self.event("Failed", f'Failed to pull image "{image}": {answer}')
             self.event("Failed", "Error: ErrImagePull")
             self.wait("ErrImagePull", answer)

@@ -127,7 +127,8 @@ void toy_open(struct toy *toy, const char *kind)
 
 void toy_complete(struct toy *toy, int seconds)
 {
-    toy_remove(toy, "old");
+    if (json_find(toy->items, "metadata.name", "old"))
+        toy_remove(toy, "old");
     toy_merge(
         toy, "web",
         arena_printf(&toy->arena,

@@ -1,6 +1,5 @@
 #include "core/ops/wait/wait.h"
 
-#include "api/session/feed.h"
 #include "core/base/text.h"
 #include "tui/cli/command.h"
 
@@ -16,7 +15,6 @@ static bool read_conditions(struct options *options, struct gate_rules *rules, s
         .conditions = conditions,
         .condition_count = count,
         .settle = options_number(options, FLAG_SETTLE, 10 * SECOND),
-        .poll_interval = options_number(options, FLAG_POLL_INTERVAL, FEED_FALLBACK_POLL),
         .check_budget = options->values[FLAG_CHECK_BUDGET].number,
         .await_liveness = !options->values[FLAG_SETTLE].text,
         .fail_fast = !options->values[FLAG_NO_FAIL_FAST].number,
@@ -61,9 +59,9 @@ static bool resolve_targets(struct invocation *call, struct wait_request *reques
     return true;
 }
 
-static struct rollout_view *view_of(void *session, const char *uid, struct arena *arena)
+static struct rollout_view *view_of(void *session, const char *uid, struct arena *arena, millis now)
 {
-    return session_view(session, uid, arena);
+    return session_view_at(session, uid, arena, now);
 }
 
 bool run_wait(struct invocation *call)

@@ -96,37 +96,23 @@ static struct gate_verdict find_release(struct gate *gate, const struct gate_rul
     return verdict(GATE_OPEN, NULL);
 }
 
-/* How old a view may be without being stale. */
-static millis lag_of(const struct gate_rules *rules, const struct rollout_view *view)
-{
-    RESOURCE_EACH (id)
-        if (id->shows_progress && resource_set_has(view->wants, id) &&
-            store_sync(view->store, id) == SYNC_POLLING)
-            return rules->poll_interval;
-    return 0;
-}
-
 /* A crashing container can look ready between crashes, so the new pods must stay up a while. */
 static millis settled_at(struct gate *gate, const struct gate_rules *rules,
                          const struct rollout_view *view)
 {
+    millis newest = 0;
     gate->complete_since = chrono_sooner(gate->complete_since, view->now);
-    millis latest = view->pods_known ? 0 : gate->complete_since;
-    for (size_t i = 0; i < view->pod_count; i++)
+    for (size_t i = 0; i < view->pod_count; i++) {
+        const struct pod *pod = view->pods[i].object->pod;
+        /* A container can restart without its pod ever being reported unready. */
         if (view->pods[i].available && view->pods[i].revision == view->current)
-            latest = MAX(latest, MAX(view->pods[i].object->pod->ready_since,
-                                     view->pods[i].object->pod->up_since) +
-                                     SECOND);
-    /* A container can restart without its pod ever being reported unready. */
-    uint64_t restarts = 0;
-    for (size_t i = 0; i < view->pod_count; i++)
-        restarts += view->pods[i].available ? (uint64_t)view->pods[i].object->pod->restarts : 0;
-    if (restarts > gate->restarts)
-        gate->complete_since = view->now;
-    gate->restarts = restarts;
+            newest = MAX(newest, MAX(pod->ready_since, pod->up_since) + SECOND);
+    }
     /* A node whose clock runs ahead must not hold the wait up. */
-    millis at = MIN(latest, gate->complete_since) + rules->settle;
-    return at > gate->complete_since ? at + lag_of(rules, view) : at;
+    if (newest != gate->newest_start)
+        gate->newest_start_seen = MIN(newest, view->now);
+    gate->newest_start = newest;
+    return (view->pods_known ? gate->newest_start_seen : gate->complete_since) + rules->settle;
 }
 
 /* A wrong liveness probe is wrong in every pod, so the first to be probed will show it. */
@@ -199,13 +185,12 @@ static struct gate_verdict judge_causes(const struct gate *gate, const struct ga
                                         const struct rollout_view *view)
 {
     struct gate_verdict open = describe(view);
-    millis lasts = rules->settle ? rules->settle + lag_of(rules, view) : 0;
     for (size_t i = 0; i < view->cause_count; i++) {
         const struct cause *cause = &view->causes[i];
         if (cause->old || !cause->fatal || cause->blame != BLAME_RELEASE)
             continue;
         millis at = gate->cause_since[cause->code] +
-                    MAX(lasts, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
+                    MAX(rules->settle, cause->log_pod && !cause->log_known ? LOG_GRACE : 0);
         if (view->now >= at)
             return verdict(GATE_FAILED,
                            view_printf(view, "%s: %s", cause_name(cause->code), cause->message));
@@ -242,12 +227,21 @@ static struct gate_verdict look_for_failure(const struct gate *gate, const struc
     return found;
 }
 
+static const char *why_stale(const struct rollout_view *view)
+{
+    RESOURCE_EACH (resource)
+        if (resource_set_has(view->wants, resource) && store_loaded(view->store, resource) &&
+            !store_fresh(view->store, resource) && store_reason(view->store, resource))
+            return store_reason(view->store, resource);
+    return "no reason was given";
+}
+
 struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
                               const struct rollout_view *view)
 {
     if (view->stale) {
         gate->complete_since = 0;
-        return verdict(GATE_OPEN, "the cluster cannot be seen at the moment");
+        return verdict(GATE_OPEN, view_printf(view, CANNOT_SEE ": %s", why_stale(view)));
     }
     struct gate_verdict found = find_release(gate, rules, view);
     if (found.words || view->loading || store_pending(view->store, RES_WARNINGS))

@@ -4,11 +4,12 @@
 
 #include "core/ops/wait/wait_condition.h"
 
+#define CANNOT_SEE "the cluster cannot be seen at the moment"
+
 struct gate_rules {
     const struct wait_condition *conditions;
     size_t condition_count;
     millis settle;
-    millis poll_interval; /* of any feed that polls */
     bool check_budget, fail_fast;
     bool await_liveness; /* a pass also waits for a new pod's first liveness probe */
 };
@@ -19,7 +20,8 @@ struct gate {
     int64_t stable;  /* the revision that served before it, if that was seen */
     millis deadline; /* of the wait, or 0 */
     millis complete_since;
-    uint64_t restarts;               /* of the available pods, at the last look */
+    millis newest_start,
+        newest_start_seen;           /* among the new pods: by its node's clock, and by ours */
     millis cause_since[CAUSE_COUNT]; /* for each that the release has now */
     millis dead_node_at;             /* when one was last seen to hold the rollout up */
 };

@@ -1,281 +1,138 @@
-#include "core/ops/wait/wait.h"
-
+/*
+ * The feeds say when to look, and give the lines of progress. Every verdict is given on a fresh
+ * read, so that a feed which is silent or behind can delay one, but never decide it.
+ */
 #include <stdlib.h>
 
 #include "core/base/text.h"
-#include "core/ops/action/action.h"
-#include "core/rollout/view_build.h"
+#include "core/ops/wait/wait_parts.h"
 
-/* A kubelet that rejects pods can leave hundreds. */
-enum { MOST_ENDED_PODS_TOLD = 5 };
+/* Feeds that have shown nothing new for this long are checked. */
+#define READ_AFTER_SILENCE (30 * SECOND)
+/* While the feeds are behind, reads take their place. */
+#define READ_EVERY (2 * SECOND)
+/* How long a request may take once the deadline has passed. */
+#define LAST_READ_TAKES (3 * SECOND)
 
-enum stage {
-    FOLLOWING,
-    CONFIRMING, /* it has passed, provided that the link is still alive */
-    ABORTING,
-    RECOVERING,
-    PASSED,
-    FAILED,
-};
-
-struct followed {
-    const char *uid;
-    char *label, *path;
-    char *said; /* its last line */
-    int said_tries;
-    char *verdict; /* why it passed or failed */
-    struct gate gate;
-    struct gate return_gate; /* judges the revision that an abort went back to */
-    enum stage stage;
-    millis deadline, confirm_after;
-    int done, total;
-    bool aborted; /* there was something to write; a controller may have gone back by itself */
-};
-
-struct wait_run {
-    struct operation operation;
-    const struct wait_request *request;
-    struct followed *targets;
-    struct followed *busy;   /* the one that the last effect was for, unless it was to watch */
-    struct operation *abort; /* its abort */
-    struct arena scratch;
-    struct arena speech; /* lines that wait to be said */
-    struct progress *lines;
-    size_t line_count, lines_said;
-    int done, total;
-    millis wake;
-    struct error result;
-};
-
-static void say(struct wait_run *run, bool warning, const char *format, ...) PRINTF_LIKE(3, 4);
-
-static void say(struct wait_run *run, bool warning, const char *format, ...)
+static uint64_t fingerprint(const struct rollout_view *view)
 {
-    va_list args;
-    va_start(args, format);
-    const char *line = arena_vprintf(&run->speech, format, args);
-    va_end(args);
-    *ARENA_PUSH(&run->speech, run->lines, run->line_count) =
-        (struct progress){ .line = line, .warning = warning };
+    if (!view)
+        return 0;
+    uint64_t sum = view->object->version + view->stale;
+    for (size_t i = 0; i < view->revision_count; i++)
+        sum += view->revisions[i].object->version;
+    for (size_t i = 0; i < view->pod_count; i++)
+        sum += view->pods[i].object->version;
+    return sum;
 }
 
-static const char *in_full(struct wait_run *run, const struct gate_verdict *verdict)
-{
-    const char *words = text_or(verdict->words, "still loading");
-    return verdict->outlook ? arena_printf(&run->scratch, "%s%s %s", words,
-                                           text_ends(words, ".") ? "" : ".", verdict->outlook)
-                            : words;
-}
-
-/* A countdown alone is no news. */
-static void say_change(struct wait_run *run, struct followed *target,
-                       const struct gate_verdict *verdict)
-{
-    if (!verdict->words ||
-        (text_is(target->said, verdict->words) && target->said_tries == verdict->tries))
-        return;
-    xreplace(&target->said, verdict->words);
-    target->said_tries = verdict->tries;
-    say(run, false, "%s: %s", target->label, in_full(run, verdict));
-}
-
-static void report(struct wait_run *run, const struct rollout_view *view)
-{
-    for (size_t i = 0; i < view->cause_count; i++)
-        say(run, false, "  cause %s: %s", cause_name(view->causes[i].code),
-            view->causes[i].message);
-    for (size_t i = 0; i < view->revision_count; i++) {
-        const struct revision *revision = &view->revisions[i];
-        if (revision != view->current && revision != view->stable && revision->desired <= 0 &&
-            revision->current <= 0)
-            continue;
-        say(run, false, "  %s %s %s, revision %lld%s: %d of %d available",
-            revision == view->current ? "new" : "old", view->kind->history->kind, revision->name,
-            (long long)revision->number, revision == view->stable ? " (stable)" : "",
-            MAX(revision->available, 0), MAX(revision->desired, 0));
-    }
-    int ended = 0;
-    for (size_t i = 0; i < view->pod_count; i++) {
-        const struct view_pod *pod = &view->pods[i];
-        if (pod->object->pod->finished && ++ended > MOST_ENDED_PODS_TOLD)
-            continue;
-        say(run, false, "  pod %s is %savailable (%s)", pod->object->name,
-            pod->available ? "" : "not ", pod->object->pod->status);
-    }
-    if (ended > MOST_ENDED_PODS_TOLD)
-        say(run, false, "  and %d more that have ended", ended - MOST_ENDED_PODS_TOLD);
-    if (!view->pods_known)
-        say(run, false, "  %s", view->pods_problem);
-}
-
-/* A failure outranks a time-out, and otherwise the first one stands. */
-static void fail(struct wait_run *run, struct followed *target, enum error_code code,
-                 const char *words)
-{
-    target->stage = FAILED;
-    say(run, true, "%s: %s: %s", target->label, code == ERR_TIMEOUT ? "TIMED OUT" : "FAILED",
-        words);
-    if (!run->result.code || (run->result.code == ERR_TIMEOUT && code != ERR_TIMEOUT))
-        error_set(&run->result, code, "%s %s: %s", target->label,
-                  code == ERR_TIMEOUT ? "timed out" : "failed", words);
-}
-
-static void begin_abort(struct wait_run *run, struct followed *target,
-                        const struct rollout_view *view)
-{
-    if (!view_release_at_fault(view)) {
-        say(run, true, "%s: not aborted: the fault did not come with a new pod template",
-            target->label);
-        return;
-    }
-    bool stable_now = view->stable && view->stable != view->current;
-    run->abort = action_new(&(struct action_request){
-        .action = ACTION_ABORT,
-        .kind = view->kind,
-        .namespace = view->namespace,
-        .name = view->name,
-        .uid = view->uid,
-        .observations = view->observations,
-        .revision = view->settled && !stable_now ? target->gate.stable : 0,
-        .accept_guess = true,
-        .release = target->gate.release,
-        .insist = true,
-    });
-    target->stage = ABORTING;
-    run->busy = target;
-}
-
-static void follow(struct wait_run *run, struct followed *target, const struct rollout_view *view)
-{
-    const struct wait_request *request = run->request;
-    target->gate.deadline = target->deadline;
-    struct gate_verdict verdict = gate_look(&target->gate, &request->rules, view);
-    bool late = target->deadline && view->now >= target->deadline;
-    if (verdict.type == GATE_PASSED && view->now >= target->confirm_after) {
-        xreplace(&target->verdict, verdict.words);
-        target->stage = CONFIRMING;
-        run->busy = target;
-    } else if (verdict.type > GATE_PASSED) {
-        fail(run, target, ERR_FAILED, verdict.words);
-        report(run, view);
-        if (verdict.type == GATE_FAILED && request->abort_on_failure)
-            begin_abort(run, target, view);
-    } else if (late) {
-        fail(run, target, ERR_TIMEOUT,
-             arena_printf(view->arena, "after %s, %s", chrono_age(request->timeout).text,
-                          in_full(run, &verdict)));
-        report(run, view);
-    } else if (verdict.type == GATE_PASSED) {
-        run->wake = chrono_sooner(run->wake, target->confirm_after);
-    } else {
-        say_change(run, target, &verdict);
-        run->wake = chrono_sooner(run->wake, verdict.look_again);
-    }
-}
-
-static void recover(struct wait_run *run, struct followed *target, const struct rollout_view *view)
-{
-    /* The feeds may not show the abort yet. */
-    bool shown = !target->aborted || view->state == STATE_ABORTED || !view->source ||
-                 !text_is(view->source->id, target->gate.release);
-    if (shown && gate_recovered(view)) {
-        say(run, false, "%s: back on %s: %s", target->label,
-            view->stable && view->stable->template ? view->stable->template->images[0]
-                                                   : "the earlier revision",
-            view->message);
-        target->stage = FAILED;
-        return;
-    }
-    struct gate_rules rules = run->request->rules;
-    rules.conditions = &(struct wait_condition){ .type = FOR_COMPLETE };
-    rules.condition_count = 1;
-    rules.check_budget = false;
-    struct gate_verdict verdict = { 0 };
-    if (shown && target->aborted && view->state != STATE_ABORTED) {
-        verdict = gate_look(&target->return_gate, &rules, view);
-    }
-    if (verdict.type == GATE_FAILED || (target->deadline && view->now >= target->deadline)) {
-        say(run, true, "%s: it has not recovered: %s", target->label, view->message);
-        report(run, view);
-        target->stage = FAILED;
-    } else if (shown) {
-        say_change(run, target, &(struct gate_verdict){ .words = view->message });
-        run->wake = chrono_sooner(run->wake, verdict.look_again);
-    }
-}
-
-static void look_at(struct wait_run *run, struct followed *target)
+static const struct rollout_view *feeds_view(struct wait_run *run, const struct followed *target,
+                                             millis now)
 {
     arena_reset(&run->scratch);
-    const struct rollout_view *view =
-        run->request->view(run->request->user, target->uid, &run->scratch);
-    if (!target->label) {
-        target->label =
-            view ? xasprintf("%s/%s", view->kind->short_name, view->name) : xstrdup("it");
-        target->path = view ? xstrdup(resource_path(&run->scratch, view->kind->resource,
-                                                    view->namespace, view->name))
-                            : NULL;
-    }
-    if (!view || view->object->deleted_by) {
-        fail(run, target, ERR_FAILED, "it was deleted");
-        return;
-    }
-    target->total = MAX(view->replicas.desired, 0);
-    target->done = MIN(MAX(view->replicas.updated_available, 0), target->total);
-    (target->stage == FOLLOWING ? follow : recover)(run, target, view);
-    run->wake = chrono_sooner(run->wake, target->deadline);
+    return run->request->view(run->request->user, target->reading.recheck.uid, &run->scratch, now);
 }
 
-/* A link that died silently looks like a rollout in which nothing more goes wrong. */
-static void take_confirmation(struct wait_run *run, const struct reply *reply, millis now)
+static struct effect get(const struct followed *target, const char *path, millis now)
 {
-    struct followed *target = run->busy;
-    bool alive = reply->status && reply->status < 500;
-    target->stage = alive ? PASSED : FOLLOWING;
-    target->confirm_after = now + SECOND;
-    if (alive)
-        say(run, false, "%s: %s", target->label, target->verdict);
-    run->busy = NULL;
+    return (struct effect){ EFFECT_REQUEST, .request = { .method = "GET", .path = path },
+                            .until = target->deadline ? MAX(target->deadline, now + LAST_READ_TAKES)
+                                                      : 0 };
 }
 
-/* True if the effect is to be passed on. */
-static bool step_abort(struct wait_run *run, const struct event *event, millis now,
-                       struct effect *effect)
+static bool is_late(const struct followed *target, millis now)
+{
+    return target->deadline && now >= target->deadline;
+}
+
+/* True if the target is to be read now. */
+static bool look_at(struct wait_run *run, struct followed *target, millis now)
+{
+    struct reading *reading = &target->reading;
+    const struct rollout_view *view = feeds_view(run, target, now);
+    if (fingerprint(view) != reading->feeds_print) {
+        reading->feeds_print = fingerprint(view);
+        reading->feeds_behind = false;
+        reading->heard_at = now;
+    }
+    reading->for_verdict = !reading->feeds_behind && wait_judge(run, target, view, false);
+    millis due = reading->feeds_behind || reading->for_verdict
+                     ? reading->not_before
+                     : MAX(reading->heard_at + READ_AFTER_SILENCE, reading->not_before);
+    run->wake = chrono_sooner(run->wake, chrono_sooner(due, target->deadline));
+    return now >= due || is_late(target, now);
+}
+
+static void read_failed(struct wait_run *run, struct followed *target, const char *why, millis now)
+{
+    const char *words = arena_printf(&run->scratch, CANNOT_SEE ": %s", why);
+    target->reading.feeds_behind = true;
+    if (is_late(target, now))
+        wait_give_up(run, target, NULL, words);
+    else
+        wait_say_change(run, target, &(struct gate_verdict){ .words = words });
+}
+
+/* False once the read is over. */
+static bool step_read(struct wait_run *run, const struct reply *reply, millis now,
+                      struct effect *effect)
 {
     struct followed *target = run->busy;
-    *effect = run->abort->step(run->abort, event, now);
-    if (effect->type == EFFECT_ASK) {
-        const struct plan *plan = effect->plan;
-        target->aborted = true;
-        for (size_t i = 0; i < plan->change_count; i++)
-            say(run, false, "%s: aborting: %s", target->label, plan->changes[i]);
-        for (size_t i = 0; i < plan->warning_count; i++)
-            say(run, true, "%s: warning: %s", target->label, plan->warnings[i]);
-        return false;
-    }
-    if (effect->type != EFFECT_DONE)
+    struct reading *reading = &target->reading;
+    struct recheck *recheck = &reading->recheck;
+    const struct rollout_view *followed = feeds_view(run, target, now);
+    const char *path = NULL;
+    enum recheck_outcome outcome = recheck_take(recheck, reply, followed, now, &path);
+    if (outcome == RECHECK_PENDING) {
+        *effect = get(target, path, now);
         return true;
-    if (effect->result->code)
-        say(run, true, "%s: it could not be aborted: %s", target->label, effect->result->message);
-    target->stage = effect->result->code ? FAILED : RECOVERING;
-    target->deadline = run->request->timeout ? now + run->request->timeout : 0;
-    run->abort->free(run->abort);
-    run->abort = NULL;
+    }
+    millis took = now - reading->began;
     run->busy = NULL;
+    reading->heard_at = now;
+    reading->not_before = now + MAX(READ_EVERY, MIN(4 * took, READ_AFTER_SILENCE));
+    if (outcome == RECHECK_FAILED) {
+        attempts_read_again(&reading->attempts, reply, now);
+        reading->not_before = reading->attempts.retry_at;
+        read_failed(run, target, recheck->error.message, now);
+    } else if (took > reading->keeps) { /* the process may have slept between two of its requests */
+        reading->keeps = longer_patience(reading->keeps);
+        reading->not_before = now;
+        if (reading->began >= target->deadline)
+            read_failed(run, target, "the server is too slow", now);
+    } else {
+        enum stage before = target->stage;
+        reading->keeps = MIN(reading->keeps, MAX(READ_KEEPS, 4 * took));
+        reading->attempts.failures = 0;
+        reading->feeds_print = fingerprint(followed);
+        wait_judge(run, target, recheck->view, true);
+        reading->feeds_behind =
+            target->stage == before &&
+            (reading->for_verdict || fingerprint(recheck->view) != reading->feeds_print);
+    }
+    recheck_free(recheck);
     return false;
 }
 
-/* Looks at each target until one needs a request. False when there is nothing left to wait for. */
-static bool look_at_all(struct wait_run *run)
+/* Looks at each target until one needs a read. False when there is nothing left to wait for. */
+static bool look_at_all(struct wait_run *run, millis now)
 {
+    const struct wait_request *request = run->request;
     bool open = false;
     int done = 0, total = 0;
+    /* One failure decides the exit code. Only an abort is worth staying for. */
+    for (size_t i = 0; !request->abort_on_failure && i < request->count; i++)
+        if (run->targets[i].code == ERR_FAILED)
+            return false;
     run->wake = 0;
-    for (size_t i = 0; i < run->request->count; i++) {
-        struct followed *target = &run->targets[i];
-        if (!run->busy && target->stage < PASSED)
-            look_at(run, target);
-        open |= target->stage < PASSED;
+    /* In turn, so that a target whose reads hang cannot keep the others from theirs. */
+    for (size_t i = 0, first = run->turn; i < request->count; i++) {
+        struct followed *target = &run->targets[(first + i) % request->count];
+        if (!run->busy && target->stage != ENDED && look_at(run, target, now)) {
+            run->busy = target;
+            run->turn = (first + i + 1) % request->count;
+        }
+        open |= target->stage != ENDED;
         done += target->done;
         total += target->total;
     }
@@ -283,59 +140,92 @@ static bool look_at_all(struct wait_run *run)
         (void)ARENA_PUSH(&run->speech, run->lines, run->line_count);
     run->done = done;
     run->total = total;
-    /* One failure decides the exit code. Only an abort is worth staying for. */
-    return open && (run->result.code != ERR_FAILED || run->request->abort_on_failure);
+    return open;
 }
 
-static struct effect next_line(struct wait_run *run)
+static void meet_targets(struct wait_run *run, millis now)
 {
-    struct progress progress = run->lines[run->lines_said++];
-    progress.done = run->done;
-    progress.total = run->total;
-    return (struct effect){ EFFECT_SAY, .progress = progress };
+    for (size_t i = 0; i < run->request->count; i++) {
+        struct followed *target = &run->targets[i];
+        struct recheck *recheck = &target->reading.recheck;
+        const struct rollout_view *view = feeds_view(run, target, now);
+        target->deadline = run->request->timeout ? now + run->request->timeout : 0;
+        target->label =
+            view ? arena_printf(&run->names, "%s/%s", view->kind->short_name, view->name) : "it";
+        if (!view) {
+            wait_judge(run, target, NULL, true);
+            continue;
+        }
+        recheck->kind = view->kind;
+        recheck->namespace = arena_strdup(&run->names, view->namespace);
+        recheck->name = arena_strdup(&run->names, view->name);
+    }
+}
+
+static struct effect advance(struct wait_run *run, const struct event *event, millis now)
+{
+    struct effect effect;
+    if (!run->targets[0].label)
+        meet_targets(run, now);
+    if (run->busy && !run->abort) {
+        if (step_read(run, event->reply, now, &effect))
+            return effect;
+        if (run->abort && wait_abort_step(run, &(struct event){ .type = EVENT_GO }, now, &effect))
+            return effect;
+    } else if (run->abort && wait_abort_step(run, event, now, &effect)) {
+        return effect;
+    }
+    if (!look_at_all(run, now)) {
+        wait_sum_up(run);
+        return (struct effect){ EFFECT_DONE, .result = &run->result };
+    }
+    if (run->busy)
+        return get(run->busy, recheck_begin(&run->busy->reading.recheck), now);
+    /* The feeds may change while the lines are being said. */
+    return run->line_count ? (struct effect){ EFFECT_SLEEP, .until = now }
+                           : (struct effect){ EFFECT_WATCH, .until = run->wake };
 }
 
 static struct effect wait_step(struct operation *self, const struct event *event, millis now)
 {
     struct wait_run *run = (struct wait_run *)self;
-    if (run->lines_said < run->line_count)
-        return next_line(run);
-    arena_reset(&run->speech);
-    run->lines = NULL;
-    run->line_count = run->lines_said = 0;
-    for (size_t i = 0; !run->targets[0].label && run->request->timeout && i < run->request->count;
-         i++)
-        run->targets[i].deadline = now + run->request->timeout;
-
-    struct effect effect;
-    if (run->abort && step_abort(run, event, now, &effect))
-        return effect;
-    if (run->busy && !run->abort && event->type == EVENT_REPLY)
-        take_confirmation(run, event->reply, now);
-    else if (run->busy && !run->abort)
-        return (struct effect){ EFFECT_REQUEST, .request = { "GET", run->busy->path, NULL, NULL } };
-    bool open = look_at_all(run);
-    if (run->line_count)
-        return next_line(run);
-    if (open)
-        return (struct effect){ run->busy ? EFFECT_SLEEP : EFFECT_WATCH,
-                                .until = run->busy ? now : run->wake };
-    return (struct effect){ EFFECT_DONE, .result = &run->result };
+    if (!run->has_next) {
+        arena_reset(&run->speech);
+        run->lines = NULL;
+        run->line_count = run->lines_said = 0;
+        run->next = advance(run, event, now);
+    }
+    run->has_next = true;
+    if (run->lines_said == run->line_count && run->abort &&
+        !wait_abort_may_go_on(run, &run->next, now))
+        run->next = (struct effect){ EFFECT_SLEEP, .until = now };
+    if (run->lines_said < run->line_count) {
+        struct progress progress = run->lines[run->lines_said++];
+        progress.done = run->done;
+        progress.total = run->total;
+        return (struct effect){ EFFECT_SAY, .progress = progress };
+    }
+    run->has_next = false;
+    if (run->busy && !run->abort && !run->busy->reading.recheck.fresh.store)
+        run->busy->reading.began = now;
+    return run->next;
 }
 
 static void wait_free(struct operation *self)
 {
     struct wait_run *run = (struct wait_run *)self;
-    for (size_t i = 0; i < run->request->count; i++) {
-        free(run->targets[i].label);
-        free(run->targets[i].path);
-        free(run->targets[i].said);
-        free(run->targets[i].verdict);
-        gate_free(&run->targets[i].gate);
-        gate_free(&run->targets[i].return_gate);
+    for (struct followed *target = run->targets; target < run->targets + run->request->count;
+         target++) {
+        free(target->said);
+        free(target->verdict);
+        free(target->sequel);
+        gate_free(&target->gate);
+        gate_free(&target->return_gate);
+        recheck_free(&target->reading.recheck);
     }
     if (run->abort)
         run->abort->free(run->abort);
+    arena_free(&run->names);
     arena_free(&run->scratch);
     arena_free(&run->speech);
     free(run->targets);
@@ -349,6 +239,8 @@ struct operation *wait_new(const struct wait_request *request)
     run->request = request;
     run->targets = xcalloc(request->count, sizeof *run->targets);
     for (size_t i = 0; i < request->count; i++)
-        run->targets[i].uid = request->uids[i];
+        run->targets[i].reading = (struct reading){ .keeps = READ_KEEPS,
+                                                    .attempts.patient = true,
+                                                    .recheck.uid = request->uids[i] };
     return &run->operation;
 }

@@ -12,8 +12,8 @@ struct wait_request {
     struct gate_rules rules;
     millis timeout; /* 0 for none; an abort gets as long again */
     bool abort_on_failure;
-    /* A workload's view as it is now, or NULL if it is gone. */
-    struct rollout_view *(*view)(void *user, const char *uid, struct arena *arena);
+    /* A workload's view from the feeds, or NULL if they say that it is gone. */
+    struct rollout_view *(*view)(void *user, const char *uid, struct arena *arena, millis now);
     void *user;
 };
 

@@ -82,6 +82,7 @@ class Gateway(http.server.ThreadingHTTPServer):
         self.prefix = prefix
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}{prefix}"
         self.skew = 0.0  # seconds added to the Date header
+        self.silent = False  # watches then carry nothing, while other requests work
         self.token: str | None = None  # if set, log in with this, as `kubectl proxy` does
         self.log: list[Request] = []
         self.faults: list[Fault] = []
@@ -249,6 +250,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def stream(self, reply: http.client.HTTPResponse, fault: Fault) -> None:
         sent = 0
         while data := reply.read1(fault.size if fault.effect == "split" else 65536):
+            if self.server.silent and "watch=" in self.path:
+                continue
             if fault.effect == "cut" and sent + len(data) >= fault.size:
                 self.wfile.write(b"%x\r\n%s" % (len(data), data[: fault.size - sent]))
                 self.close_connection = True

@@ -1,0 +1,117 @@
+#include "core/ops/wait/recheck.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/view_build.h"
+#include "core/store/log_tail.h"
+
+void recheck_free(struct recheck *recheck)
+{
+    fresh_read_free(&recheck->fresh);
+    recheck->log_for = NULL;
+    recheck->log_asked = false;
+    recheck->view = NULL;
+}
+
+/* A list needs no more rights than the feed has, and an empty one cannot be a gateway's 404. */
+const char *recheck_begin(struct recheck *recheck)
+{
+    struct arena *arena = &recheck->fresh.arena;
+    recheck_free(recheck);
+    return resource_query(arena, recheck->kind->resource, recheck->namespace, NULL,
+                          resource_name_field(arena, recheck->name));
+}
+
+static bool take_workload(struct recheck *recheck, const struct reply *reply)
+{
+    struct arena arena = { 0 };
+    const cJSON *items =
+        reply_ok(reply) ? json_get(json_parse_in(&arena, reply->body, reply->len), "items") : NULL;
+    const cJSON *item = json_find(items, "metadata.uid", recheck->uid);
+    bool ok = true;
+    if (!reply_ok(reply)) {
+        ok = reply_error(reply, &recheck->error);
+    } else if (!cJSON_IsArray(items)) {
+        ok = error_set(&recheck->error, ERR_FAILED, "the server's reply is not a list");
+    } else if (item) {
+        const char *text = json_print_in(&arena, item);
+        ok = fresh_read_begin(&recheck->fresh, recheck->kind->resource,
+                              &(struct reply){ 200, text, .len = strlen(text) }, &recheck->error);
+        recheck->fresh.with_evidence = true;
+        /* A kind that is its own history has that listed next, by selector. */
+        if (ok && recheck->kind->history != recheck->kind->resource)
+            store_set_loaded(recheck->fresh.store, recheck->kind->resource);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+/* What the feeds could never read may be missing here too. Anything else spoils the read. */
+static bool take_list(struct recheck *recheck, const struct reply *reply,
+                      const struct rollout_view *followed)
+{
+    const struct resource *resource = recheck->fresh.listing;
+    fresh_read_take(&recheck->fresh, reply);
+    if (store_loaded(recheck->fresh.store, resource))
+        return true;
+    bool refused = reply->status == 403 || reply->status == 404;
+    if (followed && !store_loaded(followed->store, resource) &&
+        (refused || (resource->evidence && !store_pending(followed->store, resource))))
+        return true;
+    return error_set(&recheck->error, ERR_FAILED, "%s",
+                     text_or(store_reason(recheck->fresh.store, resource), "no reason was given"));
+}
+
+static struct rollout_view *build(struct recheck *recheck, const struct rollout_view *followed,
+                                  millis now)
+{
+    struct fresh_read *fresh = &recheck->fresh;
+    struct rollout_view *view = view_build(&fresh->arena, fresh->store, fresh->object,
+                                           followed ? followed->observations : NULL, now);
+    /* A pod that is ready may be failing its liveness probe, or being evicted. */
+    view_needs(view, RES_WARNINGS);
+    return view;
+}
+
+/* The first log that is wanted, and that the feeds' side has no line of. */
+static const char *next_log(struct recheck *recheck, const struct rollout_view *view,
+                            const struct rollout_view *followed)
+{
+    const struct cause *cause = view_root_cause(view);
+    if (recheck->log_asked || !cause || !cause->log_pod)
+        return NULL;
+    recheck->log_asked = true;
+    struct log_tail tail =
+        followed ? log_tail_get(view->arena, followed->store, cause->log_pod, cause->log_container)
+                 : (struct log_tail){ 0 };
+    if (tail.line)
+        log_tail_put(recheck->fresh.store, cause->log_pod, cause->log_container, &tail);
+    if (text_or(tail.line, NULL) && tail.restarts == cause->log_pod->pod->restarts)
+        return NULL;
+    recheck->log_for = cause;
+    return log_tail_path(view->arena, cause->log_pod, cause->log_container, cause->log_previous);
+}
+
+enum recheck_outcome recheck_take(struct recheck *recheck, const struct reply *reply,
+                                  const struct rollout_view *followed, millis now,
+                                  const char **path)
+{
+    struct fresh_read *fresh = &recheck->fresh;
+    const struct cause *logged = recheck->log_for;
+    recheck->log_for = NULL;
+    if (logged)
+        log_tail_take(fresh->store, logged->log_pod, logged->log_container, reply,
+                      (struct log_tail){ .restarts = logged->log_pod->pod->restarts });
+    else if (!(fresh->store ? take_list(recheck, reply, followed) : take_workload(recheck, reply)))
+        return RECHECK_FAILED;
+    if (!fresh->object)
+        return RECHECK_GONE;
+    const struct rollout_view *view = build(recheck, followed, now);
+    *path = fresh_read_next_list(fresh, view);
+    *path = *path ? *path : next_log(recheck, view, followed);
+    if (*path)
+        return RECHECK_PENDING;
+    recheck->view = build(recheck, followed, now);
+    return RECHECK_READ;
+}
