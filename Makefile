@@ -7,6 +7,7 @@
 # make lint     check format, warnings and layering; `make format` mends the format
 # make bench    compare with k9s and kubectl; BENCH=peers, growth or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
+# make simulate drive wait and the actions through SCHEDULES schedules of trouble
 # make screenshots  redraw screenshots/ from the demo recording; `make recording` makes that anew
 # make manual   bring docs/rolltop.1 up to date with the program's help
 #
@@ -26,6 +27,7 @@ HARDEN ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
 HARDEN_LINK ?= -pie -Wl,-z,relro,-z,now
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60
+SCHEDULES ?= 100000
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2)
 
 PACKAGES := ncursesw libcurl libcjson yaml-0.1
@@ -59,7 +61,7 @@ DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: all libraries demo check c-tests test test-programs fuzz fuzzers lint format clean FORCE
-.PHONY: install uninstall deb screenshots recording manual
+.PHONY: install uninstall deb screenshots recording manual simulate
 .PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-purity lint-shell lint-python
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -186,12 +188,20 @@ $(TESTS): build/%: build/asan/%.o build/asan/$(STARTUP) build/asan/librolltop.a
 # These stand in for api/session, so they come before the archive and only where they are meant to.
 $(filter build/tests/screens/%,$(TESTS)): $(call objects,asan,$(STAGE))
 
+SIMULATION := build/tests/simulation/test_schedules
+$(SIMULATION): $(call objects,asan,tests/simulation/world.c tests/simulation/network.c)
+
+simulate:
+	@$(DEPS) install c-tests
+	@$(AGAIN) $(SIMULATION)
+	SCHEDULES=$(SCHEDULES) $(SIMULATION)
+
 c-tests: $(TESTS)
 
 check:
 	@$(DEPS) install c-tests
 	@$(AGAIN) c-tests
-	@.make/python tests/run.py --no-e2e $(TESTS)
+	@SCHEDULES=100 .make/python tests/run.py --no-e2e $(TESTS)
 
 test-programs: $(TESTS) $(FUZZERS) build/rolltop build/asan/rolltop
 

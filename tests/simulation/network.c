@@ -1,0 +1,188 @@
+#include "tests/simulation/network.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/rollout/kind.h"
+
+#define DROP_NOTICED_AFTER (10 * SECOND)
+/* The connections closed during a sleep, and what they would have carried comes later. */
+#define RECONNECT_TAKES (3 * SECOND)
+
+int network_second(const struct network *network)
+{
+    return (int)((network->now - TOY_START) / SECOND);
+}
+
+static const struct trouble *trouble_at(const struct network *network, enum trouble_type type,
+                                        millis moment, const struct resource *feed)
+{
+    for (int i = 0; i < network->trouble_count; i++) {
+        const struct trouble *trouble = &network->troubles[i];
+        if (trouble->type == type && trouble->from <= moment && moment < trouble->until &&
+            (!feed || trouble->feed == feed))
+            return trouble;
+    }
+    return NULL;
+}
+
+static const struct trouble *suffers(const struct network *network, enum trouble_type type)
+{
+    return trouble_at(network, type, network->now, NULL);
+}
+
+bool network_has(const struct network *network, enum trouble_type type)
+{
+    for (int i = 0; i < network->trouble_count; i++)
+        if (network->troubles[i].type == type)
+            return true;
+    return false;
+}
+
+static void show(struct network *network, size_t feed)
+{
+    struct toy *toy = &network->world->toy;
+    char *list = fixture_list(toy->items, network->feeds[feed]);
+    assert_true(
+        store_load(toy->store, network->feeds[feed], list, strlen(list), &(struct error){ 0 }));
+    free(network->shown[feed]);
+    network->shown[feed] = list;
+    network->delivered[feed] = network->world->version;
+}
+
+/* True if anything changed. */
+static bool deliver(struct network *network)
+{
+    struct toy *toy = &network->world->toy;
+    const struct trouble *drop = suffers(network, TROUBLE_DROP);
+    bool any = false;
+    for (size_t i = 0; i < FEED_COUNT; i++) {
+        const struct resource *feed = network->feeds[i];
+        bool fresh = store_fresh(toy->store, feed);
+        if (drop && fresh && network->now >= drop->from + DROP_NOTICED_AFTER) {
+            store_set_sync(toy->store, feed, SYNC_STALE, "no reply");
+            any = true;
+        }
+        if (drop || suffers(network, TROUBLE_SILENT) || suffers(network, TROUBLE_SLEEP) ||
+            trouble_at(network, TROUBLE_FEED_BEHIND, network->now, feed) ||
+            trouble_at(network, TROUBLE_SLEEP, network->now - RECONNECT_TAKES, NULL) ||
+            (fresh && network->delivered[i] == network->world->version))
+            continue;
+        show(network, i);
+        any = true;
+    }
+    if (suffers(network, TROUBLE_SLEEP))
+        return any;
+    return workload_list_refresh(toy->workloads, network->now, SIZE_MAX) || any;
+}
+
+void network_open(struct network *network, struct world *world, uint64_t *seed)
+{
+    const struct kind *kind = world->kind;
+    *network =
+        (struct network){ world, seed, TOY_START,
+                          .feeds = { kind->resource, kind->history, RES_PODS, RES_WARNINGS } };
+    toy_fill(&world->toy);
+    for (size_t i = 0; i < FEED_COUNT; i++)
+        show(network, i);
+    workload_list_refresh(world->toy.workloads, network->now, SIZE_MAX);
+    network->trouble_count = draw(seed, MOST_TROUBLES + 1);
+    for (int i = 0; i < network->trouble_count; i++) {
+        struct trouble *trouble = &network->troubles[i];
+        trouble->type = (enum trouble_type)draw(seed, TROUBLE_COUNT);
+        /* Most verdicts come early, so most trouble does. */
+        trouble->from = TOY_START + draw(seed, draw(seed, 2) ? 25000 : 80000);
+        trouble->until = trouble->from + SECOND + draw(seed, draw(seed, 2) ? 15000 : 69000);
+        trouble->feed = network->feeds[draw(seed, FEED_COUNT)];
+        if (trouble->type == TROUBLE_SILENT && !draw(seed, 3))
+            trouble->until = AT(NEVER);
+    }
+}
+
+void network_close(struct network *network)
+{
+    for (size_t i = 0; i < FEED_COUNT; i++)
+        free(network->shown[i]);
+    free(network->late_path);
+    free(network->late_body);
+}
+
+static void land_late_write(struct network *network)
+{
+    struct arena arena = { 0 };
+    world_answer(network->world,
+                 &(struct request){ "PATCH", network->late_path, .body = network->late_body },
+                 &arena);
+    network->late_at = 0;
+    arena_free(&arena);
+}
+
+void network_wait(struct network *network, millis until, bool watching)
+{
+    bool news = false;
+    while (suffers(network, TROUBLE_SLEEP) || (network->now < until && !(watching && news))) {
+        millis next_second = AT(network_second(network) + 1);
+        network->now = until > network->now ? MIN(until, next_second) : next_second;
+        world_run_to(network->world, network_second(network));
+        if (network->late_at && network->now >= network->late_at)
+            land_late_write(network);
+        news |= deliver(network);
+    }
+}
+
+static struct reply refusal(int status, const char *body)
+{
+    return (struct reply){ status, body, strlen(body),
+                           .failure = status ? NULL : "no reply in time" };
+}
+
+/* The process may be asleep meanwhile, but its request goes on. */
+static struct reply arrive(struct network *network, const struct request *request,
+                           struct arena *arena)
+{
+    bool writes = !text_is(request->method, "GET");
+    if (suffers(network, TROUBLE_BUSY))
+        return refusal(429, "{\"message\":\"busy\"}");
+    if (suffers(network, TROUBLE_LOGIN))
+        return refusal(401, "{\"message\":\"Unauthorized\"}");
+    if (suffers(network, TROUBLE_GATEWAY) && draw(network->seed, 2))
+        return refusal(502, "bad gateway");
+    if (!writes || !suffers(network, TROUBLE_LOST_REPLY))
+        return world_answer(network->world, request, arena);
+    int fate = draw(network->seed, 3);
+    if (fate == 1 && !network->late_at && text_is(request->method, "PATCH")) {
+        xreplace(&network->late_path, request->path);
+        xreplace(&network->late_body, request->body);
+        network->late_at = network->now + draw(network->seed, 5000) + 1;
+    } else if (fate) {
+        world_answer(network->world, request, arena);
+    }
+    return refusal(0, "");
+}
+
+struct reply network_send(struct network *network, const struct request *request, millis limit,
+                          struct arena *arena)
+{
+    for (size_t i = 0; network->reads_are_old && i < FEED_COUNT; i++)
+        if (strstr(request->path, arena_printf(arena, "/%s?", network->feeds[i]->plural)))
+            return (struct reply){ 200, arena_strdup(arena, network->shown[i]),
+                                   .len = strlen(network->shown[i]) };
+    millis latency = 5 + draw(network->seed, suffers(network, TROUBLE_SLOW) ? 2500 : 60);
+    bool lost = suffers(network, TROUBLE_DROP);
+    struct reply reply = lost ? refusal(0, "") : arrive(network, request, arena);
+    lost |= network->now + latency > limit;
+    network_wait(network, lost ? limit : network->now + latency, false);
+    return lost ? refusal(0, "") : reply;
+}
+
+void network_describe(const struct network *network, struct buf *out)
+{
+    static const char *const names[TROUBLE_COUNT] = { "drop",  "silent", "feed behind",
+                                                      "sleep", "slow",   "429",
+                                                      "502",   "401",    "lost replies" };
+    for (const struct trouble *trouble = network->troubles;
+         trouble < network->troubles + network->trouble_count; trouble++)
+        buf_printf(out, "%s (%s) from %lld to %lld ms\n", names[trouble->type], trouble->feed->name,
+                   (long long)(trouble->from - TOY_START), (long long)(trouble->until - TOY_START));
+}
