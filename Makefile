@@ -273,7 +273,9 @@ lint-shell:
 lint-python:
 	@.make/ruff check -q $(PYTHON_FILES)
 	@.make/ruff format -q --diff $(PYTHON_FILES)
-	@.make/python -m mypy $(PYTHON_FILES)
+	@# mypy takes only one module of a name at a time.
+	@.make/python -m mypy $(filter-out tests/real/conftest.py,$(PYTHON_FILES))
+	@.make/python -m mypy tests/real/conftest.py
 
 format:
 	clang-format -i $(ALL_C) $(ALL_H)

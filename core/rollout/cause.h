@@ -90,8 +90,8 @@ enum blame {
 
 struct fault_rule {
     enum cause_code code;
-    const char *when; /* as docs/causes.md says it */
     enum blame blame; /* a fault that has ended `wait` is the release's in any case */
+    const char *when; /* as docs/causes.md says it */
     bool permanent;   /* it ends `wait` as it is */
     /* Or it does once so many tries have failed, the last of them this long after the first. */
     int tries;

@@ -43,8 +43,8 @@ def helper(name: str, text: str, **more: object) -> Json:
 
 def create(ns: Namespace, name: str, kind: str = "Deployment", **spec: object) -> None:
     labels = {"app": name}
-    template = {"metadata": {"labels": labels}, "spec": Release().template("v1")}
-    body = {"selector": {"matchLabels": labels}, "template": template, **spec}
+    template: Json = {"metadata": {"labels": labels}, "spec": Release().template("v1")}
+    body: Json = {"selector": {"matchLabels": labels}, "template": template, **spec}
     ns.post(ns.path(f"{kind.lower()}s", "apps"), {"metadata": {"name": name}, "spec": body})
 
 
