@@ -11,7 +11,7 @@
 #include "core/base/text.h"
 #include "core/json/document.h"
 #include "core/json/paste.h"
-#include "core/record/recording.h"
+#include "core/record/playback.h"
 #include "core/store/snapshot.h"
 
 #define FILE_LIMIT ((size_t)2 << 30)
@@ -23,7 +23,7 @@ struct replay {
     struct buf text, converted, unwrapped; /* the last two only where they differ */
     cJSON *documents;                      /* of a saved list; else it is a recording */
     struct recording recording;
-    size_t next; /* the first entry that has not been applied */
+    struct playback *playback;
     struct replay_position position;
     ev_timer frame;
     ev_tstamp last_frame;
@@ -36,51 +36,38 @@ static const char *short_name(const struct replay *replay)
     return slash ? slash + 1 : replay->name;
 }
 
-static void refresh(struct replay *replay, millis moment)
+static void show(struct replay *replay)
 {
-    workload_list_refresh(replay->session->workloads, moment, SIZE_MAX);
-}
-
-/* Through every moment on the way, so that the workload list observes what it would have seen
- * live. */
-static void advance_to(struct replay *replay, millis moment)
-{
-    struct session *session = replay->session;
-    const struct recording *recording = &replay->recording;
-    while (replay->next < recording->count && recording->entries[replay->next].at <= moment) {
-        millis at = recording->entries[replay->next].at;
-        for (; replay->next < recording->count && recording->entries[replay->next].at == at;
-             replay->next++)
-            recording_apply(&recording->entries[replay->next], session->store, session->workloads);
-        refresh(replay, at);
-    }
-    replay->position.now = moment;
-    refresh(replay, moment);
-    session_touch(session);
+    if (replay->playback)
+        playback_seek(replay->playback, replay->position.now);
+    else
+        workload_list_refresh(replay->session->workloads, replay->position.now, SIZE_MAX);
+    session_touch(replay->session);
 }
 
 void replay_reload(struct replay *replay)
 {
-    millis latest;
-    replay->next = 0;
-    if (replay->documents)
-        snapshot_load(replay->session->store, replay->name, replay->documents, &latest,
+    struct session *session = replay->session;
+    if (replay->documents) {
+        snapshot_load(session->store, replay->name, replay->documents, &(millis){ 0 },
                       &(struct error){ 0 });
-    else /* An earlier rolltop did not record them, and they must not seem to be on their way. */
-        store_set_sync(replay->session->store, RES_KILLS, SYNC_ABSENT, "they were not recorded");
-    advance_to(replay, replay->position.now);
+    } else {
+        playback_free(replay->playback);
+        replay->playback =
+            playback_new(&replay->recording, &session->scope, session->store, session->workloads);
+    }
+    show(replay);
+}
+
+static millis within_span(const struct replay *replay, millis moment)
+{
+    return MAX(MIN(moment, replay->position.end), replay->position.start);
 }
 
 void replay_seek(struct replay *replay, millis moment)
 {
-    moment = MAX(MIN(moment, replay->position.end), replay->position.start);
-    if (moment >= replay->position.now) {
-        advance_to(replay, moment);
-        return;
-    }
-    replay->position.now = moment;
-    session_clear(replay->session);
-    replay_reload(replay);
+    replay->position.now = within_span(replay, moment);
+    show(replay);
 }
 
 static void on_frame(struct ev_loop *loop, ev_timer *timer, int events)
@@ -123,7 +110,7 @@ void replay_step(struct replay *replay, int direction)
     millis moment = direction > 0 ? replay->position.end : replay->position.start;
     for (size_t i = 0; i < recording->count; i++) {
         millis at = recording->entries[i].at;
-        if (!recording->entries[i].tick && (direction > 0 ? at > now : at < now))
+        if (recording->entries[i].type != RECORDED_TICK && (direction > 0 ? at > now : at < now))
             moment = direction > 0 ? MIN(moment, at) : MAX(moment, at);
     }
     replay_play(replay, false);
@@ -179,7 +166,7 @@ static millis first_whole_moment(const struct recording *recording)
 {
     millis moment = recording->start;
     for (size_t i = 0; i < recording->count && recording->entries[i].at < moment + SECOND; i++)
-        if (scan_is(scan_member(recording->entries[i].line, "entry"), "loaded"))
+        if (recording->entries[i].type == RECORDED_LOADED)
             moment = recording->entries[i].at;
     return moment;
 }
@@ -202,8 +189,9 @@ static bool open_recording(struct replay *replay, struct span text, struct error
     millis moment = session->config.play ? position->start : position->end;
     if (session->config.at && !choose_moment(replay, session->config.at, &moment, err))
         return false;
+    position->now = within_span(replay, moment);
     session_clear(session);
-    replay_seek(replay, moment);
+    replay_reload(replay);
     replay_play(replay, session->config.play && !session->config.at);
     return true;
 }
@@ -222,7 +210,7 @@ static bool open_snapshot(struct replay *replay, struct span text, struct error 
     if (session->config.at && !choose_moment(replay, session->config.at, &position->now, err))
         return false;
     position->start = position->end = position->now;
-    advance_to(replay, position->now);
+    show(replay);
     return true;
 }
 
@@ -264,6 +252,7 @@ void replay_close(struct replay *replay)
     if (!replay)
         return;
     ev_timer_stop(replay->session->loop, &replay->frame);
+    playback_free(replay->playback);
     recording_free(&replay->recording);
     cJSON_Delete(replay->documents);
     buf_free(&replay->text);

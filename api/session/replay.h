@@ -20,7 +20,7 @@ void replay_play(struct replay *replay, bool playing);
 void replay_set_speed(struct replay *replay, double speed);
 /* Pauses, and goes to the next (1) or previous (-1) moment at which something changed. */
 void replay_step(struct replay *replay, int direction);
-/* Held to the recording's span. Going back makes a new store and workload list. */
+/* Held to the recording's span. */
 void replay_seek(struct replay *replay, millis moment);
 
 /* For the session, which owns its replay. replay_open sets session->replay, even on failure. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/map.h"
 #include "core/base/text.h"
 
 #define FORMAT_NAME "rolltop-recording"
@@ -115,13 +116,68 @@ static bool parse_header(struct recording *out, const char *name, struct span li
     return true;
 }
 
-static bool is_known(const char *entry)
+static enum recorded_type type_named(const char *entry)
 {
-    static const char *const known[] = { "put", "delete", "loaded", "sync", "action", "tick" };
-    for (size_t i = 0; i < COUNT(known); i++)
-        if (text_is(entry, known[i]))
-            return true;
-    return false;
+    static const char *const names[RECORDED_UNKNOWN] = { "put",  "delete", "loaded",
+                                                         "sync", "action", "tick" };
+    size_t type = 0;
+    while (type < COUNT(names) && !text_is(entry, names[type]))
+        type++;
+    return (enum recorded_type)type;
+}
+
+/* COUNT(sync_names) if it is none that this version knows. */
+static size_t sync_in(const cJSON *json)
+{
+    size_t sync = 0;
+    while (sync < COUNT(sync_names) && !text_is(json_string(json, "state"), sync_names[sync]))
+        sync++;
+    return sync;
+}
+
+static bool is_about_object(const struct recorded *entry)
+{
+    return entry->type == RECORDED_PUT || entry->type == RECORDED_DELETE;
+}
+
+static void find_subject(struct recorded *entry, const cJSON *json, struct arena *arena)
+{
+    /* A later rolltop may record more resources in the same format. */
+    const struct resource *resource = resource_named(json_string(json, "resource"));
+    if (!resource)
+        return;
+    if (is_about_object(entry)) {
+        struct buf stand_in = { 0 };
+        const char *uid = json_string(json, "object.metadata.uid");
+        if (!uid)
+            object_stand_in_uid(&stand_in, resource, json_get(json, "object"));
+        entry->subject = uid ? arena_strdup(arena, uid) : arena_adopt(arena, &stand_in);
+    } else if (entry->type == RECORDED_LOADED ||
+               (entry->type == RECORDED_SYNC && sync_in(json) < COUNT(sync_names))) {
+        entry->subject = resource->name;
+    }
+    entry->resource = entry->subject ? resource : NULL;
+}
+
+static void link_subjects(struct recording *recording)
+{
+    struct map objects = { 0 }, loads = { 0 }, syncs = { 0 };
+    for (size_t i = 0; i < recording->count; i++) {
+        struct recorded *entry = &recording->entries[i];
+        if (!entry->subject)
+            continue;
+        struct map *latest = is_about_object(entry)           ? &objects
+                             : entry->type == RECORDED_LOADED ? &loads
+                                                              : &syncs;
+        struct recorded *earlier = map_get(latest, entry->subject);
+        entry->earlier = earlier;
+        if (earlier)
+            earlier->later = entry;
+        map_put(latest, entry->subject, entry);
+    }
+    map_free(&objects);
+    map_free(&loads);
+    map_free(&syncs);
 }
 
 /* Returns what is wrong with the line, or NULL. */
@@ -135,16 +191,18 @@ static const char *add_entry(struct recording *out, struct span line, struct are
         return "this line is not JSON";
     if (!entry || at <= 0 || at > 300000 * DAY)
         return "this line lacks the field \"entry\" or \"at\"";
-    if ((text_is(entry, "put") || text_is(entry, "delete")) &&
+    struct recorded found = { .line = line, .type = type_named(entry) };
+    if (is_about_object(&found) &&
         (!json_string(json, "object.metadata.name") || !json_string(json, "resource")))
         return "this line lacks the field \"resource\" or \"object\"";
-    out->unknown += !is_known(entry);
+    out->unknown += found.type == RECORDED_UNKNOWN;
+    find_subject(&found, json, &out->arena);
     /* The clock can step back when it is set by the server's. */
-    out->end = out->count ? MAX(out->end, at) : at;
+    out->end = found.at = out->count ? MAX(out->end, at) : at;
     out->start = out->count ? out->start : at;
     if (!(out->count & (out->count - 1)))
         out->entries = xrealloc(out->entries, MAX(out->count * 2, 1) * sizeof *out->entries);
-    out->entries[out->count++] = (struct recorded){ out->end, line, text_is(entry, "tick") };
+    out->entries[out->count++] = found;
     return NULL;
 }
 
@@ -162,6 +220,7 @@ bool recording_parse(struct recording *out, const char *name, struct span text, 
         fault = is_blank(line) ? NULL : add_entry(out, line, &scratch);
     }
     arena_free(&scratch);
+    link_subjects(out);
     if (fault && !is_blank(text))
         return error_set(err, ERR_USAGE, "%s:%zu: %s", name, number, fault);
     if (fault)
@@ -183,37 +242,76 @@ void recording_free(struct recording *recording)
     *recording = (struct recording){ 0 };
 }
 
-static void apply_small(const cJSON *json, millis at, struct store *store,
-                        struct workload_list *workloads)
+size_t recording_count_until(const struct recording *recording, millis moment)
 {
-    const char *entry = json_string(json, "entry");
-    const struct resource *resource = resource_named(json_string(json, "resource"));
-    if (text_is(entry, "action") && json_string(json, "text"))
-        workload_list_note(workloads, json_string(json, "uid"), at, json_string(json, "text"));
-    if (!resource)
-        return;
-    if (text_is(entry, "loaded"))
-        store_set_loaded(store, resource);
-    for (size_t sync = 0; text_is(entry, "sync") && sync < COUNT(sync_names); sync++)
-        if (text_is(json_string(json, "state"), sync_names[sync]))
-            store_set_sync(store, resource, (enum sync)sync, json_string(json, "reason"));
+    size_t low = 0, high = recording->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (recording->entries[middle].at <= moment)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-void recording_apply(const struct recorded *entry, struct store *store,
-                     struct workload_list *workloads)
+static void reset_sync(struct store *store, const struct resource *resource)
 {
-    struct span type = scan_member(entry->line, "entry");
-    if (!scan_is(type, "put") && !scan_is(type, "delete")) {
-        cJSON *json = json_parse(entry->line.at, entry->line.len);
-        apply_small(json, entry->at, store, workloads);
-        cJSON_Delete(json);
-        return;
-    }
-    struct span name = scan_member(entry->line, "resource");
-    struct span object = scan_member(entry->line, "object");
-    /* A later rolltop may record more resources in the same format. */
+    /* An earlier rolltop did not record them, and they must not seem to be on their way. */
+    if (resource == RES_KILLS)
+        store_set_sync(store, resource, SYNC_ABSENT, "they were not recorded");
+    else
+        store_set_sync(store, resource, SYNC_UNASKED, NULL);
+}
+
+void recording_prepare(struct store *store)
+{
     RESOURCE_EACH (id)
-        if (scan_is(name, id->name))
-            (scan_is(type, "put") ? store_put : store_delete)(store, id, object.at, object.len,
-                                                              &(struct error){ 0 });
+        reset_sync(store, id);
+}
+
+static void apply(const struct recorded *entry, struct store *store)
+{
+    if (entry->type == RECORDED_PUT) {
+        struct span object = scan_member(entry->line, "object");
+        if (!store_put(store, entry->resource, object.at, object.len, &(struct error){ 0 }))
+            store_remove(store, entry->subject);
+    } else if (entry->type == RECORDED_DELETE) {
+        /* A pod's log tails stay, out of reach, for when the replay goes back to it. */
+        store_remove(store, entry->subject);
+    } else if (entry->type == RECORDED_LOADED) {
+        store_set_loaded(store, entry->resource);
+    } else {
+        cJSON *json = json_parse(entry->line.at, entry->line.len);
+        store_set_sync(store, entry->resource, (enum sync)sync_in(json),
+                       json_string(json, "reason"));
+        cJSON_Delete(json);
+    }
+}
+
+static void undo(const struct recorded *entry, struct store *store)
+{
+    if (entry->earlier)
+        apply(entry->earlier, store);
+    else if (is_about_object(entry))
+        store_remove(store, entry->subject);
+    else if (entry->type == RECORDED_LOADED)
+        store_set_unloaded(store, entry->resource);
+    else
+        reset_sync(store, entry->resource);
+}
+
+/* Each subject is set once, however often it changed on the way. */
+void recording_move(const struct recording *recording, struct store *store, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++) {
+        const struct recorded *entry = &recording->entries[i];
+        if (entry->subject && (!entry->later || entry->later >= recording->entries + to))
+            apply(entry, store);
+    }
+    for (size_t i = from; i-- > to;) {
+        const struct recorded *entry = &recording->entries[i];
+        if (entry->subject && (!entry->earlier || entry->earlier < recording->entries + to))
+            undo(entry, store);
+    }
 }

@@ -186,9 +186,11 @@ static struct story *story_of(struct observations *observations)
     return observations->story;
 }
 
-static void add_sample(struct story *story, struct sample sample)
+void observations_add_sample(struct observations *observations, struct sample sample)
 {
-    if (story->sample_count == MOST_SAMPLES) { /* keep the span, at half the detail */
+    struct story *story = story_of(observations);
+    /* Keep the span, at half the detail. */
+    if (story->sample_count == MOST_SAMPLES && !story->unabridged) {
         story->sample_count /= 2;
         for (size_t i = 0; i < story->sample_count; i++)
             story->samples[i] = story->samples[2 * i];
@@ -208,8 +210,8 @@ static void observe_availability(struct observations *observations, const struct
         return;
     if (last.at) {
         if (!story_of(observations)->sample_count)
-            add_sample(observations->story, last);
-        add_sample(observations->story, sample);
+            observations_add_sample(observations, last);
+        observations_add_sample(observations, sample);
     }
     observations->sample = sample;
 }
@@ -257,7 +259,7 @@ void observations_note(struct observations *observations, millis at, enum tone t
                        const char *text)
 {
     struct story *story = story_of(observations);
-    if (story->note_count == MOST_NOTES) {
+    if (story->note_count == MOST_NOTES && !story->unabridged) {
         free((char *)story->notes[0].text);
         memmove(story->notes, story->notes + 1, --story->note_count * sizeof *story->notes);
     }

@@ -30,11 +30,13 @@ struct story {
     struct sample *samples;
     struct timeline_entry *notes; /* each owns its text */
     size_t sample_count, note_count;
+    bool unabridged; /* else old notes are dropped, and samples thinned out */
 };
 
 void observations_update(struct observations *observations, const struct rollout_view *view);
 void observations_note(struct observations *observations, millis at, enum tone tone,
                        const char *text);
+void observations_add_sample(struct observations *observations, struct sample sample);
 void observations_free(struct observations *observations);
 
 /* These take NULL for the observations. */

@@ -24,6 +24,7 @@ struct entry {
 struct workload_list {
     struct store *store;
     struct scope scope;
+    struct observer observer;
     struct map entries;   /* by uid */
     struct map referrers; /* those of them that use objects which they do not own */
     struct map waiting;   /* those with a recheck_at */
@@ -37,7 +38,7 @@ struct workload_list {
     struct arena scratch;
 };
 
-/* Counted across lists, because a seek in a recording replaces one list with another. */
+/* Counted across lists, because a switch of namespace replaces one list with another. */
 static void new_version(struct workload_list *workloads)
 {
     static uint64_t latest;
@@ -156,6 +157,18 @@ struct workload_list *workload_list_new(struct store *store, const struct scope 
              object = object->next)
             mark_object(workloads, object);
     return workloads;
+}
+
+void workload_list_set_observer(struct workload_list *workloads, const struct observer *observer)
+{
+    workloads->observer = *observer;
+}
+
+void workload_list_doubt_all(struct workload_list *workloads)
+{
+    size_t cursor = 0;
+    for (struct entry *entry; (entry = map_next(&workloads->entries, &cursor));)
+        mark(workloads, entry);
 }
 
 static void entry_free(struct entry *entry)
@@ -282,14 +295,19 @@ static void index_in(struct map *map, struct entry *entry, bool belongs)
         map_remove(map, entry->row.uid);
 }
 
+static void recheck_at(struct workload_list *workloads, struct entry *entry, millis moment)
+{
+    entry->recheck_at = moment;
+    workloads->due = chrono_sooner(workloads->due, moment);
+    index_in(&workloads->waiting, entry, moment);
+}
+
 static void note_dependencies(struct workload_list *workloads, struct entry *entry,
                               const struct rollout_view *view)
 {
     entry->wants = view->wants;
     resource_set_join(&workloads->wants, view->wants);
-    entry->recheck_at = view->recheck_at;
-    workloads->due = chrono_sooner(workloads->due, view->recheck_at);
-    index_in(&workloads->waiting, entry, view->recheck_at);
+    recheck_at(workloads, entry, view->recheck_at);
     entry->refer_count = view->refer_count;
     if (view->refer_count)
         entry->refers =
@@ -297,9 +315,30 @@ static void note_dependencies(struct workload_list *workloads, struct entry *ent
     index_in(&workloads->referrers, entry, view->refer_count);
 }
 
+static const struct observations *observations_of(const struct workload_list *workloads,
+                                                  const struct entry *entry)
+{
+    const struct observer *observer = &workloads->observer;
+    return observer->recall ? observer->recall(observer->user, entry->row.uid)
+                            : &entry->observations;
+}
+
+static bool put_off(struct workload_list *workloads, struct entry *entry,
+                    const struct object *object, millis now)
+{
+    const struct observer *observer = &workloads->observer;
+    millis next = observer->next_look ? observer->next_look(observer->user, object, now) : now;
+    if (next > now)
+        recheck_at(workloads, entry, next);
+    return next > now;
+}
+
 static void recompute(struct workload_list *workloads, struct entry *entry, millis now)
 {
+    const struct observer *observer = &workloads->observer;
     const struct object *object = store_get(workloads->store, entry->row.uid);
+    if (object && entry->listed && put_off(workloads, entry, object, now))
+        return;
     arena_reset(&workloads->scratch);
     if (entry->listed)
         workloads->in_state[entry->row.state]--;
@@ -309,11 +348,13 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
         index_in(&workloads->entries, entry, false);
         index_in(&workloads->referrers, entry, false);
         index_in(&workloads->waiting, entry, false);
+        if (observer->forget)
+            observer->forget(observer->user, entry->row.uid);
         entry_free(entry);
         return;
     }
-    struct rollout_view *view =
-        view_build(&workloads->scratch, workloads->store, object, &entry->observations, now);
+    struct rollout_view *view = view_build(&workloads->scratch, workloads->store, object,
+                                           observations_of(workloads, entry), now);
     if (entry->listed && rank(entry->row.state) != rank(view->state))
         unlist(workloads, entry);
     if (entry->row.state != view->state || !text_is(entry->row.image, headline_image(view)))
@@ -323,7 +364,10 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
         list(workloads, entry);
     workloads->in_state[view->state]++;
     note_dependencies(workloads, entry, view);
-    observations_update(&entry->observations, view);
+    if (observer->observe)
+        observer->observe(observer->user, view);
+    else if (!observer->recall)
+        observations_update(&entry->observations, view);
 }
 
 static void mark_due(struct workload_list *workloads, millis now)
@@ -405,7 +449,7 @@ const struct observations *workload_list_observations(const struct workload_list
                                                       const char *uid)
 {
     const struct entry *entry = (const struct entry *)workload_list_find(workloads, uid);
-    return entry ? &entry->observations : NULL;
+    return entry ? observations_of(workloads, entry) : NULL;
 }
 
 struct rollout_view *workload_list_view(const struct workload_list *workloads, const char *uid,

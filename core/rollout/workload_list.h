@@ -34,9 +34,23 @@ struct scope {
     size_t target_count;
 };
 
+/* Keeps the observations in the list's place, for a replay. Only `recall` is required. */
+struct observer {
+    const struct observations *(*recall)(void *user, const char *uid); /* never NULL */
+    void (*observe)(void *user, const struct rollout_view *view);
+    void (*forget)(void *user, const char *uid);
+    /* A workload that changed keeps its row as it is until then. */
+    millis (*next_look)(void *user, const struct object *workload, millis now);
+    void *user;
+};
+
 /* Becomes the store's listener. The store must outlive it. */
 struct workload_list *workload_list_new(struct store *store, const struct scope *scope);
 void workload_list_free(struct workload_list *workloads);
+/* Call it before the first refresh. */
+void workload_list_set_observer(struct workload_list *workloads, const struct observer *observer);
+/* Has every workload recomputed, as when the clock went back. */
+void workload_list_doubt_all(struct workload_list *workloads);
 /* Recomputes at most `most` workloads that changed or fell due. True if it did any. */
 bool workload_list_refresh(struct workload_list *workloads, millis now, size_t most);
 /* More is waiting for workload_list_refresh. */

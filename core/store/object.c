@@ -116,6 +116,13 @@ static struct object *pack(struct object *draft, struct pod *pod, struct cluster
     return object;
 }
 
+void object_stand_in_uid(struct buf *out, const struct resource *resource, const cJSON *item)
+{
+    buf_printf(out, "%s/%s/%s", resource->name,
+               text_or(json_string(item, "metadata.namespace"), ""),
+               json_string(item, "metadata.name"));
+}
+
 struct object *object_decode(const struct resource *resource, cJSON *item,
                              struct template_pool *pool)
 {
@@ -132,8 +139,8 @@ struct object *object_decode(const struct resource *resource, cJSON *item,
     if (!draft.name)
         return NULL;
     struct buf stand_in = { 0 }, names = { 0 }, rest = { 0 };
-    if (!draft.uid) { /* a manifest that was never stored has none */
-        buf_printf(&stand_in, "%s/%s/%s", resource->name, draft.namespace, draft.name);
+    if (!draft.uid) {
+        object_stand_in_uid(&stand_in, resource, item);
         draft.uid = stand_in.data;
     }
     struct pod pod = { 0 };

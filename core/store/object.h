@@ -48,6 +48,8 @@ struct object {
     struct object *next, *previous, *next_sibling, *previous_sibling;
 };
 
+/* For an item that has no uid, such as a manifest that was never stored. It must have a name. */
+void object_stand_in_uid(struct buf *out, const struct resource *resource, const cJSON *item);
 /* Takes apart `item`, an arena tree, from which owner_uid is borrowed. NULL if it has no name. */
 struct object *object_decode(const struct resource *resource, cJSON *item,
                              struct template_pool *pool);

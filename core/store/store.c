@@ -287,6 +287,13 @@ bool store_delete(struct store *store, const struct resource *resource, const ch
     return true;
 }
 
+void store_remove(struct store *store, const char *uid)
+{
+    struct object *old = map_get(&store->by_uid, uid);
+    if (old)
+        detach(store, old);
+}
+
 void store_list_begin(struct store *store, const struct resource *resource)
 {
     for (const struct object *dropped = store->shelves[resource_index(resource)].staged; dropped;
@@ -343,6 +350,12 @@ void store_set_loaded(struct store *store, const struct resource *resource)
         return;
     store->shelves[resource_index(resource)].loaded = true;
     tap(store, ENTRY_LOADED, resource, NULL);
+    announce_sync(store, resource);
+}
+
+void store_set_unloaded(struct store *store, const struct resource *resource)
+{
+    store->shelves[resource_index(resource)].loaded = false;
     announce_sync(store, resource);
 }
 

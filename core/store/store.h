@@ -51,6 +51,8 @@ bool store_put(struct store *store, const struct resource *resource, const char 
                struct error *err);
 bool store_delete(struct store *store, const struct resource *resource, const char *text,
                   size_t len, struct error *err);
+/* Only that object, and unseen by the tap. */
+void store_remove(struct store *store, const char *uid);
 /* A list shows only when committed, and then replaces the old contents. Beginning again drops it.
  */
 void store_list_begin(struct store *store, const struct resource *resource);
@@ -62,6 +64,8 @@ bool store_load(struct store *store, const struct resource *resource, const char
                 struct error *err);
 /* Says that what was put is all there is. */
 void store_set_loaded(struct store *store, const struct resource *resource);
+/* Takes that back, for a replay that goes back. */
+void store_set_unloaded(struct store *store, const struct resource *resource);
 /* For a saved file, which may hold the children of some workloads and not of others. */
 void store_set_partial(struct store *store);
 bool store_partial(const struct store *store);
