@@ -4,8 +4,6 @@
 
 #include "core/base/text.h"
 
-#define COMBINED "(combined from similar events): "
-
 struct cluster_event cluster_event_read(const cJSON *item, struct buf *container)
 {
     static const char *const times[] = { "series.lastObservedTime", "lastTimestamp", "eventTime",
@@ -17,9 +15,9 @@ struct cluster_event cluster_event_read(const cJSON *item, struct buf *container
         .about_name = json_string(item, "involvedObject.name"),
         .count = json_count(item, "series.count", json_count(item, "count", 1)),
         .warning = text_is(json_string(item, "type"), "Warning"),
-        .combined = text_starts(message, COMBINED),
+        .combined = text_starts(message, EVENT_COMBINED),
     };
-    out.message = message + (out.combined ? strlen(COMBINED) : 0);
+    out.message = message + (out.combined ? strlen(EVENT_COMBINED) : 0);
     for (size_t i = 0; i < COUNT(times) && !out.at; i++)
         out.at = json_time(item, times[i]);
     out.first = chrono_sooner(

@@ -4,6 +4,8 @@
 
 #include "core/json/json.h"
 
+#define EVENT_COMBINED "(combined from similar events): "
+
 struct cluster_event {
     const char *reason, *message;        /* never NULL */
     const char *container;               /* the one that it is about, or NULL */

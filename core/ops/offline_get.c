@@ -59,6 +59,29 @@ static cJSON *quiet_pod(const struct pod *pod)
     return item;
 }
 
+/* Nor of an event. */
+static cJSON *event_item(const struct object *object)
+{
+    const struct cluster_event *event = object->event;
+    struct arena arena = { 0 };
+    cJSON *item = cJSON_CreateObject();
+    set_text(item, "type", event->warning ? "Warning" : "Normal");
+    set_text(item, "reason", event->reason);
+    set_text(item, "message",
+             arena_printf(&arena, "%s%s", event->combined ? EVENT_COMBINED : "", event->message));
+    json_set(item, "count", cJSON_CreateNumber(event->count));
+    set_time(item, "firstTimestamp", event->first);
+    set_time(item, "lastTimestamp", event->at);
+    set_text(item, "involvedObject.uid", object->owner_uid);
+    set_text(item, "involvedObject.kind", event->about_kind);
+    set_text(item, "involvedObject.name", event->about_name);
+    if (event->container)
+        set_text(item, "involvedObject.fieldPath",
+                 arena_printf(&arena, "spec.containers{%s}", event->container));
+    arena_free(&arena);
+    return item;
+}
+
 static void add_owner(cJSON *item, const struct store *store, const struct object *object)
 {
     const char *annotation = object->resource->owner_annotation;
@@ -76,7 +99,9 @@ static void add_owner(cJSON *item, const struct store *store, const struct objec
 static void write_object(struct buf *out, const struct store *store, const struct object *object)
 {
     const struct resource *resource = object->resource;
-    cJSON *item = object->json ? parse_text(object->json) : quiet_pod(object->pod);
+    cJSON *item = object->json    ? parse_text(object->json)
+                  : object->event ? event_item(object)
+                                  : quiet_pod(object->pod);
     set_text(item, "apiVersion", resource->api_version);
     set_text(item, "kind", resource->kind);
     set_text(item, "metadata.name", object->name);
@@ -84,7 +109,8 @@ static void write_object(struct buf *out, const struct store *store, const struc
     set_text(item, "metadata.uid", object->uid);
     set_time(item, "metadata.creationTimestamp", object->created);
     set_time(item, "metadata.deletionTimestamp", object->deleted_by);
-    add_owner(item, store, object);
+    if (!object->event)
+        add_owner(item, store, object);
     if (object->template)
         json_set(item, resource->template, template_tree(object->template));
     json_write(out, item);
@@ -153,6 +179,9 @@ struct reply offline_get(struct arena *arena, const struct store *store, const c
     RESOURCE_EACH (id) {
         const char *base = id->plural ? resource_path(arena, id, namespace, NULL) : NULL;
         if (!base || !text_starts(path, base))
+            continue;
+        /* The three sorts of event differ only in their filter. */
+        if (id->filter && !text_starts(path, resource_query(arena, id, namespace, NULL, NULL)))
             continue;
         const char *rest = path + strlen(base);
         if (*rest != '/')
