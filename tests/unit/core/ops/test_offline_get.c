@@ -9,7 +9,7 @@ static void test_each_sort_of_event_reads_back_as_it_was(void **state)
         { "Unhealthy", EVENT_COMBINED "probe failed", 7, 1, 9, .container = "app" },
         { "Killing", "Stopping container app", 2, 3, 4, .container = NULL },
     };
-    const struct resource *const sorts[] = { RES_WARNINGS, RES_KILLS };
+    const struct resource *const sorts[] = { RES_WARNINGS, RES_EVENTS };
     struct toy toy;
     (void)state;
     toy_open(&toy, "Deployment");
