@@ -239,6 +239,7 @@ static bool fill(struct connection *connection, const struct kubeconfig *config,
     struct choice choice;
     if (!choose(config, flags, &choice, err))
         return false;
+    connection->chosen = arena_strdup(&connection->arena, text_or(choice.context->name, NULL));
     bool pod = in_a_pod(flags, &connection->arena);
     const char *namespace = kubeconfig_text(choice.context, "namespace");
     connection->namespace = !namespace && pod ? pod_namespace(flags, &connection->arena)

@@ -44,9 +44,10 @@ struct connection {
     char *server;    /* the URL, for messages */
     char *namespace; /* the context's or the service account's, else "default" */
 
-    struct arena arena;     /* holds all that follows */
-    const char *origin;     /* scheme://name:port, with the name that the certificate must bear */
-    const char *prefix;     /* the path before /api, or "" */
+    struct arena arena; /* holds all that follows */
+    const char *chosen; /* the context's name, even where a flag led to another server; or NULL */
+    const char *origin; /* scheme://name:port, with the name that the certificate must bear */
+    const char *prefix; /* the path before /api, or "" */
     const char *connect_to; /* the real host:port, if the origin has another name */
     const char *proxy;      /* a URL, or "" for none */
     const char *authority;  /* PEM; if set, nothing else is trusted */

@@ -104,8 +104,12 @@ static void adopt_connection(struct session *session, struct connection *connect
     const struct session_config *config = &session->config;
     session->connection = connection;
     xreplace(&session->context, connection->context);
-    session->read_only = config->read_only ||
-                         (config->locked && config->locked(config->locked_user, session->context));
+    /* --server may be only another way into the context's cluster. */
+    const char *chosen = text_or(connection->chosen, session->context);
+    session->read_only =
+        config->read_only ||
+        (config->locked && (config->locked(config->locked_user, session->context) ||
+                            config->locked(config->locked_user, chosen)));
 }
 
 static bool open_cluster(struct session *session, struct error *err)

@@ -103,6 +103,13 @@ bool document_parse_lines(const char *name, const char *bytes, size_t len, cJSON
     return parse(source, out, err);
 }
 
+bool document_parse_as_written(const char *name, const char *bytes, size_t len, cJSON **out,
+                               struct error *err)
+{
+    struct yaml_source source = { name, bytes, len, .keep_lines = true, .as_written = true };
+    return parse(source, out, err);
+}
+
 int document_line(const cJSON *node)
 {
     return node->valueint;

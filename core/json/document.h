@@ -24,6 +24,12 @@ bool document_parse(const char *name, const char *bytes, size_t len, cJSON **out
 /* The same, but slower, and each node's `valueint` is given over to document_line. */
 bool document_parse_lines(const char *name, const char *bytes, size_t len, cJSON **out,
                           struct error *err);
+/*
+ * With lines too, but keys stay as they were typed: a repeated one is kept, `no` and `1.10` are
+ * text, and << merges nothing. A member's line is that of its key.
+ */
+bool document_parse_as_written(const char *name, const char *bytes, size_t len, cJSON **out,
+                               struct error *err);
 int document_line(const cJSON *node);
 
 /* In block style, ending with a newline. No control character is written as it is. */

@@ -115,6 +115,8 @@ static bool refuse_syntax(struct reader *reader)
         buf_puts(&cause, "ends too soon: ");
     if (text_starts(problem, "found character that cannot start"))
         problem = "found a tab, or another character that cannot start a key or a value";
+    if (text_starts(problem, "did not find expected alphabetic"))
+        problem = "YAML takes * or & for an alias or an anchor; put this text in quotes";
     buf_puts(&cause, problem);
     if (parser->context && began < line)
         buf_printf(&cause, " (%s from line %zu)", parser->context, began);
@@ -283,10 +285,16 @@ static bool read_member(struct reader *reader, cJSON *object, int depth)
 {
     bool plain = reader->event.type == YAML_SCALAR_EVENT &&
                  reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    char *key = read_key(reader, depth);
+    bool as_written = reader->source->as_written;
+    size_t line = event_line(reader);
+    char *key = plain && as_written ? xstrdup((char *)reader->event.data.scalar.value)
+                                    : read_key(reader, depth);
     cJSON *value = key && advance(reader) ? read_node(reader, depth) : NULL;
-    bool ok = value && (plain && text_is(key, "<<") ? merge(reader, object, value)
-                                                    : cJSON_AddItemToObject(object, key, value));
+    if (value && as_written)
+        value->valueint = (int)line;
+    bool merges = plain && !as_written && text_is(key, "<<");
+    bool ok = value &&
+              (merges ? merge(reader, object, value) : cJSON_AddItemToObject(object, key, value));
     free(key);
     return ok;
 }
@@ -295,7 +303,8 @@ static bool read_mapping(struct reader *reader, cJSON *object, int depth)
 {
     while (advance(reader)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT) {
-            yaml_drop_repeats(object);
+            if (!reader->source->as_written)
+                yaml_drop_repeats(object);
             return true;
         }
         if (!read_member(reader, object, depth))

@@ -9,7 +9,7 @@ struct yaml_source {
     const char *text; /* UTF-8 */
     size_t len;
     size_t start; /* where the YAML begins; what is before counts only towards line numbers */
-    bool keep_lines;
+    bool keep_lines, as_written;
 };
 
 /* Appends to `documents`. */

@@ -356,3 +356,14 @@ def test_kubeconfigs_as_they_are_saved(login, text):
 def test_a_broken_kubeconfig_names_file_line_and_cause(login, old, new, message):
     login.path.write_text(filled(login, CLEAN.replace(old, new)))
     login.fails(f"{login.path}{message}")
+
+
+def test_a_locked_context_stays_locked_at_another_address(ns, login, rolltop, gateway):
+    settings = rolltop.home / ".config/rolltop/config.yml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("contexts:\n  x: {read-only: true}\n")
+    pause = ["pause", "web", "--kubeconfig", login.path, "--server", gateway.url]
+    assert "read-only" in rolltop(*pause, code=1).err
+    assert not gateway.requests("PATCH")
+    rolltop(*pause, "--read-only=false")
+    assert gateway.requests("PATCH")

@@ -2,15 +2,27 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/text.h"
 #include "core/json/document.h"
 #include "tui/settings/colour.h"
+#include "tui/settings/lock.h"
 #include "tui/settings/user_file.h"
 
+/* The first is the documented one. A lock in any of the others must hold too. */
+static const char *const file_names[] = { "config.yaml", "config.yml", "config.json",
+                                          "config.yaml.txt", "config" };
+
 struct config {
-    cJSON *documents;
+    cJSON *files; /* the mapping of each */
 };
+
+/* Returns false. */
+static bool blame(const char *name, const cJSON *node, struct error *err)
+{
+    return error_wrap(err, "%s:%d", name, document_line(node));
+}
 
 static bool check_setting(const cJSON *setting, struct error *err)
 {
@@ -19,9 +31,11 @@ static bool check_setting(const cJSON *setting, struct error *err)
     struct colour colour;
     if (text_is(key, "read-only"))
         return cJSON_IsBool(setting) ||
-               error_set(err, ERR_USAGE, "read-only must be true or false");
+               error_set(err, ERR_USAGE, "read-only must be true or false, without quotes");
+    /* YAML joins a line that is indented too far to the text above it. */
     if (text_is(key, "theme"))
-        return (text && *text) || error_set(err, ERR_USAGE, "theme must be a theme's name");
+        return (text && *text && !strstr(text, "read-only:")) ||
+               error_set(err, ERR_USAGE, "theme must be a theme's name");
     if (text_is(key, "header")) {
         return (text && colour_parse(text, &colour)) ||
                error_set(err, ERR_USAGE, "header must be a colour, such as red or \"#b00020\"");
@@ -31,29 +45,39 @@ static bool check_setting(const cJSON *setting, struct error *err)
                      "unknown setting \"%s\". The settings are theme, read-only and header", key);
 }
 
-static bool check_contexts(const cJSON *contexts, struct error *err)
+static bool is_mapping(const cJSON *node)
 {
-    if (!cJSON_IsObject(contexts) && !cJSON_IsNull(contexts))
-        return error_set(err, ERR_USAGE, "contexts must map names or patterns to settings");
+    return cJSON_IsObject(node) || cJSON_IsNull(node);
+}
+
+static bool check_contexts(const char *name, const cJSON *contexts, struct error *err)
+{
+    if (!is_mapping(contexts)) {
+        error_set(err, ERR_USAGE, "contexts must map names or patterns to settings");
+        return blame(name, contexts, err);
+    }
     JSON_EACH (context, contexts) {
-        if (!cJSON_IsObject(context) && !cJSON_IsNull(context))
-            return error_set(err, ERR_USAGE, "context \"%s\" must hold settings", context->string);
-        JSON_EACH (setting, context) {
-            if (!check_setting(setting, err))
-                return error_wrap(err, "context \"%s\"", context->string);
+        if (!is_mapping(context)) {
+            error_set(err, ERR_USAGE, "context \"%s\" must hold settings", context->string);
+            return blame(name, context, err);
         }
+        JSON_EACH (setting, context)
+            if (!check_setting(setting, err))
+                return blame(name, setting, err);
     }
     return true;
 }
 
-static bool check_documents(const cJSON *documents, struct error *err)
+static bool check_root(const char *name, const cJSON *root, struct error *err)
 {
-    const cJSON *root = json_first(documents);
-    if (root && (root->next || !cJSON_IsObject(root)))
-        return error_set(err, ERR_USAGE, "expected one mapping of settings");
+    if (root && (root->next || !cJSON_IsObject(root))) {
+        error_set(err, ERR_USAGE, "expected one mapping of settings");
+        return blame(name, root->next ? root->next : root, err);
+    }
     JSON_EACH (setting, root) {
-        bool contexts = text_is(setting->string, "contexts");
-        if (!(contexts ? check_contexts(setting, err) : check_setting(setting, err)))
+        if (!(text_is(setting->string, "contexts")
+                  ? check_contexts(name, setting, err)
+                  : check_setting(setting, err) || blame(name, setting, err)))
             return false;
     }
     return true;
@@ -62,75 +86,122 @@ static bool check_documents(const cJSON *documents, struct error *err)
 /* YAML reads `header: 160` as a number. */
 static void spell_numbers(cJSON *node)
 {
-    if (cJSON_IsNumber(json_member(node, "header"))) {
-        char *text = json_print(json_member(node, "header"));
-        json_set_member(node, "header", cJSON_CreateString(text));
-        free(text);
+    if (cJSON_IsNumber(node) && text_is(node->string, "header")) {
+        node->valuestring = json_print(node);
+        node->type = cJSON_String;
     }
-    JSON_EACH (child, node) {
+    JSON_EACH (child, node)
         spell_numbers(child);
-    }
+}
+
+static bool add_file(struct config *config, const char *name, const char *text, size_t len,
+                     struct error *err)
+{
+    cJSON *read = NULL, *written = NULL;
+    bool ok = document_parse_lines(name, text, len, &read, err) &&
+              document_parse_as_written(name, text, len, &written, err);
+    cJSON *root = json_first(read);
+    spell_numbers(root);
+    ok = ok && check_root(name, root, err) && lock_check(name, json_first(written), root, err);
+    if (ok && root)
+        cJSON_AddItemToArray(config->files, cJSON_DetachItemViaPointer(read, root));
+    cJSON_Delete(read);
+    cJSON_Delete(written);
+    return ok;
+}
+
+static struct config *config_new(void)
+{
+    struct config *config = xmalloc(sizeof *config);
+    config->files = cJSON_CreateArray();
+    return config;
+}
+
+static bool hand_over(struct config *config, bool ok, struct config **out)
+{
+    if (ok)
+        *out = config;
+    else
+        config_free(config);
+    return ok;
 }
 
 bool config_parse(const char *name, const char *text, size_t len, struct config **out,
                   struct error *err)
 {
-    cJSON *documents = NULL;
-    if (len && !document_parse(name, text, len, &documents, err))
-        return false;
-    spell_numbers(documents);
-    if (!check_documents(documents, err)) {
-        cJSON_Delete(documents);
-        return error_wrap(err, "%s", name);
-    }
-    *out = xmalloc(sizeof **out);
-    (*out)->documents = documents;
-    return true;
+    struct config *config = config_new();
+    return hand_over(config, add_file(config, name, text, len, err), out);
 }
 
 bool config_load(struct config **out, struct error *err)
 {
-    char *path = user_file_path("config.yaml");
-    struct buf text = { 0 };
-    bool found = false;
-    bool ok = (!path || user_file_read(path, &text, &found, err)) &&
-              config_parse(text_or(path, "config.yaml"), buf_text(&text), text.len, out, err);
-    buf_free(&text);
-    free(path);
-    return ok;
+    struct config *config = config_new();
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT(file_names); i++) {
+        char *path = user_file_path(file_names[i]);
+        struct buf text = { 0 };
+        bool found = false;
+        ok = (!path || user_file_read(path, &text, &found, err)) &&
+             (!found || add_file(config, path, buf_text(&text), text.len, err));
+        buf_free(&text);
+        free(path);
+    }
+    return hand_over(config, ok, out);
 }
 
 void config_free(struct config *config)
 {
     if (config)
-        cJSON_Delete(config->documents);
+        cJSON_Delete(config->files);
     free(config);
 }
 
-/* The context's own entry, else the first pattern that has the setting, else the top level. */
-static const cJSON *find_setting(const struct config *config, const char *context, const char *key)
+static const cJSON *find_in_contexts(const cJSON *root, const char *context, const char *key,
+                                     bool exact)
 {
-    const cJSON *root = config ? json_first(config->documents) : NULL;
-    const cJSON *contexts = context ? json_member(root, "contexts") : NULL;
-    const cJSON *found = contexts ? json_member(json_member(contexts, context), key) : NULL;
-    JSON_EACH (entry, contexts) {
-        if (!found && fnmatch(entry->string, context, 0) == 0)
-            found = json_member(entry, key);
+    JSON_EACH (entry, json_member(root, "contexts")) {
+        const cJSON *setting = json_member(entry, key);
+        if (!setting)
+            continue;
+        bool fits = exact ? text_is(entry->string, context) : !fnmatch(entry->string, context, 0);
+        /* What a pattern was meant to say is a guess, so it may lock but never unlock. */
+        if (fits || (!cJSON_IsFalse(setting) && lock_meant_for(entry->string, context, exact)))
+            return setting;
     }
+    return NULL;
+}
+
+/* The context's own entry, else the first pattern that has the setting, else the top level. */
+static const cJSON *find_setting(const cJSON *root, const char *context, const char *key)
+{
+    const cJSON *found = context ? find_in_contexts(root, context, key, true) : NULL;
+    if (context && !found)
+        found = find_in_contexts(root, context, key, false);
     return found ? found : json_member(root, key);
+}
+
+static const char *find_text(const struct config *config, const char *context, const char *key)
+{
+    const cJSON *found = NULL;
+    JSON_EACH (root, config ? config->files : NULL)
+        found = found ? found : find_setting(root, context, key);
+    return cJSON_GetStringValue(found);
 }
 
 bool config_read_only(const struct config *config, const char *context)
 {
-    return cJSON_IsTrue(find_setting(config, context, "read-only"));
+    JSON_EACH (root, config ? config->files : NULL)
+        if (cJSON_IsTrue(find_setting(root, context, "read-only")))
+            return true;
+    return false;
 }
 
 const char *config_theme(const struct config *config, const char *context)
 {
-    return cJSON_GetStringValue(find_setting(config, context, "theme"));
+    return find_text(config, context, "theme");
 }
 
 const char *config_header(const struct config *config, const char *context)
 {
-    return cJSON_GetStringValue(find_setting(config, context, "header"));
+    return find_text(config, context, "header");
 }

@@ -1,9 +1,12 @@
 #include "tui/settings/user_file.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/sys/file.h"
 
 #define SIZE_LIMIT ((size_t)1 << 20)
 
@@ -16,22 +19,23 @@ char *user_file_path(const char *relative)
     return home && *home ? xasprintf("%s/.config/rolltop/%s", home, relative) : NULL;
 }
 
+/* The file may well exist, on a disk that is not mounted or in a folder that has moved. */
+static bool check_links(const char *path, struct error *err)
+{
+    char *part = xstrdup(path);
+    struct stat info;
+    for (char *slash; lstat(part, &info) && (slash = strrchr(part, '/'));)
+        *slash = '\0';
+    bool ok = lstat(part, &info) || !stat(part, &info) ||
+              error_set(err, ERR_USAGE, "%s is a link to something that does not exist", part);
+    free(part);
+    return ok;
+}
+
 bool user_file_read(const char *path, struct buf *out, bool *found, struct error *err)
 {
-    FILE *file = fopen(path, "rb");
-    *found = file != NULL;
-    if (!file) {
-        return errno == ENOENT || errno == ENOTDIR ||
-               error_set(err, ERR_USAGE, "cannot read %s: %s", path, strerror(errno));
-    }
-    char chunk[4096];
-    for (size_t got; out->len <= SIZE_LIMIT && (got = fread(chunk, 1, sizeof chunk, file));)
-        buf_add(out, chunk, got);
-    bool ok = true;
-    if (ferror(file))
-        ok = error_set(err, ERR_USAGE, "cannot read %s: %s", path, strerror(errno));
-    else if (out->len > SIZE_LIMIT)
-        ok = error_set(err, ERR_USAGE, "%s is larger than 1 MiB", path);
-    fclose(file);
-    return ok;
+    *found = !access(path, F_OK) || (errno != ENOENT && errno != ENOTDIR);
+    if (!*found)
+        return check_links(path, err);
+    return file_read(path, SIZE_LIMIT, out, err);
 }

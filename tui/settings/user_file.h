@@ -8,7 +8,8 @@
 /* The full path of `relative`, which the caller frees; NULL for a user with no home. */
 char *user_file_path(const char *relative);
 
-/* Appends the file to *out. A file that does not exist is no error: *found says so. */
+/* Appends the file to *out. A file that does not exist is no error: *found says so. A link that
+ * leads nowhere is one. */
 bool user_file_read(const char *path, struct buf *out, bool *found, struct error *err);
 
 #endif

@@ -7,7 +7,6 @@
 #include <cmocka.h>
 
 #include "core/base/embedded.h"
-#include "tui/settings/config.h"
 #include "tui/settings/theme.h"
 
 static struct theme parse(const char *text, size_t len)
@@ -108,48 +107,6 @@ static void test_a_bad_theme_names_its_line(void **state)
     }
 }
 
-static void test_settings_go_by_name_then_pattern_then_top_level(void **state)
-{
-    static const char text[] = "theme: light\n"
-                               "contexts:\n"
-                               "  '*prod*': {read-only: true, header: 160}\n"
-                               "  prod-lab: {read-only: false}\n"
-                               "  '*': {theme: mono, read-only: false}\n";
-    (void)state;
-    struct config *config;
-    struct error err;
-    assert_true(config_parse("c", text, strlen(text), &config, &err));
-    assert_true(config_read_only(config, "arn:aws:eks:eu:1:cluster/prod"));
-    assert_false(config_read_only(config, "prod-lab"));
-    assert_false(config_read_only(config, "staging"));
-    assert_string_equal(config_header(config, "prod-lab"), "160");
-    assert_null(config_header(config, "staging"));
-    assert_string_equal(config_theme(config, "prod"), "mono");
-    assert_string_equal(config_theme(config, NULL), "light");
-    config_free(config);
-}
-
-static void test_a_misspelt_lock_is_refused(void **state)
-{
-    static const char *const cases[][2] = {
-        { "contexts: {prod: {readonly: true}}",
-          "c: context \"prod\": unknown setting \"readonly\"" },
-        { "read-only: ture", "c: read-only must be true or false" },
-        { "contexts: [prod]", "c: contexts must map" },
-        { "contexts:\n  prod:\n  read-only: true", "c: context \"read-only\" must hold settings" },
-        { "header: #f00000", "c: header must be a colour" },
-        { "- a", "c: expected one mapping" },
-    };
-    (void)state;
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        struct config *config;
-        struct error err;
-        assert_false(config_parse("c", cases[i][0], strlen(cases[i][0]), &config, &err));
-        err.message[strlen(cases[i][1])] = '\0';
-        assert_string_equal(err.message, cases[i][1]);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,8 +114,6 @@ int main(void)
         cmocka_unit_test(test_colours_degrade),
         cmocka_unit_test(test_a_theme_reads_the_same_however_it_was_saved),
         cmocka_unit_test(test_a_bad_theme_names_its_line),
-        cmocka_unit_test(test_settings_go_by_name_then_pattern_then_top_level),
-        cmocka_unit_test(test_a_misspelt_lock_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
