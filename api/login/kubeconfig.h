@@ -8,7 +8,7 @@
 
 /* kubectl's connection flags. NULL, 0 and false mean "not given". Everything is borrowed. */
 struct connect_flags {
-    const char *kubeconfig, *context, *cluster, *user, *server;
+    const char *kubeconfig, *kuberc, *context, *cluster, *user, *server;
     const char *token, *username, *password;
     const char *certificate_authority, *client_certificate, *client_key, *tls_server_name;
     const char *as, *as_uid;
@@ -26,6 +26,7 @@ struct plugin_spec {
     const char **env;  /* NAME=value; ends with NULL */
     enum { PLUGIN_NEVER_ASKS, PLUGIN_MAY_ASK, PLUGIN_ALWAYS_ASKS } interaction;
     const char *cluster_json; /* with provideClusterInfo */
+    const char *kuberc;       /* from the flag, or NULL */
 };
 
 /* Who we are. Any member may be NULL, and all are over plain HTTP. */

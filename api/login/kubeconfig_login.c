@@ -196,6 +196,7 @@ static bool set_plugin(const struct resolver *resolver, struct login *login)
 {
     struct plugin_spec *plugin = arena_array(resolver->arena, 1, sizeof *plugin);
     plugin->api_version = pick(resolver, NULL, "exec.apiVersion");
+    plugin->kuberc = arena_strdup(resolver->arena, resolver->flags->kuberc);
     plugin->install_hint = pick(resolver, NULL, "exec.installHint");
     if (!text_is(plugin->api_version, EXEC_GROUP "/v1") &&
         !text_is(plugin->api_version, EXEC_GROUP "/v1beta1"))

@@ -6,11 +6,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "api/login/console.h"
+#include "api/login/kuberc.h"
+#include "api/sys/program.h"
 #include "core/base/text.h"
 #include "core/json/json.h"
 
@@ -34,23 +35,6 @@ struct plugin {
     ev_child child;
     ev_timer reaper, deadline;
 };
-
-static const char *find_program(const char *command, struct arena *arena)
-{
-    if (strchr(command, '/'))
-        return access(command, F_OK) ? NULL : command;
-    for (const char *path = text_or(getenv("PATH"), ""); *path; path += *path == ':') {
-        int len = (int)strcspn(path, ":");
-        const char *candidate = arena_printf(arena, "%.*s/%s", len, path, command);
-        struct stat info;
-        /* Like Go, take nothing from a folder that depends on where we stand. */
-        if (*path == '/' && !stat(candidate, &info) && !S_ISDIR(info.st_mode) &&
-            !access(candidate, X_OK))
-            return candidate;
-        path += len;
-    }
-    return NULL;
-}
 
 static const char *exec_info(const struct plugin_spec *spec, bool interactive, struct arena *arena)
 {
@@ -304,7 +288,9 @@ static bool not_found(const struct plugin_spec *spec, struct error *err)
 static bool prepare(struct plugin *plugin, const struct terminal_lender *lender, struct error *err)
 {
     const struct plugin_spec *spec = plugin->spec;
-    const char *program = find_program(spec->argv[0], &plugin->arena);
+    if (!kuberc_allows(spec->kuberc, spec->argv[0], err))
+        return false;
+    const char *program = program_find(spec->argv[0], &plugin->arena);
     if (!program)
         return not_found(spec, err);
     if (lender->lend)

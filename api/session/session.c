@@ -224,6 +224,7 @@ bool session_switch_context(struct session *session, const char *context, struct
     const struct connect_flags *given = &session->config.connect;
     /* A token or a server on the command line was meant for the first context only. */
     struct connect_flags flags = { .kubeconfig = given->kubeconfig,
+                                   .kuberc = given->kuberc,
                                    .context = context,
                                    .as = given->as,
                                    .as_uid = given->as_uid,

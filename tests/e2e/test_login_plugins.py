@@ -147,3 +147,20 @@ def test_ctrl_c_at_a_prompt_ends_only_the_plugin(login, rolltop):
     screen.wait_for("Password:")
     screen.keys("C-c")
     screen.wait_for(re.compile(r"get-token\s+was\s+ended\s+by\s+signal"))
+
+
+def test_a_plugin_that_kuberc_refuses_is_not_run(login, rolltop):
+    plugin = Plugin(login)
+    head = "apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\ncredentialPluginPolicy: "
+    usual = rolltop.home / ".kube/kuberc"
+    usual.parent.mkdir()
+    usual.write_text(head + "DenyAll\n")
+    assert f"{usual}:3: credentialPluginPolicy is DenyAll" in rolltop("status", code=4).err
+    login.rolltop_works("--token", login.token)
+    assert not plugin.runs
+    other = rolltop.home / "other"
+    other.write_text(
+        f"{head}Allowlist\ncredentialPluginAllowlist:\n- command: {plugin.folder}/get-token\n"
+    )
+    login.rolltop_works("--kuberc", other)
+    assert len(plugin.runs) == 1

@@ -17,6 +17,8 @@ int scratch_enter(void **state)
 {
     static const char *const variables[] = {
         "KUBECONFIG",
+        "KUBERC",
+        "KUBECTL_KUBERC",
         "KUBERNETES_SERVICE_HOST",
         "KUBERNETES_SERVICE_PORT",
         "POD_NAMESPACE",

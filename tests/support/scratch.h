@@ -11,7 +11,7 @@
 
 #define SCRATCH_TEST(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
 
-/* HOME is the folder. KUBECONFIG, the proxy variables and those of a pod are unset. */
+/* HOME is the folder. kubectl's variables, the proxy variables and those of a pod are unset. */
 int scratch_enter(void **state);
 int scratch_leave(void **state);
 /* Makes the folders on the way. The file is executable. */

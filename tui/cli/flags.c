@@ -33,6 +33,7 @@ const struct flag flags[FLAG_COUNT] = {
     [FLAG_AS_GROUP] = { "as-group", 0, VALUE_TEXT, "GROUP", "impersonate a group (may be repeated)" },
     [FLAG_REQUEST_TIMEOUT] = { "request-timeout", 0, VALUE_DURATION, "D", "the time limit for one request" },
     [FLAG_DISABLE_COMPRESSION] = { "disable-compression", 0, VALUE_SWITCH, NULL, "do not ask for gzip" },
+    [FLAG_KUBERC] = { "kuberc", 0, VALUE_TEXT, "FILE", "obey the plugin policy in this file, instead of $KUBERC" },
     [FLAG_CACHE_DIR] = { "cache-dir", 0, VALUE_TEXT, "DIR", "ignored, because rolltop caches nothing" },
 
     [FLAG_RECORD] = { "record", 0, VALUE_TEXT, "FILE", "also record to a new file" },

@@ -34,6 +34,7 @@ enum flag_id {
     FLAG_AS_GROUP,
     FLAG_REQUEST_TIMEOUT,
     FLAG_DISABLE_COMPRESSION,
+    FLAG_KUBERC,
     FLAG_CACHE_DIR,
 
     FLAG_RECORD, /* those of particular commands begin here */

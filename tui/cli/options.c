@@ -109,6 +109,7 @@ static struct connect_flags connection_flags(const struct flag_value *values)
 {
     return (struct connect_flags){
         .kubeconfig = values[FLAG_KUBECONFIG].text,
+        .kuberc = values[FLAG_KUBERC].text,
         .context = values[FLAG_CONTEXT].text,
         .cluster = values[FLAG_CLUSTER].text,
         .user = values[FLAG_USER].text,
