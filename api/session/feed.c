@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/sys/backoff.h"
+#include "api/sys/steady.h"
 #include "core/base/text.h"
 #include "core/json/framing.h"
 #include "core/ops/writer.h"
@@ -37,8 +38,7 @@ struct feed {
     bool broken;  /* the stream was ended from this side, and `error` says why */
     bool expired; /* the watch said 410 */
     int failures, quick_ends, denials;
-    millis busy_since;
-    ev_tstamp opened_at, watch_again_at;
+    millis busy_since, opened_at, watch_again_at; /* on the steady clock */
 };
 
 static void run(struct feed *feed);
@@ -72,7 +72,7 @@ static bool waits_out_busy(struct feed *feed, const struct reply *reply)
     const struct feed_setup *setup = &feed->setup;
     if (!reply_busy(reply) || !setup->resource->vital)
         return false;
-    millis now = (millis)(ev_now(setup->loop) * SECOND);
+    millis now = steady_now();
     feed->busy_since = chrono_sooner(feed->busy_since, now);
     bool endless = !setup->once && reply->status == 429;
     return endless || now - feed->busy_since < BUSY_PATIENCE;
@@ -188,7 +188,7 @@ static void commit_list(struct feed *feed)
     feed->distrust = false;
     if (setup->once)
         return;
-    if (!setup->poll_interval && ev_now(setup->loop) >= feed->watch_again_at) {
+    if (!setup->poll_interval && steady_now() >= feed->watch_again_at) {
         feed->step = WATCH;
         run(feed);
         return;
@@ -295,7 +295,7 @@ static bool on_watch_data(void *user, const char *bytes, size_t len)
     struct feed *feed = user;
     tell(feed, FEED_HEARD);
     if (!len) {
-        feed->opened_at = ev_now(feed->setup.loop);
+        feed->opened_at = steady_now();
         feed->denials = 0;
         ev_timer_stop(feed->setup.loop, &feed->patience);
         if (store_sync(feed->setup.store, feed->setup.resource) != SYNC_LIVE)
@@ -311,8 +311,7 @@ static void fall_back_to_polling(struct feed *feed)
 {
     halt(feed);
     feed->denials++;
-    feed->watch_again_at =
-        ev_now(feed->setup.loop) + (double)backoff_delay(feed->denials * 2, 10 * MINUTE) / SECOND;
+    feed->watch_again_at = steady_now() + backoff_delay(feed->denials * 2, 10 * MINUTE);
     set_sync(feed, SYNC_POLLING, NULL);
     timer_after(feed->setup.loop, &feed->timer, FEED_FALLBACK_POLL);
 }
@@ -322,7 +321,7 @@ static void on_watch_done(void *user, const struct reply *reply)
     struct feed *feed = user;
     feed->call = NULL;
     bool opened = feed->opened_at > 0, expired = feed->expired || reply->status == 410;
-    if (opened && ev_now(feed->setup.loop) - feed->opened_at >= (double)SHORTEST_WATCH / SECOND)
+    if (opened && steady_now() - feed->opened_at >= SHORTEST_WATCH)
         feed->failures = feed->quick_ends = 0;
     if (reply->status == 403 || reply->status == 405) {
         fall_back_to_polling(feed);
@@ -432,8 +431,9 @@ void feed_suspend(struct feed *feed, const struct error *why)
 
 void feed_resume(struct feed *feed)
 {
+    if (feed->setup.once)
+        return;
     halt(feed);
     feed->failures = feed->quick_ends = 0;
-    if (!feed->setup.once)
-        timer_after(feed->setup.loop, &feed->timer, backoff_jitter(SECOND / 4));
+    timer_after(feed->setup.loop, &feed->timer, backoff_jitter(SECOND / 4));
 }

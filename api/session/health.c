@@ -94,9 +94,7 @@ struct health session_health(struct session *session)
     if (health.link != LINK_STALE) {
         session->stale_since = 0;
     } else if (!session->stale_since) {
-        millis silence =
-            (millis)(ev_now(session->loop) * SECOND) - sources_last_heard(session->sources);
-        session->stale_since = session_now(session) - MAX(silence, 0);
+        session->stale_since = session_now(session) - sources_silence(session->sources);
     }
     health.stale_since = session->stale_since;
     if (health.problem && !health.notice && health.link != LINK_STALE &&

@@ -6,8 +6,13 @@
 
 struct probe;
 
-/* `why` is NULL when the server answers again. Called for each failure, and once on recovery. */
-typedef void probe_handler(void *user, const struct error *why);
+enum probe_news {
+    PROBE_DEAD,  /* told for each failure */
+    PROBE_WOKE,  /* the program did not run for a while, so nothing is known */
+    PROBE_ALIVE, /* told once, after either; `why` is NULL */
+};
+
+typedef void probe_handler(void *user, enum probe_news news, const struct error *why);
 
 struct probe *probe_start(struct ev_loop *loop, struct http *http, probe_handler *handler,
                           void *user);
@@ -17,7 +22,7 @@ void probe_free(struct probe *probe);
 void probe_heard(struct probe *probe);
 /* Something else got no reply: ask now. */
 void probe_hurry(struct probe *probe);
-/* When the server last gave a sign of life, on this machine's clock; 0 if it never did. */
-millis probe_last_heard(const struct probe *probe);
+/* How long ago the server last gave a sign of life. */
+millis probe_silence(const struct probe *probe);
 
 #endif

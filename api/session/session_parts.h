@@ -51,8 +51,8 @@ void sources_free(struct sources *sources);
 void sources_update(struct sources *sources);
 bool sources_busy(const struct sources *sources);
 const struct error *sources_error(const struct sources *sources, const struct resource *resource);
-/* On this machine's clock. */
-millis sources_last_heard(const struct sources *sources);
+/* How long ago the server last gave a sign of life. */
+millis sources_silence(const struct sources *sources);
 /* Whether the namespace exists. It is asked only when there is nothing in it. */
 enum presence { PRESENCE_UNKNOWN, PRESENCE_YES, PRESENCE_NO };
 enum presence sources_namespace(const struct sources *sources);

@@ -28,14 +28,17 @@ static void on_news(void *user, enum feed_news news)
         probe_hurry(sources->probe);
 }
 
-static void on_probe(void *user, const struct error *why)
+static void on_probe(void *user, enum probe_news news, const struct error *why)
 {
     struct sources *sources = user;
-    for (size_t i = 0; i < catalog_size(); i++) {
-        if (sources->feeds[i] && why)
-            feed_suspend(sources->feeds[i], why);
-        else if (sources->feeds[i])
-            feed_resume(sources->feeds[i]);
+    RESOURCE_EACH (id) {
+        struct feed *feed = sources->feeds[resource_index(id)];
+        /* A pause is no reason to fail a command that is still waiting for its first list. */
+        bool loading = store_sync(sources->session->store, id) == SYNC_LOADING;
+        if (feed && news == PROBE_ALIVE)
+            feed_resume(feed);
+        else if (feed && (news == PROBE_DEAD || !loading))
+            feed_suspend(feed, why);
     }
 }
 
@@ -201,9 +204,9 @@ const struct error *sources_error(const struct sources *sources, const struct re
                : NULL;
 }
 
-millis sources_last_heard(const struct sources *sources)
+millis sources_silence(const struct sources *sources)
 {
-    return sources->probe ? probe_last_heard(sources->probe) : 0;
+    return sources->probe ? probe_silence(sources->probe) : 0;
 }
 
 enum presence sources_namespace(const struct sources *sources)

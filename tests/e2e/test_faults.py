@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -244,3 +245,26 @@ def test_at_rest_only_the_probe_is_sent(ns, rolltop, gateway):
     wait_until(lambda: len(gateway.log) >= start + 2, "two more requests")
     assert {r.path for r in gateway.log[start:]} == {"/livez"}
     screen.wait_for(LIVE)
+
+
+@pytest.mark.parametrize("status", [502, 302])
+def test_a_gateway_that_turns_the_probe_away_stops_no_feed(ns, rolltop, gateway, status):
+    gateway.reply("/livez", status, b"", {"Location": "https://login.invalid/"}, times=None)
+    screen = open_screen(ns, rolltop)
+    wait_until(lambda: len(gateway.requests("/livez")) >= 2, "two probes")
+    change_cluster(ns)
+    assert_caught_up(screen)
+    assert len(gateway.requests("/deployments.*watch=")) == 1
+
+
+def test_the_screen_is_stale_from_the_moment_it_wakes(ns, rolltop, link):
+    screen = open_screen(ns, rolltop)
+    screen.signal(signal.SIGSTOP)
+    link.drop()
+    ns.deployment("doomed-clock", replicas=1, minReadySeconds=7)  # it takes a sleep's length
+    ns.kubectl("delete", "deploy/doomed-clock")
+    change_cluster(ns)
+    screen.signal(signal.SIGCONT)
+    assert "Healthy" not in screen.wait_for(STALE, "stopped or asleep")
+    link.restore()
+    assert_caught_up(screen)

@@ -8,6 +8,7 @@
 
 #include "api/session/feed.h"
 #include "api/sys/backoff.h"
+#include "api/sys/steady.h"
 #include "core/base/text.h"
 #include "core/kinds/argo/argo.h"
 #include "tests/support/fixture.h"
@@ -81,10 +82,9 @@ static void note(const char *what)
     buf_puts(&world.trace, what);
 }
 
-ev_tstamp ev_now(struct ev_loop *loop)
+millis steady_now(void)
 {
-    (void)loop;
-    return (double)world.now / SECOND;
+    return world.now;
 }
 
 void ev_timer_stop(struct ev_loop *loop, ev_timer *w)
