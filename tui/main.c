@@ -2,10 +2,11 @@
 #include <ev.h>
 #include <locale.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/session/record.h"
+#include "api/sys/stdio_guard.h"
 #include "core/base/text.h"
 #include "core/kinds/all.h"
 #include "tui/cli/command.h"
@@ -21,10 +22,26 @@ static bool check_theme(const struct options *options, struct error *err)
     return !name || theme_load(name, &theme, err);
 }
 
+/* What could not be written is said in any case, but does not replace another exit code. */
+static void check_writes(struct invocation *call)
+{
+    struct error lost;
+    if ((!call->session || recorder_finish(call->session, &lost)) && stdio_guard_flush(&lost))
+        return;
+    if (call->err.code)
+        print_problem("%s", lost.message);
+    else
+        call->err = lost;
+}
+
 int main(int argc, char **argv)
 {
     struct options options;
     struct invocation call = { .options = &options };
+    if (!stdio_guard_open(&call.err)) {
+        print_problem("%s", call.err.message);
+        return (int)call.err.code;
+    }
     kinds_install(all_kinds);
     setlocale(LC_CTYPE, "");
     /* A closed pipe or a file size limit must come as an error, not end an action halfway. */
@@ -43,8 +60,7 @@ int main(int argc, char **argv)
         else
             options.command->run(&call);
     }
-    if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE && errno != EIO && !call.err.code)
-        error_set(&call.err, ERR_FAILED, "the output cannot be written: %s", strerror(errno));
+    check_writes(&call);
     if (call.err.code && *call.err.message)
         print_problem("%s", call.err.message);
     session_close(call.session);

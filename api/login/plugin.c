@@ -71,7 +71,8 @@ static char **environment(const struct plugin_spec *spec, bool interactive, stru
 static _Noreturn void become_plugin(const struct plugin *plugin, const char *program, char **env,
                                     bool interactive, int output)
 {
-    static const int signals[] = { SIGPIPE, SIGHUP,  SIGINT,  SIGQUIT,
+    /* Not SIGHUP, which stays ignored under nohup. */
+    static const int signals[] = { SIGPIPE, SIGXFSZ, SIGINT,  SIGQUIT,
                                    SIGTERM, SIGTSTP, SIGCONT, SIGWINCH };
     for (size_t i = 0; i < COUNT(signals); i++)
         signal(signals[i], SIG_DFL);

@@ -69,6 +69,15 @@ void recorder_note(struct recorder *recorder, const char *uid, const char *text)
                        redact_text(&recorder->redactor, &recorder->scratch, text));
 }
 
+/* errno says why. */
+static void give_up(struct recorder *recorder)
+{
+    if (!recorder->problem)
+        recorder->problem =
+            xasprintf("the recording stopped: %s: %s", recorder->path, strerror(errno));
+    session_touch(recorder->session);
+}
+
 void recorder_flush(struct recorder *recorder)
 {
     for (size_t sent = 0; sent < recorder->pending.len && !recorder->problem;) {
@@ -77,9 +86,7 @@ void recorder_flush(struct recorder *recorder)
         if (wrote > 0) {
             sent += (size_t)wrote;
         } else if (errno != EINTR) {
-            recorder->problem =
-                xasprintf("the recording stopped: %s: %s", recorder->path, strerror(errno));
-            session_touch(recorder->session);
+            give_up(recorder);
         }
     }
     buf_truncate(&recorder->pending, 0);
@@ -133,11 +140,25 @@ struct recorder *recorder_open(struct session *session, const char *path, struct
     return recorder;
 }
 
+bool recorder_finish(struct session *session, struct error *err)
+{
+    struct recorder *recorder = session->recorder;
+    if (!recorder)
+        return true;
+    tick(recorder);
+    /* A network file system may tell of a full disk only now. Some cannot sync at all. */
+    if (fsync(recorder->file) && errno != EINVAL)
+        give_up(recorder);
+    bool ok = !recorder->problem || error_set(err, ERR_FAILED, "%s", recorder->problem);
+    recorder_close(recorder);
+    session->recorder = NULL;
+    return ok;
+}
+
 void recorder_close(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    tick(recorder);
     store_tap(recorder->session->store, &(struct store_tap){ 0 });
     ev_timer_stop(recorder->session->loop, &recorder->tick);
     close(recorder->file);

@@ -9,7 +9,9 @@ struct session;
 
 /* Refuses a file that exists. Becomes the tap of the session's store. */
 struct recorder *recorder_open(struct session *session, const char *path, struct error *err);
-/* Takes NULL. */
+/* Ends the session's recording, if it has one. Fails unless all of it reached the disk. */
+bool recorder_finish(struct session *session, struct error *err);
+/* Writes nothing more. Takes NULL. */
 void recorder_close(struct recorder *recorder);
 void recorder_note(struct recorder *recorder, const char *uid, const char *text);
 void recorder_flush(struct recorder *recorder);

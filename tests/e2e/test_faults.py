@@ -1,6 +1,7 @@
 """Servers, links and gateways that misbehave, and narrow rights."""
 
 import json
+import os
 import re
 import signal
 from contextlib import closing
@@ -257,14 +258,20 @@ def test_a_gateway_that_turns_the_probe_away_stops_no_feed(ns, rolltop, gateway,
     assert len(gateway.requests("/deployments.*watch=")) == 1
 
 
-def test_the_screen_is_stale_from_the_moment_it_wakes(ns, rolltop, link):
-    screen = open_screen(ns, rolltop)
-    screen.signal(signal.SIGSTOP)
+@pytest.mark.parametrize("stop", [signal.SIGSTOP, signal.SIGTSTP])
+def test_the_screen_is_stale_from_the_moment_it_wakes(ns, rolltop, link, tmp_path, stop):
+    ns.deployment("web")
+    ns.deployment("doomed", replicas=1)
+    screen = rolltop.shell()  # tmux would wake a child of its own at once
+    screen.type("sh -c 'echo $$ >pid; exec rolltop'\r")
+    screen.wait_for("doomed", "2 healthy")
+    os.kill(int((tmp_path / "pid").read_text()), stop)
+    screen.wait_for("Stopped")
     link.drop()
     ns.deployment("doomed-clock", replicas=1, minReadySeconds=7)  # it takes a sleep's length
     ns.kubectl("delete", "deploy/doomed-clock")
     change_cluster(ns)
-    screen.signal(signal.SIGCONT)
+    screen.type("fg\r")
     assert "Healthy" not in screen.wait_for(STALE, "stopped or asleep")
     link.restore()
     assert_caught_up(screen)

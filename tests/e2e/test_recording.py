@@ -1,6 +1,9 @@
 """Recording, replaying, and reading what kubectl saved."""
 
 import json
+import os
+import re
+import resource
 import signal
 import subprocess
 from pathlib import Path
@@ -82,6 +85,62 @@ def test_a_full_disk_leaves_a_file_that_opens(ns, rolltop, tmp_path):
     assert done.returncode == 1
     assert b"the recording stopped" in done.stderr
     assert "cut short" in rolltop("status", "--from", "full").err
+
+
+def test_a_disk_that_is_full_at_the_last_write(ns, rolltop, tmp_path):
+    recorder = rolltop.spawn("record", "last")
+    recorder.wait_for("Recording")
+    size = (tmp_path / "last").stat().st_size
+    resource.prlimit(recorder.child.pid, resource.RLIMIT_FSIZE, (size, size))
+    recorder.signal()
+    assert "the recording stopped: last: File too large" in recorder.wait(1).err
+
+
+def test_a_screen_whose_recording_failed_says_so_at_its_end(ns, rolltop):
+    ns.deployment()
+    script = '(ulimit -f 4; exec "$0" --record full); echo "exit $?"; read -r _'
+    screen = rolltop.terminal("sh", "-c", script, rolltop.path)
+    screen.wait_for("Healthy", "the recording stopped")
+    screen.keys("q")
+    screen.wait_for("rolltop: the recording stopped", "exit 1")
+
+
+def test_a_hangup_ends_a_recording_except_under_nohup(ns, rolltop, tmp_path):
+    plain = rolltop.spawn("record", "plain")
+    plain.wait_for("Recording")
+    plain.signal(signal.SIGHUP)
+    assert "Stopped by SIGHUP" in plain.wait().out
+
+    kept = rolltop.spawn("record", "kept", through=["nohup"])
+    kept.wait_for("Recording")
+    kept.signal(signal.SIGHUP)
+    ns.deployment("later", replicas=0)
+    wait_until(lambda: '"name":"later"' in (tmp_path / "kept").read_text(), "the later change")
+    kept.signal()
+    assert "Stopped by SIGTERM" in kept.wait().out
+
+
+def shell(redirections):
+    return ["sh", "-c", f'exec "$0" "$@" {redirections}']
+
+
+@pytest.mark.parametrize("closed", ["<&- >&- 2>&-", "<&- >&-", ">&- 2>&-", ">&-"])
+def test_closed_descriptors_do_not_lead_into_the_file(ns, rolltop, closed):
+    ns.deployment(replicas=0)
+    rolltop.spawn("record", "r", "--duration=100ms", through=shell(closed)).wait()
+    assert rolltop("status", "web", "--from", "r").err == ""
+
+
+def test_output_that_is_lost_fails_unless_its_reader_left(ns, rolltop):
+    ns.deployment(replicas=1)
+    for command in ["status"], ["scale", "web", "--replicas=2", "--dry-run"]:
+        full = rolltop.spawn(*command, through=shell(">/dev/full")).wait(1)
+        assert re.search("cannot be written: .*(No space left|disk full)", full.err)
+        reader, writer = os.pipe()
+        os.close(reader)
+        done = subprocess.run([rolltop.path, *command], env=rolltop.environment(), stdout=writer)
+        os.close(writer)
+        assert done.returncode == 0
 
 
 def test_format_1_opens_for_good(rolltop):

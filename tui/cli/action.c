@@ -36,8 +36,9 @@ static void put_shell_word(struct buf *out, const char *word)
  * them. */
 static const char *spell_login(struct options *options)
 {
-    static const enum flag_id repeated[] = { FLAG_KUBECONFIG, FLAG_CONTEXT, FLAG_CLUSTER, FLAG_USER,
-                                             FLAG_SERVER,     FLAG_AS,      FLAG_FROM };
+    static const enum flag_id repeated[] = { FLAG_KUBECONFIG, FLAG_KUBERC, FLAG_CONTEXT,
+                                             FLAG_CLUSTER,    FLAG_USER,   FLAG_SERVER,
+                                             FLAG_AS,         FLAG_FROM };
     struct buf out = { 0 };
     for (size_t i = 0; i < COUNT(repeated); i++) {
         const char *value = options->values[repeated[i]].text;

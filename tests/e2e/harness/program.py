@@ -4,7 +4,7 @@ import json
 import os
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -113,9 +113,11 @@ class Rolltop:
         env: Env | None = None,
         stdin: str | bytes = "",
         cwd: Path | None = None,
+        through: Sequence[str] = (),
     ) -> Process:
+        """`through` is a command that starts it, such as nohup."""
         stem = self.folder / f"run{len(self.processes)}"
-        command = [str(self.path), *map(str, args)]
+        command = [*through, str(self.path), *map(str, args)]
         self.processes.append(
             Process(command, self.environment(env), stem, stdin, cwd or self.folder)
         )
