@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api/session/record.h"
 #include "api/sys/stdio_guard.h"
@@ -20,6 +21,20 @@ static bool check_theme(const struct options *options, struct error *err)
     const char *name = options->values[FLAG_THEME].text;
     struct theme theme;
     return !name || theme_load(name, &theme, err);
+}
+
+/* The screen's own handler runs first, and gives the terminal back. */
+static void on_abort(int number)
+{
+    static const char message[] = "rolltop: out of memory. Use a smaller file or one namespace, or "
+                                  "raise the memory limit (ulimit -v)\n";
+    if (mem_exhausted()) {
+        ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+        (void)written; /* nothing more could be done about a failure */
+        _exit(ERR_USAGE);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
 }
 
 /* What could not be written is said in any case, but does not replace another exit code. */
@@ -42,6 +57,8 @@ int main(int argc, char **argv)
         print_problem("%s", call.err.message);
         return (int)call.err.code;
     }
+    sigaction(SIGABRT, &(struct sigaction){ .sa_handler = on_abort }, NULL);
+    json_init();
     kinds_install(all_kinds);
     setlocale(LC_CTYPE, "");
     /* A closed pipe or a file size limit must come as an error, not end an action halfway. */

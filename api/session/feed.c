@@ -16,7 +16,7 @@
 #define SHORTEST_WATCH SECOND
 #define LIST_LIMIT ((uint64_t)8 << 30)
 
-enum { PAGE_SIZE = 500, FIRST_TRIES = 3, WATCH_SECONDS = 300 };
+enum { MOST_LISTED = 1000000, PAGE_SIZE = 500, FIRST_TRIES = 3, WATCH_SECONDS = 300 };
 
 enum step { DISCOVER, LIST, WATCH };
 
@@ -31,6 +31,7 @@ struct feed {
     bool distrust;   /* the next list must be read from the server's storage */
     char *next_page; /* while a list goes on */
     uint64_t listed_bytes;
+    size_t listed_items;
     struct list_reader list;
     struct buf line;
 
@@ -159,7 +160,9 @@ static void discover(struct feed *feed)
 
 static bool on_item(void *user, struct span item, struct error *err)
 {
-    const struct feed *feed = user;
+    struct feed *feed = user;
+    if (++feed->listed_items > MOST_LISTED)
+        return error_set(err, ERR_FAILED, "the list passes the limit of %d objects", MOST_LISTED);
     return store_list_item(feed->setup.store, feed->setup.resource, item.at, item.len, err);
 }
 
@@ -170,8 +173,9 @@ static bool on_list_data(void *user, const char *bytes, size_t len)
     timer_after(feed->setup.loop, &feed->timer, LIST_SILENCE);
     feed->listed_bytes += len;
     if (feed->listed_bytes > LIST_LIMIT)
-        feed->broken = !error_set(&feed->error, ERR_FAILED, "the list is larger than %d GiB",
-                                  (int)(LIST_LIMIT >> 30));
+        feed->broken =
+            !error_set(&feed->error, ERR_FAILED, "the list is larger than the limit of %d GiB",
+                       (int)(LIST_LIMIT >> 30));
     else if (len)
         feed->broken = !list_reader_feed(&feed->list, (struct span){ bytes, len }, on_item, feed,
                                          &feed->error);
@@ -240,7 +244,7 @@ static void list(struct feed *feed)
         buf_put_url(&path, feed->next_page);
     } else {
         store_list_begin(feed->setup.store, feed->setup.resource);
-        feed->listed_bytes = 0;
+        feed->listed_bytes = feed->listed_items = 0;
         if (feed->distrust) {
             buf_printf(&path, "&limit=%d", PAGE_SIZE);
         } else if (feed->version) {

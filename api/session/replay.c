@@ -9,7 +9,6 @@
 #include "core/base/embedded.h"
 #include "core/base/encoding.h"
 #include "core/base/text.h"
-#include "core/json/document.h"
 #include "core/json/paste.h"
 #include "core/record/playback.h"
 #include "core/store/snapshot.h"
@@ -200,9 +199,11 @@ static bool open_snapshot(struct replay *replay, struct span text, struct error 
 {
     struct session *session = replay->session;
     struct replay_position *position = &replay->position;
-    if (!document_parse(replay->name, text.at, text.len, &replay->documents, err))
+    if (!snapshot_parse(replay->name, text, &replay->documents, err))
         return false;
     buf_free(&replay->text);
+    buf_free(&replay->converted);
+    buf_free(&replay->unwrapped);
     session_clear(session);
     if (!snapshot_load(session->store, replay->name, replay->documents, &position->now, err))
         return false;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,10 +16,19 @@ const char *file_label(const char *path)
     return text_is(path, "-") ? "standard input" : path;
 }
 
+/* What is made of a file takes memory too, so the file itself must leave most of it free. */
+static size_t affordable(void)
+{
+    struct rlimit memory;
+    bool capped = !getrlimit(RLIMIT_AS, &memory) && memory.rlim_cur != RLIM_INFINITY;
+    return capped ? (size_t)MIN(memory.rlim_cur / 6, SIZE_MAX) >> 20 << 20 : SIZE_MAX;
+}
+
 static bool too_large(size_t limit, struct error *err)
 {
     if (limit >= 1 << 20)
-        return error_set(err, ERR_USAGE, "larger than the limit of %zu MiB", limit >> 20);
+        return error_set(err, ERR_USAGE, "larger than the limit of %zu MiB%s", limit >> 20,
+                         limit == affordable() ? ", which is a sixth of `ulimit -v`" : "");
     return error_set(err, ERR_USAGE, "larger than the limit of %zu bytes", limit);
 }
 
@@ -49,7 +59,7 @@ bool file_read(const char *path, size_t limit, struct buf *out, struct error *er
     int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return error_set(err, ERR_USAGE, "%s: %s", path, strerror(errno));
-    bool ok = read_all(fd, limit, out, err);
+    bool ok = read_all(fd, MIN(limit, affordable()), out, err);
     if (!standard)
         close(fd);
     return ok || error_wrap(err, "%s", file_label(path));

@@ -6,7 +6,7 @@
 
 /*
  * Appends a whole file, or standard input for "-", to `out`, which the caller frees either way.
- * Failure is ERR_USAGE, as "PATH: cause".
+ * Under `ulimit -v`, the limit is at most a sixth of that. Failure is ERR_USAGE, as "PATH: cause".
  */
 bool file_read(const char *path, size_t limit, struct buf *out, struct error *err);
 /* The path as messages should give it. */

@@ -4,10 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LARGE = 32 << 20 };
+
 char *buf_reserve(struct buf *buf, size_t more)
 {
     if (!buf->data || buf->len + more >= buf->capacity) {
-        buf->capacity = MAX(buf->len + more + 1, MAX(buf->capacity * 2, 64));
+        /* Unused room counts against `ulimit -v`, so a large buffer does not double. */
+        size_t step = buf->capacity < LARGE ? buf->capacity : buf->capacity / 8;
+        buf->capacity = MAX(buf->len + more + 1, MAX(buf->capacity + step, 64));
         buf->data = xrealloc(buf->data, buf->capacity);
     }
     return buf->data + buf->len;

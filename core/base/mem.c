@@ -1,15 +1,29 @@
 #include "core/base/mem.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/buf.h"
 
+static volatile sig_atomic_t exhausted;
+
+void mem_give_up(void)
+{
+    exhausted = 1;
+    abort();
+}
+
+bool mem_exhausted(void)
+{
+    return exhausted;
+}
+
 static void *checked(void *memory)
 {
     if (!memory)
-        abort();
+        mem_give_up();
     return memory;
 }
 

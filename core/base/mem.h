@@ -13,6 +13,10 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #endif
 
+/* Aborts for lack of memory. A handler of SIGABRT can then tell that from a crash. */
+_Noreturn void mem_give_up(void);
+bool mem_exhausted(void);
+
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));

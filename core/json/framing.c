@@ -19,7 +19,8 @@ static bool gather(struct buf *pending, struct span part, bool whole, frame_hand
                    void *user, struct error *err)
 {
     if (pending->len + part.len > FRAMING_ITEM_LIMIT)
-        return error_set(err, ERR_FAILED, "an object in the reply is larger than %zu MiB",
+        return error_set(err, ERR_FAILED,
+                         "an object in the reply is larger than the limit of %zu MiB",
                          FRAMING_ITEM_LIMIT >> 20);
     if (pending->len || !whole) {
         buf_add(pending, part.at, part.len);

@@ -18,6 +18,11 @@ static void hooked_drop(void *memory)
     (void)memory;
 }
 
+void json_init(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){ xmalloc, free });
+}
+
 /* Returns false, and leaves `out` empty, in the usual case that there is no \u0000. */
 static bool hide_nuls(struct buf *out, const char *text, size_t len)
 {
@@ -102,7 +107,7 @@ cJSON *json_parse_in(struct arena *arena, const char *text, size_t len)
     hooked_arena = arena;
     cJSON_InitHooks(&(cJSON_Hooks){ hooked_take, hooked_drop });
     cJSON *root = json_parse(text, len);
-    cJSON_InitHooks(NULL);
+    json_init();
     hooked_arena = NULL;
     return root;
 }

@@ -17,6 +17,9 @@
 #define JSON_EACH(item, parent)                                                                    \
     for (cJSON * (item) = json_first(parent); (item); (item) = (item)->next)
 
+/* Makes cJSON allocate as mem.h does, so that a lack of memory is not taken for bad JSON. */
+void json_init(void);
+
 /* NULL unless all of text is one JSON value. Free with cJSON_Delete. */
 cJSON *json_parse(const char *text, size_t len);
 /* The same, but the tree lives in the arena: never delete it, or add heap nodes to it. */

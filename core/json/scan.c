@@ -267,6 +267,12 @@ bool scan_prune(struct buf *out, struct span value, const struct mask *mask)
     return whole;
 }
 
+bool scan_begins(struct span text, const char *prefix)
+{
+    size_t len = strlen(prefix);
+    return text.len >= len && (!len || !memcmp(text.at, prefix, len));
+}
+
 struct span scan_line(struct span *rest)
 {
     const char *newline = memchr(rest->at, '\n', rest->len);

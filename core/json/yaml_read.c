@@ -11,6 +11,9 @@
 
 enum { FEW_KEYS = 24 };
 
+/* Where a node stands, which decides whether it is packed. */
+enum place { KEY, INSIDE, LISTED, ITEMS };
+
 struct anchor {
     char *name;
     cJSON *value; /* a copy: the original may be replaced by a later key */
@@ -25,6 +28,8 @@ struct reader {
     size_t first_line;
     struct map anchors;
     size_t alias_bytes;
+    struct yaml_tally tally;
+    cJSON *documents;
     struct error *err;
 };
 
@@ -58,6 +63,19 @@ void yaml_drop_repeats(cJSON *object)
     map_free(&last);
 }
 
+cJSON *yaml_pack(cJSON *node, struct yaml_tally *tally)
+{
+    tally->objects++;
+    tally->values = tally->bytes = 0;
+    if (!cJSON_IsObject(node) || cJSON_IsArray(json_member(node, "items")))
+        return node;
+    char *text = json_print(node);
+    cJSON_Delete(node);
+    node = cJSON_CreateRaw(text);
+    free(text);
+    return node;
+}
+
 static size_t event_line(const struct reader *reader)
 {
     return reader->first_line + reader->event.start_mark.line;
@@ -69,12 +87,15 @@ static bool refuse(struct reader *reader, const char *cause)
                      cause);
 }
 
+static bool refuse_limit(struct reader *reader, const char *before, int limit, const char *unit)
+{
+    return error_set(reader->err, ERR_USAGE, "%s:%zu: %s the limit of %d %s", reader->source->name,
+                     event_line(reader), before, limit, unit);
+}
+
 static bool refuse_depth(struct reader *reader)
 {
-    char *cause = xasprintf("nested deeper than the limit of %d levels", DOCUMENT_MAX_DEPTH);
-    refuse(reader, cause);
-    free(cause);
-    return false;
+    return refuse_limit(reader, "nested deeper than", DOCUMENT_MAX_DEPTH, "levels");
 }
 
 /* The line of a Markdown code fence up to the faulty one, or 0. Indented, an earlier one is text.
@@ -98,6 +119,8 @@ static bool refuse_syntax(struct reader *reader)
     const yaml_parser_t *parser = &reader->parser;
     const struct yaml_source *source = reader->source;
     const char *problem = text_or(parser->problem, "cannot be read");
+    if (parser->error == YAML_MEMORY_ERROR)
+        mem_give_up();
     if (parser->error == YAML_READER_ERROR)
         return error_set(reader->err, ERR_USAGE, "%s:%zu: not UTF-8 or UTF-16 text: %s",
                          source->name, yaml_line_at(source, source->start + parser->problem_offset),
@@ -147,13 +170,23 @@ static int measure(const cJSON *node, size_t *bytes)
 static bool charge(struct reader *reader, size_t bytes)
 {
     reader->alias_bytes += bytes;
-    if (reader->alias_bytes <= DOCUMENT_MAX_ALIAS_BYTES)
-        return true;
-    char *cause =
-        xasprintf("aliases expand past the limit of %d MiB", DOCUMENT_MAX_ALIAS_BYTES >> 20);
-    refuse(reader, cause);
-    free(cause);
-    return false;
+    return reader->alias_bytes <= DOCUMENT_MAX_ALIAS_BYTES ||
+           refuse_limit(reader, "aliases expand past", DOCUMENT_MAX_ALIAS_BYTES >> 20, "MiB");
+}
+
+/* Counts the node that the current event begins. A key takes no node of its own. */
+static bool count(struct reader *reader, bool key)
+{
+    struct yaml_tally *tally = &reader->tally;
+    tally->values += !key;
+    if (reader->event.type == YAML_SCALAR_EVENT)
+        tally->bytes += reader->event.data.scalar.length;
+    if (tally->objects >= DOCUMENT_MAX_OBJECTS)
+        return refuse_limit(reader, "the file passes", DOCUMENT_MAX_OBJECTS, "objects");
+    if (tally->values > DOCUMENT_MAX_VALUES)
+        return refuse_limit(reader, "one object passes", DOCUMENT_MAX_VALUES, "values");
+    return tally->bytes <= DOCUMENT_MAX_OBJECT_BYTES ||
+           refuse_limit(reader, "one object passes", DOCUMENT_MAX_OBJECT_BYTES >> 20, "MiB");
 }
 
 static void anchor_free(struct anchor *anchor)
@@ -230,14 +263,16 @@ static cJSON *read_scalar(struct reader *reader)
     return value ? value : create_string(text, len);
 }
 
-static cJSON *read_node(struct reader *reader, int depth);
+static cJSON *read_node(struct reader *reader, int depth, enum place place);
 
-static bool read_sequence(struct reader *reader, cJSON *array, int depth)
+static bool read_sequence(struct reader *reader, cJSON *array, int depth, enum place place)
 {
     while (advance(reader)) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
-        if (!cJSON_AddItemToArray(array, read_node(reader, depth)))
+        if (!cJSON_AddItemToArray(
+                array,
+                read_node(reader, depth, place == ITEMS || place == LISTED ? LISTED : INSIDE)))
             return false;
     }
     return false;
@@ -271,7 +306,7 @@ static bool merge(struct reader *reader, cJSON *object, cJSON *from)
 /* The caller frees it. */
 static char *read_key(struct reader *reader, int depth)
 {
-    cJSON *node = read_node(reader, depth);
+    cJSON *node = read_node(reader, depth, KEY);
     char *key = NULL;
     if (cJSON_IsObject(node) || cJSON_IsArray(node))
         refuse(reader, "a key must be text; is this an unfilled {{ template }}?");
@@ -281,7 +316,7 @@ static char *read_key(struct reader *reader, int depth)
     return key;
 }
 
-static bool read_member(struct reader *reader, cJSON *object, int depth)
+static bool read_member(struct reader *reader, cJSON *object, int depth, enum place place)
 {
     bool plain = reader->event.type == YAML_SCALAR_EVENT &&
                  reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
@@ -289,7 +324,8 @@ static bool read_member(struct reader *reader, cJSON *object, int depth)
     size_t line = event_line(reader);
     char *key = plain && as_written ? xstrdup((char *)reader->event.data.scalar.value)
                                     : read_key(reader, depth);
-    cJSON *value = key && advance(reader) ? read_node(reader, depth) : NULL;
+    place = place == LISTED && text_is(key, "items") ? ITEMS : INSIDE;
+    cJSON *value = key && advance(reader) ? read_node(reader, depth, place) : NULL;
     if (value && as_written)
         value->valueint = (int)line;
     bool merges = plain && !as_written && text_is(key, "<<");
@@ -299,7 +335,28 @@ static bool read_member(struct reader *reader, cJSON *object, int depth)
     return ok;
 }
 
-static bool read_mapping(struct reader *reader, cJSON *object, int depth)
+/* `kubectl get -o yaml >> file` writes no `---`, but each object begins with the same key. */
+static bool starts_again(const struct reader *reader, const cJSON *object)
+{
+    if (reader->source->keep_lines || reader->event.type != YAML_SCALAR_EVENT || !object->child)
+        return false;
+    const char *key = (char *)reader->event.data.scalar.value;
+    return text_is(key, object->child->string) &&
+           (text_is(key, "apiVersion") || text_is(key, "kind")) && json_member(object, "kind") &&
+           (json_member(object, "metadata") || json_member(object, "items"));
+}
+
+static void split_off(struct reader *reader, cJSON *object)
+{
+    cJSON *earlier = cJSON_CreateObject();
+    earlier->child = object->child;
+    object->child = NULL;
+    yaml_drop_repeats(earlier);
+    cJSON_AddItemToArray(reader->documents,
+                         reader->source->packed ? yaml_pack(earlier, &reader->tally) : earlier);
+}
+
+static bool read_mapping(struct reader *reader, cJSON *object, int depth, enum place place)
 {
     while (advance(reader)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT) {
@@ -307,13 +364,15 @@ static bool read_mapping(struct reader *reader, cJSON *object, int depth)
                 yaml_drop_repeats(object);
             return true;
         }
-        if (!read_member(reader, object, depth))
+        if (depth == 1 && starts_again(reader, object))
+            split_off(reader, object);
+        if (!read_member(reader, object, depth, place))
             return false;
     }
     return false;
 }
 
-static cJSON *read_collection(struct reader *reader, int depth)
+static cJSON *read_collection(struct reader *reader, int depth, enum place place)
 {
     if (depth == DOCUMENT_MAX_DEPTH) {
         refuse_depth(reader);
@@ -321,7 +380,7 @@ static cJSON *read_collection(struct reader *reader, int depth)
     }
     bool mapping = reader->event.type == YAML_MAPPING_START_EVENT;
     cJSON *node = mapping ? cJSON_CreateObject() : cJSON_CreateArray();
-    if (mapping ? read_mapping(reader, node, depth + 1) : read_sequence(reader, node, depth + 1))
+    if ((mapping ? read_mapping : read_sequence)(reader, node, depth + 1, place))
         return node;
     cJSON_Delete(node);
     return NULL;
@@ -336,14 +395,16 @@ static const char *event_anchor(const yaml_event_t *event)
 }
 
 /* Reads the node that the current event begins. NULL means that the error is set. */
-static cJSON *read_node(struct reader *reader, int depth)
+static cJSON *read_node(struct reader *reader, int depth, enum place place)
 {
+    if (!count(reader, place == KEY))
+        return NULL;
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth);
     size_t line = event_line(reader);
     char *anchor = xstrdup(event_anchor(&reader->event));
     cJSON *node = reader->event.type == YAML_SCALAR_EVENT ? read_scalar(reader)
-                                                          : read_collection(reader, depth);
+                                                          : read_collection(reader, depth, place);
     if (node && reader->source->keep_lines)
         node->valueint = (int)line;
     if (node && anchor && !remember(reader, anchor, node)) {
@@ -351,23 +412,24 @@ static cJSON *read_node(struct reader *reader, int depth)
         node = NULL;
     }
     free(anchor);
-    return node;
+    return node && place == LISTED ? yaml_pack(node, &reader->tally) : node;
 }
 
-static bool read_stream(struct reader *reader, cJSON *documents)
+static bool read_stream(struct reader *reader)
 {
+    enum place place = reader->source->packed ? LISTED : INSIDE;
     while (advance(reader)) {
         if (reader->event.type == YAML_STREAM_END_EVENT)
             return true;
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        cJSON *document = advance(reader) ? read_node(reader, 0) : NULL;
+        cJSON *document = advance(reader) ? read_node(reader, 0, place) : NULL;
         if (!document)
             return false;
         if (cJSON_IsNull(document))
             cJSON_Delete(document);
         else
-            cJSON_AddItemToArray(documents, document);
+            cJSON_AddItemToArray(reader->documents, document);
     }
     return false;
 }
@@ -377,14 +439,16 @@ bool yaml_read(const struct yaml_source *source, cJSON *documents, struct error 
     struct reader reader = {
         .source = source,
         .first_line = yaml_line_at(source, source->start),
+        .tally = source->tally,
+        .documents = documents,
         .err = err,
     };
     if (!yaml_parser_initialize(&reader.parser))
-        abort();
+        mem_give_up();
     yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&reader.parser, (const yaml_char_t *)source->text + source->start,
                                  source->len - source->start);
-    bool ok = read_stream(&reader, documents);
+    bool ok = read_stream(&reader);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     size_t cursor = 0;

@@ -90,7 +90,7 @@ void document_write_yaml(struct buf *out, const cJSON *node)
     yaml_emitter_t emitter;
     yaml_event_t event;
     if (!yaml_emitter_initialize(&emitter))
-        abort();
+        mem_give_up();
     yaml_emitter_set_output(&emitter, on_output, out);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_width(&emitter, -1);

@@ -3,14 +3,22 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/base/map.h"
 #include "core/base/text.h"
+#include "core/json/document.h"
+#include "core/json/foreign.h"
 
 struct loader {
     struct store *store;
-    struct arena names;
+    struct arena names, item;
     struct buf text;
     millis latest;
     size_t objects;
+    /* Of the document that is being loaded. The uids are in `names`. */
+    struct map uids;
+    struct resource_set resources;
+    const char **repeated; /* those that an earlier document had too */
+    size_t repeated_count;
     struct error *err;
 };
 
@@ -46,6 +54,31 @@ static bool is_misspelt(const char *kind)
     return kind[strspn(kind, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-")];
 }
 
+static void note_uid(struct loader *loader, const char *uid)
+{
+    if (!uid || map_get(&loader->uids, uid))
+        return;
+    char *kept = arena_strdup(&loader->names, uid);
+    map_put(&loader->uids, kept, kept);
+    if (store_get(loader->store, uid))
+        *ARENA_PUSH(&loader->names, loader->repeated, loader->repeated_count) = kept;
+}
+
+/*
+ * A list that repeats an owner is a later look at it. If the list has pods, then the owner's pods
+ * that are not in it have gone; and so for each other resource.
+ */
+static void drop_departed(struct loader *loader, const char *owner)
+{
+    for (const struct object *child = store_children(loader->store, owner), *next; child;
+         child = next) {
+        next = child->next_sibling;
+        if (resource_set_has(loader->resources, child->resource) &&
+            !map_get(&loader->uids, child->uid))
+            store_remove(loader->store, child->uid);
+    }
+}
+
 static bool load_object(struct loader *loader, const cJSON *object, const char *kind,
                         const char *api_version)
 {
@@ -61,6 +94,8 @@ static bool load_object(struct loader *loader, const cJSON *object, const char *
     if (!resource)
         return true;
     note_times(loader, object);
+    note_uid(loader, json_string(object, "metadata.uid"));
+    resource_set_add(&loader->resources, resource);
     buf_truncate(&loader->text, 0);
     json_write(&loader->text, object);
     store_set_loaded(loader->store, resource);
@@ -71,6 +106,10 @@ static bool load_object(struct loader *loader, const cJSON *object, const char *
 static bool load_node(struct loader *loader, const cJSON *node, const char *kind,
                       const char *api_version)
 {
+    if (document_packed(node)) {
+        arena_reset(&loader->item);
+        node = json_read(&loader->item, document_packed(node));
+    }
     kind = text_or(json_string(node, "kind"), kind);
     api_version = text_or(json_string(node, "apiVersion"), api_version);
     const cJSON *items = cJSON_IsArray(node) ? node : json_get(node, "items");
@@ -87,13 +126,39 @@ static bool load_node(struct loader *loader, const cJSON *node, const char *kind
     return true;
 }
 
+static bool load_document(struct loader *loader, const cJSON *document)
+{
+    bool ok = load_node(loader, document, NULL, NULL);
+    for (size_t i = 0; ok && i < loader->repeated_count; i++)
+        drop_departed(loader, loader->repeated[i]);
+    map_free(&loader->uids);
+    arena_reset(&loader->names);
+    loader->resources = (struct resource_set){ 0 };
+    loader->repeated = NULL;
+    loader->repeated_count = 0;
+    return ok;
+}
+
+bool snapshot_parse(const char *name, struct span text, cJSON **documents, struct error *err)
+{
+    /* Asked first, because YAML would take a table for one long word, or join it to a value. */
+    size_t line;
+    const char *report = foreign_report(text, &line);
+    if (report)
+        return error_set(err, ERR_USAGE, "%s:%zu: %s", name, line, report);
+    return document_parse_packed(name, text.at, text.len, documents, err);
+}
+
 bool snapshot_load(struct store *store, const char *name, const cJSON *documents, millis *latest,
                    struct error *err)
 {
     struct loader loader = { .store = store, .err = err };
     store_set_partial(store);
-    bool ok = json_first(documents) ? load_node(&loader, documents, NULL, NULL)
-                                    : error_set(err, ERR_USAGE, "the file is empty");
+    bool ok =
+        json_first(documents) ||
+        error_set(err, ERR_USAGE, "the file is empty, or has only comments and kubectl's messages");
+    JSON_EACH (document, documents)
+        ok = ok && load_document(&loader, document);
     RESOURCE_EACH (id) {
         if (store_loaded(store, id))
             store_set_sync(store, id, SYNC_LIVE, NULL);
@@ -102,6 +167,7 @@ bool snapshot_load(struct store *store, const char *name, const cJSON *documents
     }
     *latest = loader.latest;
     arena_free(&loader.names);
+    arena_free(&loader.item);
     buf_free(&loader.text);
     if (!ok)
         err->code = ERR_USAGE;

@@ -1,5 +1,6 @@
 """Recording, replaying, and reading what kubectl saved."""
 
+import gzip
 import json
 import os
 import re
@@ -207,6 +208,15 @@ def test_a_saved_list_in_every_form(ns, rolltop, saved):
             f"```yaml\n{ns.kubectl('get', what, '-o', 'yaml')}```\n"
             for what in ("deploy", "rs,pods")
         ),
+        "Warning: v1 is deprecated\n" + pretty,
+        *(
+            "".join(ns.kubectl("get", what, "-o", form) for what in ("deploy", "rs", "pods"))
+            for form in ("json", "yaml")
+        ),
+        *(
+            ns.kubectl("cluster-info", "dump", f"--namespaces={ns.name}", "-o", form)
+            for form in ("json", "yaml")
+        ),
         "\n".join(json.dumps(item) for item in reversed(saved["items"])),
         "---\n".join(
             ns.kubectl("get", what, "-o", "yaml") for what in ("pods", "rs", "deploy/web")
@@ -214,6 +224,11 @@ def test_a_saved_list_in_every_form(ns, rolltop, saved):
     ]
     assert [essence(form) for form in forms] == [("failing", 1, 5, 2)] * len(forms)
     assert "standard input:" in rolltop("status", "--from", "-", stdin=pretty[:900], code=2).err
+
+
+def test_a_compressed_file_says_how_to_open_it(rolltop):
+    packed = gzip.compress(FORMAT_1.read_bytes())
+    assert "`gzip -dc`" in rolltop("status", "--from", "-", stdin=packed, code=2).err
 
 
 def test_what_a_saved_list_lacks_is_unknown(ns, rolltop):
@@ -229,7 +244,8 @@ def test_what_a_saved_list_lacks_is_unknown(ns, rolltop):
     "text, words",
     [
         ("", "is empty"),
-        ("NAME READY\nweb 1/1\n", "not a Kubernetes object"),
+        ("NAME READY\nweb 1/1\n", "this is a table"),
+        ("deployment.apps/web\n", "not a Kubernetes object"),
         ('{"kind":"Deployment"}', "metadata.name"),
         ("kind: deployment\nmetadata: {name: web}", 'kind "deployment"'),
         ("kind: Deployment.\nmetadata: {name: web}", 'kind "Deployment."'),

@@ -1,5 +1,6 @@
 /* Any bytes give documents or an error that names the file. What is printed reads back equal. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/text.h"
@@ -47,6 +48,17 @@ static void check_round_trip(const cJSON *document)
     buf_free(&yaml);
 }
 
+static void check_packed(const char *text, size_t len, const cJSON *documents)
+{
+    cJSON *packed;
+    REQUIRE(document_parse_packed("input", text, len, &packed, &(struct error){ 0 }));
+    char *one = json_print(documents), *other = json_print(packed);
+    REQUIRE(text_is(one, other));
+    free(one);
+    free(other);
+    cJSON_Delete(packed);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     cJSON *documents;
@@ -57,6 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     JSON_EACH (document, documents)
         check_round_trip(document);
+    check_packed((const char *)data, size, documents);
     cJSON_Delete(documents);
     return 0;
 }
