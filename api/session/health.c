@@ -85,6 +85,7 @@ struct health session_health(struct session *session)
     health.poll_interval =
         session->config.poll_interval ? session->config.poll_interval : FEED_FALLBACK_POLL;
     if (session->replay) {
+        health.stale_replay = health.link == LINK_STALE;
         health.link = LINK_FILE;
         health.notice = replay_notice(session->replay);
     } else if (session->recorder) {
@@ -97,7 +98,7 @@ struct health session_health(struct session *session)
         session->stale_since = session_now(session) - sources_silence(session->sources);
     }
     health.stale_since = session->stale_since;
-    if (health.problem && !health.notice && health.link != LINK_STALE &&
+    if (health.problem && !health.notice && !health.stale_replay && health.link != LINK_STALE &&
         health.link != LINK_CONNECTING)
         health.notice = health.problem;
     bool busy = workload_list_behind(session->workloads) ||

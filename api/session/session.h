@@ -60,6 +60,7 @@ struct health {
     const char *empty;      /* why there are no rows, once that is known; or NULL */
     bool loading;           /* a first list is still on its way */
     bool recording;
+    bool stale_replay; /* with LINK_FILE: the data was stale at this moment of the recording */
 };
 
 /* Fails if the kubeconfig or a file is unusable; an unreachable server shows in session_health. */

@@ -13,7 +13,7 @@
 static bool is_klog(struct span line)
 {
     static const char shape[] = "0000 00:00:00.";
-    if (line.len < sizeof shape || !memchr("IWEF", *line.at, 4))
+    if (line.len < sizeof shape || !*line.at || !strchr("IWEF", *line.at))
         return false;
     for (size_t i = 0; shape[i]; i++)
         if (shape[i] == '0' ? line.at[i + 1] < '0' || line.at[i + 1] > '9'

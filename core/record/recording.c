@@ -5,6 +5,7 @@
 
 #include "core/base/map.h"
 #include "core/base/text.h"
+#include "core/record/gaps.h"
 
 #define FORMAT_NAME "rolltop-recording"
 
@@ -220,6 +221,7 @@ bool recording_parse(struct recording *out, const char *name, struct span text, 
         fault = is_blank(line) ? NULL : add_entry(out, line, &scratch);
     }
     arena_free(&scratch);
+    gaps_mark(out);
     link_subjects(out);
     if (fault && !is_blank(text))
         return error_set(err, ERR_USAGE, "%s:%zu: %s", name, number, fault);

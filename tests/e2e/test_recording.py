@@ -152,6 +152,20 @@ def test_format_1_opens_for_good(rolltop):
         assert {key: found[key] for key in wanted} == wanted, moment
 
 
+def test_a_gap_is_not_played_as_healthy(rolltop, tmp_path):
+    text = FORMAT_1.read_text()
+    entries = [json.loads(line) for line in text.splitlines()[1:]]
+    kept = [entry for entry in entries if entry["at"] < entries[0]["at"] + 500]
+    lines = [*kept, {"at": kept[-1]["at"] + 120_000, "entry": "tick"}]
+    (tmp_path / "gap").write_text("\n".join([text.splitlines()[0], *map(json.dumps, lines)]))
+    assert workloads(rolltop, "--from", "gap", "--at=5s")[0]["state"] == "healthy"
+    asleep = rolltop("status", "--from", "gap", "--at=90s", "-o", "json")
+    assert asleep.json["workloads"][0]["state"] == "unknown"
+    assert "out of date: the recording has a gap" in asleep.err
+    shown = rolltop.screen("--from", "gap", "--at=90s").wait_for("1 stale", "has a gap")
+    assert "healthy" not in shown.lower()
+
+
 def test_damaged_and_newer_recordings(rolltop):
     lines = FORMAT_1.read_text().splitlines(keepends=True)
 

@@ -39,7 +39,7 @@ bool command_load(struct invocation *call)
     struct health health = session_health(call->session);
     if (health.notice)
         print_problem("%s", health.notice);
-    if (health.link == LINK_STALE)
+    if (health.link == LINK_STALE || health.stale_replay)
         print_problem("some of this is out of date: %s", health.problem);
     if (health.unreadable)
         print_problem("not allowed to read %s", health.unreadable);

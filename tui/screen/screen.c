@@ -188,7 +188,7 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
     struct frame frame = { .canvas = canvas,
                            .arena = &screen->arena,
                            .now = session_now(screen->session),
-                           .stale = health.link == LINK_STALE };
+                           .stale = health.link == LINK_STALE || health.stale_replay };
     struct rect body = { 0, 0, canvas->w, canvas->h };
     screen->cramped = body.w < LEAST_WIDTH || body.h < LEAST_HEIGHT;
     if (screen->cramped) {
