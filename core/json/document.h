@@ -10,7 +10,7 @@
 
 enum {
     DOCUMENT_MAX_BYTES = 256 << 20,
-    DOCUMENT_MAX_OBJECTS = 1000000,
+    DOCUMENT_MAX_OBJECTS = 500000,
     /* These two bound a tree. They count over the whole file, or over each object if it is packed.
      */
     DOCUMENT_MAX_VALUES = 1000000,

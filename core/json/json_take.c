@@ -97,8 +97,10 @@ static cJSON *take_list(struct span value, struct span items, struct yaml_tally 
 static cJSON *take_listed(struct span value, struct yaml_tally *tally)
 {
     struct span items = scan_begins(value, "[") ? value : scan_member(value, "items");
-    cJSON *node =
-        scan_begins(items, "[") ? take_list(value, items, tally) : take_tree(value, tally);
+    cJSON *node = scan_begins(items, "[") ? take_list(value, items, tally) : NULL;
+    /* An array of anything but objects is no list. */
+    if (!node)
+        node = take_tree(value, tally);
     drop_repeats_deeply(node);
     if (node && tally->objects < DOCUMENT_MAX_OBJECTS)
         return yaml_pack(node, tally);

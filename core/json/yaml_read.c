@@ -114,6 +114,17 @@ static size_t fence_line(const struct yaml_source *source, size_t faulty)
     return 0;
 }
 
+/* It looks like a space and is none. libyaml may stumble only in the line after it. */
+static size_t hard_space_line(const struct yaml_source *source, size_t faulty)
+{
+    struct span rest = { source->text, source->len };
+    for (size_t line = 1; rest.len && line <= faulty; line++)
+        for (struct span row = scan_line(&rest); line + 1 >= faulty && row.len; row.at++, row.len--)
+            if (scan_begins(row, "\xc2\xa0"))
+                return line;
+    return 0;
+}
+
 static bool refuse_syntax(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -143,6 +154,9 @@ static bool refuse_syntax(struct reader *reader)
     buf_puts(&cause, problem);
     if (parser->context && began < line)
         buf_printf(&cause, " (%s from line %zu)", parser->context, began);
+    size_t hard_space = hard_space_line(source, line);
+    if (hard_space)
+        buf_printf(&cause, ". Line %zu has a no-break space; type a plain one", hard_space);
     error_set(reader->err, ERR_USAGE, "%s:%zu: %s", source->name, MIN(line, last_line), cause.data);
     buf_free(&cause);
     return false;
@@ -403,8 +417,10 @@ static cJSON *read_node(struct reader *reader, int depth, enum place place)
         return read_alias(reader, depth);
     size_t line = event_line(reader);
     char *anchor = xstrdup(event_anchor(&reader->event));
-    cJSON *node = reader->event.type == YAML_SCALAR_EVENT ? read_scalar(reader)
-                                                          : read_collection(reader, depth, place);
+    /* Nothing in an anchor is packed, since a merge may need its members. */
+    cJSON *node = reader->event.type == YAML_SCALAR_EVENT
+                      ? read_scalar(reader)
+                      : read_collection(reader, depth, anchor ? INSIDE : place);
     if (node && reader->source->keep_lines)
         node->valueint = (int)line;
     if (node && anchor && !remember(reader, anchor, node)) {

@@ -172,7 +172,7 @@ def test_a_compressed_list_that_outruns_the_reader(ns, lab, rolltop, gateway, ve
 def test_an_oversized_object_is_refused(ns, rolltop, gateway):
     huge = b'{"items":[{"metadata":{"name":"' + b"x" * (17 << 20)
     gateway.reply("/deployments", 200, huge, times=None)
-    assert "larger than 16 MiB" in rolltop("status", code=1).err
+    assert "larger than the limit of 16 MiB" in rolltop("status", code=1).err
 
 
 def test_viewer_needs_no_right_beyond_the_namespace(ns, rolltop):

@@ -51,7 +51,7 @@ def test_a_list_at_the_limit_opens(capped, tmp_path, start, comma, end):
 
 def test_a_file_of_tiny_values_names_its_limit(capped):
     feed = f"(echo [; yes '{{}},' | head -n {50 * MIB}; echo '{{}}]')"
-    assert "limit of 1000000 objects" in capped("status", "--from", "-", feed=feed, code=2)
+    assert "limit of 500000 objects" in capped("status", "--from", "-", feed=feed, code=2)
     feed = f"""(echo '{{"a":['; yes 0, | head -n {50 * MIB}; echo '0]}}')"""
     assert "limit of 1000000 values" in capped("status", "--from", "-", feed=feed, code=2)
 
@@ -60,6 +60,20 @@ def test_running_out_of_memory_is_said(capped):
     feed = """(echo '{"a":['; yes '{"b":"c"},' | head -n 300000; echo '0]}')"""
     said = capped("status", "--from", "-", feed=feed, cap=80_000, code=2)
     assert "rolltop: out of memory" in said
+
+
+def test_the_screen_gives_the_terminal_back_when_memory_runs_out(rolltop, gateway):
+    pods = ",".join(f'{{"metadata":{{"name":"p{n}"}}}}' for n in range(900_000))
+    gateway.reply("/pods", 200, f'{{"items":[{pods}]}}'.encode())
+    script = 'echo before; (ulimit -v 250000; exec "$0"); echo "exit $?"; read -r _'
+    shell = rolltop.terminal("sh", "-c", script, ROOT / "build/rolltop")
+    shell.wait_for("before", "rolltop: out of memory", "exit 2")
+
+
+def test_a_list_of_too_many_objects_names_its_limit(gateway, capped):
+    items = ",".join(f'{{"metadata":{{"name":"d{n}"}}}}' for n in range(1_000_001))
+    gateway.reply("/deployments", 200, f'{{"items":[{items}]}}'.encode(), times=None)
+    assert "the list passes the limit of 1000000 objects" in capped("status", code=1)
 
 
 def test_a_manifest_may_be_as_large_as_any_file(ns, capped):

@@ -64,6 +64,7 @@ static void test_saved_forms(void **state)
           "b" },
         { "an alias to an item", "items: [&a " POD("a") ", *a, {<<: *a, metadata: " META("b") "}]",
           "ab" },
+        { "a merge of items", "items: &i [" POD("a") "]\nx: {<<: *i}", "a" },
         { "a warning above JSON", WARNING JSON_LIST(POD("a")), "a" },
         { "warnings round YAML", WARNING YAML_LIST(POD("a")) WARNING YAML_LIST(POD("b")), "ab" },
         { "other messages",

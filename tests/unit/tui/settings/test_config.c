@@ -142,6 +142,8 @@ static void test_a_lock_that_would_be_lost_is_refused(void **state)
         { "read-only: ture", "c:1: read-only must be true or false" },
         { "read-only: \"true\"", "c:1: read-only must be true or false, without quotes" },
         { "read-only:", "c:1: read-only must be true or false" },
+        { "theme:\u00a0mono\nread-only: true",
+          "c:2: mapping values are not allowed in this context. Line 1 has a no-break space" },
         { "read-only:true", "c:1: expected one mapping" },
         { "theme: mono\n  read-only:true", "c:1: theme must be" },
         { "contexts: [prod]", "c:1: contexts must map" },
