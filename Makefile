@@ -5,7 +5,7 @@
 # make check    run the C tests alone; they need no cluster
 # make test     run every test
 # make lint     check format, warnings and layering; `make format` mends the format
-# make bench    compare with k9s and kubectl; BENCH=peers, growth or soak runs one part
+# make bench    compare with k9s and kubectl; BENCH=peers, growth, large or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
 # make simulate drive wait and the actions through SCHEDULES schedules of trouble
 # make screenshots  redraw screenshots/ from the demo recording; `make recording` makes that anew

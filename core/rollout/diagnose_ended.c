@@ -118,11 +118,11 @@ static void count_gone_pods(struct sorted_endings *sorted, struct rollout_view *
         return;
     view_needs(view, RES_WARNINGS);
     millis since = current_since(view);
-    for (const struct object *object = store_first(view->store, RES_WARNINGS); object;
-         object = object->next) {
+    struct event_run endings = store_events(view->store, EVENTS_ENDING, view->namespace);
+    for (size_t i = 0; i < endings.count; i++) {
+        const struct object *object = endings.events[i];
         const struct cluster_event *event = object->event;
-        if (event->at >= since && !event->container && is_named_after(event->about_name, view) &&
-            text_is(object->namespace, view->namespace) &&
+        if (event->at >= since && is_named_after(event->about_name, view) &&
             !store_get(view->store, object->owner_uid))
             count_ending(sorted, view,
                          (struct ending){ event->reason, event->message, .at = event->at });

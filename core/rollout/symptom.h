@@ -29,9 +29,6 @@ struct symptom {
 struct ward {
     struct rollout_view *view;
     millis patience; /* how long a sound pod of this workload may take to start, or 0 */
-    const struct object **claim_events;
-    size_t claim_event_count;
-    bool claims_read;
 };
 
 struct symptom symptom_of(struct ward *ward, const struct object *pod);

@@ -12,21 +12,6 @@
 /* A claim's events are not the workload's children, so no change to them rebuilds its view. */
 #define CLAIM_RECHECK (5 * SECOND)
 
-static void read_claim_events(struct ward *ward, const struct resource *resource)
-{
-    struct rollout_view *view = ward->view;
-    view_needs(view, resource);
-    for (const struct object *event = store_first(view->store, resource); event;
-         event = event->next) {
-        if (!text_is(event->event->about_kind, "PersistentVolumeClaim") ||
-            !text_is(event->namespace, view->namespace))
-            continue;
-        ward->claim_events = arena_grow(view->arena, (void *)ward->claim_events,
-                                        ward->claim_event_count, sizeof(const struct object *));
-        ward->claim_events[ward->claim_event_count++] = event;
-    }
-}
-
 /* 0 for an event that tells of no trouble. A warning says more than a note that the claim waits. */
 static int claim_event_rank(const struct cluster_event *event)
 {
@@ -38,16 +23,14 @@ static int claim_event_rank(const struct cluster_event *event)
 
 static const struct cluster_event *claim_trouble(const struct exam *exam, const char *claim)
 {
-    struct ward *ward = exam->ward;
+    struct rollout_view *view = exam->view;
+    struct event_run events = store_events(view->store, EVENTS_CLAIM, view->namespace);
     const struct cluster_event *worst = NULL;
     millis provisioned = 0;
-    if (!ward->claims_read) {
-        read_claim_events(ward, RES_WARNINGS);
-        read_claim_events(ward, RES_EVENTS);
-        ward->claims_read = true;
-    }
-    for (size_t i = 0; i < ward->claim_event_count; i++) {
-        const struct cluster_event *event = ward->claim_events[i]->event;
+    view_needs(view, RES_WARNINGS);
+    view_needs(view, RES_EVENTS);
+    for (size_t i = 0; i < events.count; i++) {
+        const struct cluster_event *event = events.events[i]->event;
         int rank = claim_event_rank(event), best = worst ? claim_event_rank(worst) : 0;
         if (!text_is(event->about_name, claim))
             continue;

@@ -1,20 +1,58 @@
 #include "core/rollout/timeline.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/text.h"
 #include "core/rollout/observations.h"
 
-/* Sorted as they are added, so that entries of one moment keep their order. */
-static void add_entry(struct timeline *timeline, struct arena *arena, struct timeline_entry entry)
+#define BURST (15 * SECOND)
+
+/* Of each type, so that no flood of routine events hides a warning. */
+enum { MOST_EVENTS = 500, LIKE_PREFIX = 32 };
+
+struct gathered {
+    const struct object **events;
+    size_t count, of_type[2]; /* by EVENTS_WARNING and EVENTS_NORMAL */
+    bool cut;
+};
+
+static void gather_about(struct gathered *all, const struct rollout_view *view, const char *uid)
 {
-    struct timeline_entry *slot = ARENA_PUSH(arena, timeline->entries, timeline->entry_count);
-    for (; slot > timeline->entries && slot[-1].at > entry.at; slot--)
-        slot[0] = slot[-1];
-    *slot = entry;
+    for (enum event_group type = EVENTS_WARNING; type <= EVENTS_NORMAL; type++) {
+        struct event_run run = store_events(view->store, type, uid);
+        for (size_t i = run.count; i--;) {
+            if (run.events[i]->resource == RES_KILLS)
+                continue;
+            if (all->of_type[type] == MOST_EVENTS) {
+                all->cut = true;
+                break;
+            }
+            all->of_type[type]++;
+            all->events[all->count++] = run.events[i];
+        }
+    }
 }
 
-#define BURST (15 * SECOND)
+static int newest_first(const void *one, const void *other)
+{
+    return event_compare(*(const struct object *const *)other, *(const struct object *const *)one);
+}
+
+/* The workload's own come first, then its revisions', then those of the pods in trouble. */
+static struct gathered gather(const struct rollout_view *view)
+{
+    struct gathered all = { .events = arena_take(view->arena,
+                                                 sizeof(struct object *) * 2 * MOST_EVENTS) };
+    gather_about(&all, view, view->uid);
+    for (size_t i = 0; i < view->revision_count; i++)
+        if (view->revisions[i].object != view->object)
+            gather_about(&all, view, view->revisions[i].uid);
+    for (size_t i = 0; i < view->pod_count; i++)
+        gather_about(&all, view, view->pods[i].object->uid);
+    qsort((void *)all.events, all.count, sizeof(struct object *), newest_first);
+    return all;
+}
 
 /* "Created" or "Deleted" for "Created pod: web-1" and "delete Pod db-0 in ..."; else NULL. */
 static const char *churn_verb(const struct cluster_event *event)
@@ -27,88 +65,93 @@ static const char *churn_verb(const struct cluster_event *event)
     return text_is(event->reason, "SuccessfulDelete") ? "Deleted" : NULL;
 }
 
-/* A burst of these differs only in the pod's name. One entry stands for it, at its latest time. */
-static void add_churn(struct timeline *timeline, struct arena *arena, const char *owner,
-                      const struct cluster_event *event)
+static struct timeline_entry entry_of(const struct rollout_view *view, const struct object *object)
 {
-    struct timeline_entry merged = {
-        event->at, event->reason, arena_printf(arena, "%s a pod of %s", churn_verb(event), owner),
-        event->count, TONE_PLAIN
-    };
-    size_t kept = 0;
-    for (size_t i = 0; i < timeline->entry_count; i++) {
-        struct timeline_entry entry = timeline->entries[i];
-        if (entry.at > event->at - BURST && entry.at < event->at + BURST &&
-            text_is(entry.text, merged.text)) {
-            merged.count = MIN(merged.count + entry.count, INT32_MAX / 4);
-            merged.at = MAX(merged.at, entry.at);
-        } else {
-            timeline->entries[kept++] = entry;
-        }
+    const struct cluster_event *event = object->event;
+    struct timeline_entry entry = { event->at, event->reason, event->message, event->count,
+                                    event->warning ? TONE_WARNING : TONE_PLAIN };
+    if (churn_verb(event)) {
+        entry.text = arena_printf(view->arena, "%s a pod of %s", churn_verb(event),
+                                  store_get(view->store, object->owner_uid)->name);
+    } else if (event->combined && event->count > 1) { /* its count is of different messages */
+        entry.text =
+            arena_printf(view->arena, "%s, and %d more like it", event->message, event->count - 1);
+        entry.count = 1;
     }
-    timeline->entry_count = kept;
-    add_entry(timeline, arena, merged);
+    return entry;
 }
 
-/* Pods of one revision all say the same, but for their own names: one entry stands for them. */
-static void add_events(struct timeline *timeline, const struct rollout_view *view, const char *uid,
-                       bool merge, size_t *budget)
+/* Entries with the same key say the same, but for a pod's name. */
+static const char *likeness(struct arena *arena, const struct timeline_entry *entry, size_t prefix)
 {
-    for (const struct object *child = store_children(view->store, uid); child && *budget;
-         child = child->next_sibling) {
-        if (child->resource != RES_EVENTS && child->resource != RES_WARNINGS)
-            continue;
-        --*budget;
-        struct cluster_event event = *child->event;
-        if (churn_verb(&event)) {
-            add_churn(timeline, view->arena, store_get(view->store, uid)->name, &event);
-            continue;
+    size_t source = strlen(entry->source), text = strnlen(entry->text, prefix);
+    char *key = arena_array(arena, source + 1 + text + 1, 1);
+    memcpy(key, entry->source, source);
+    key[source] = ' ';
+    memcpy(key + source + 1, entry->text, text);
+    return key;
+}
+
+/* One entry stands for a burst of like events, at its latest time. */
+static void add_events(struct timeline *timeline, const struct rollout_view *view)
+{
+    struct gathered all = gather(view);
+    struct timeline_entry *entries = arena_take(view->arena, all.count * sizeof *entries);
+    struct map latest = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        const struct object *object = all.events[i];
+        struct timeline_entry entry = entry_of(view, object);
+        bool churn = churn_verb(object->event);
+        if (churn || !text_is(object->owner_uid, view->uid)) {
+            const char *key =
+                likeness(view->arena, &entry, churn ? strlen(entry.text) : LIKE_PREFIX);
+            struct timeline_entry *like = map_get(&latest, key);
+            if (like && like->at - entry.at < (churn ? BURST : MINUTE)) {
+                like->count = MIN(like->count + entry.count, INT32_MAX / 4);
+                continue;
+            }
+            map_put(&latest, key, &entries[count]);
         }
-        if (event.combined && event.count > 1) { /* its count is of different messages */
-            event.message = arena_printf(view->arena, "%s, and %d more like it", event.message,
-                                         event.count - 1);
-            event.count = 1;
-        }
-        struct timeline_entry *like = NULL;
-        for (size_t i = 0; merge && i < timeline->entry_count; i++) {
-            struct timeline_entry *entry = &timeline->entries[i];
-            if (text_is(entry->source, event.reason) && entry->at > event.at - MINUTE &&
-                entry->at < event.at + MINUTE && !strncmp(entry->text, event.message, 32))
-                like = entry;
-        }
-        if (like)
-            like->count = MIN(like->count + event.count, INT32_MAX / 4);
-        else
-            add_entry(timeline, view->arena,
-                      (struct timeline_entry){ event.at, event.reason, event.message, event.count,
-                                               event.warning ? TONE_WARNING : TONE_PLAIN });
+        entries[count++] = entry;
     }
+    map_free(&latest);
+    while (count--)
+        *ARENA_PUSH(view->arena, timeline->entries, timeline->entry_count) = entries[count];
+    if (all.cut)
+        timeline->gap = arena_printf(
+            view->arena, "some events are left out: it shows at most %d warnings and %d others",
+            MOST_EVENTS, MOST_EVENTS);
+}
+
+/* After the entries of the same moment, or before them. */
+static void add_entry(struct timeline *timeline, struct arena *arena, struct timeline_entry entry,
+                      bool before)
+{
+    struct timeline_entry *slot = ARENA_PUSH(arena, timeline->entries, timeline->entry_count);
+    for (; slot > timeline->entries && slot[-1].at + before > entry.at; slot--)
+        slot[0] = slot[-1];
+    *slot = entry;
 }
 
 struct timeline timeline_build(const struct rollout_view *view)
 {
     struct timeline timeline = { 0 };
-    size_t budget = 1000;
-    add_events(&timeline, view, view->uid, false, &budget);
+    add_events(&timeline, view);
     for (size_t i = 0; i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
+        const char *text = arena_printf(view->arena, "%s, now revision %lld", revision->name,
+                                        (long long)revision->number);
         if (revision->created)
-            add_entry(
-                &timeline, view->arena,
-                (struct timeline_entry){ revision->created, "Created",
-                                         arena_printf(view->arena, "%s, now revision %lld",
-                                                      revision->name, (long long)revision->number),
-                                         1, TONE_PLAIN });
-        if (revision->object != view->object)
-            add_events(&timeline, view, revision->uid, true, &budget);
+            add_entry(&timeline, view->arena,
+                      (struct timeline_entry){ revision->created, "Created", text, 1, TONE_PLAIN },
+                      true);
     }
-    for (size_t i = 0; i < view->pod_count; i++)
-        add_events(&timeline, view, view->pods[i].object->uid, true, &budget);
 
     const struct observations *observations = view->observations;
     const struct story *story = observations ? observations->story : NULL;
     for (size_t i = 0; story && i < story->note_count; i++)
-        add_entry(&timeline, view->arena, story->notes[i]);
+        add_entry(&timeline, view->arena, story->notes[i], false);
     if (story && story->sample_count) {
         timeline.samples = story->samples;
         timeline.sample_count = story->sample_count;

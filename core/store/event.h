@@ -7,6 +7,9 @@
 /* After so many events of one type about one object, a component sends only one in five minutes. */
 enum { EVENT_BURST = 25 };
 
+/* So an object gathers far fewer than this in the hour for which events are kept. */
+enum { MOST_EVENTS_SEARCHED = 500 };
+
 /* A member that is left out matches any event. */
 struct event_query {
     const char *reason;
@@ -22,7 +25,10 @@ struct event_tally {
     int count; /* of occurrences */
 };
 
-/* By uid, so never about an earlier object of the same name. */
+/*
+ * By uid, so never about an earlier object of the same name. It searches the latest
+ * MOST_EVENTS_SEARCHED of the type.
+ */
 struct event_tally event_find(const struct store *store, const char *uid, struct event_query query);
 
 #endif

@@ -27,6 +27,7 @@ struct link {
 
 struct store {
     struct map by_uid, by_owner, by_name;
+    struct event_index events;
     struct template_pool templates;
     struct store_listener listener;
     struct store_tap tap;
@@ -78,6 +79,7 @@ void store_free(struct store *store)
     map_free(&store->by_uid);
     free_links(&store->by_owner);
     free_links(&store->by_name);
+    event_index_free(&store->events);
     template_pool_free(&store->templates);
     arena_free(&store->masks);
     arena_free(&store->scratch);
@@ -131,7 +133,9 @@ static void attach(struct store *store, struct object *object)
     shelf->first = object;
     shelf->count++;
     map_put(&store->by_uid, object->uid, object);
-    if (object->owner_uid) {
+    if (object->event) {
+        event_index_add(&store->events, object);
+    } else if (object->owner_uid) {
         struct link *family = link_for(&store->by_owner, object->owner_uid);
         object->next_sibling = family->object;
         if (object->next_sibling)
@@ -166,7 +170,9 @@ static void detach(struct store *store, struct object *object)
     *(object->previous ? &object->previous->next : &shelf->first) = object->next;
     shelf->count--;
     map_remove(&store->by_uid, object->uid);
-    if (object->owner_uid)
+    if (object->event)
+        event_index_remove(&store->events, object);
+    else if (object->owner_uid)
         leave_family(store, object);
     char *key = name_key(object->resource, object->namespace, object->name);
     const struct link *named = key ? map_get(&store->by_name, key) : NULL;
@@ -482,4 +488,9 @@ const struct object *store_children(const struct store *store, const char *uid)
 {
     const struct link *family = map_get(&store->by_owner, uid);
     return family ? family->object : NULL;
+}
+
+struct event_run store_events(const struct store *store, enum event_group group, const char *key)
+{
+    return event_index_get(&store->events, group, key);
 }

@@ -6,7 +6,7 @@
 #define CORE_STORE_STORE_H
 
 #include "core/base/error.h"
-#include "core/store/object.h"
+#include "core/store/event_index.h"
 
 struct store;
 
@@ -90,7 +90,8 @@ const struct object *store_parent(const struct store *store, const struct object
 /* In no order; go on through ->next. */
 const struct object *store_first(const struct store *store, const struct resource *resource);
 size_t store_count(const struct store *store, const struct resource *resource);
-/* Of every resource, in no order; go on through ->next_sibling. The owner need not be stored. */
+/* All but events, in no order; go on through ->next_sibling. The owner need not be stored. */
 const struct object *store_children(const struct store *store, const char *uid);
+struct event_run store_events(const struct store *store, enum event_group group, const char *key);
 
 #endif

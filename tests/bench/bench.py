@@ -1,6 +1,6 @@
 """Run the benchmarks of docs/performance.md, and print their tables.
 
-    bench.py PROGRAM [peers] [growth] [soak]
+    bench.py PROGRAM [peers] [growth] [large] [soak]
 
 growth and soak multiply objects that peers saves from the lab, so run that once first.
 """
@@ -12,12 +12,13 @@ import tempfile
 from pathlib import Path
 
 import growth
+import large
 import load
 import peers
 import plane
 from kube import Kube
 
-PARTS = ["peers", "growth", "soak"]
+PARTS = ["peers", "growth", "large", "soak"]
 
 
 def compare(rolltop: Path, seed: Path) -> None:
@@ -44,10 +45,13 @@ def main() -> None:
     print(len(os.sched_getaffinity(0)), "cores of", model[1] if model else "an unknown processor")
     if "peers" in parts:
         compare(rolltop, seed)
-    elif not seed.exists():
+    elif {"growth", "soak"} & set(parts) and not seed.exists():
         sys.exit("bench: run the part `peers` once first")
     if "growth" in parts:
         growth.grow(rolltop, seed)
+    if "large" in parts:
+        large.replay(rolltop)
+        large.flood(rolltop)
     if "soak" in parts:
         growth.soak(rolltop, seed)
 
