@@ -42,6 +42,8 @@ static void show(struct replay *replay)
     else
         workload_list_refresh(replay->session->workloads, replay->position.now, SIZE_MAX);
     session_touch(replay->session);
+    /* Told in this turn, the screen paints a key that seeks once and not twice. */
+    ev_feed_event(replay->session->loop, &replay->session->upkeep, EV_IDLE);
 }
 
 void replay_reload(struct replay *replay)

@@ -126,10 +126,14 @@ static cJSON *find_member(const cJSON *object, const char *key, size_t len)
 {
     if (!object || !(object->type & cJSON_Object))
         return NULL;
-    for (cJSON *item = object->child; item; item = item->next)
-        if (item->string && (!len || item->string[0] == key[0]) &&
-            !strncmp(item->string, key, len) && !item->string[len])
+    /* Keys are short, and a call to strncmp costs more than comparing them. */
+    for (cJSON *item = object->child; item; item = item->next) {
+        size_t same = 0;
+        while (item->string && same < len && item->string[same] == key[same])
+            same++;
+        if (item->string && same == len && !item->string[len])
             return item;
+    }
     return NULL;
 }
 
@@ -147,7 +151,9 @@ cJSON *json_get(const cJSON *node, const char *path)
 {
     cJSON *at = (cJSON *)node;
     while (at && path && *path) {
-        size_t len = strcspn(path, ".");
+        size_t len = 0;
+        while (path[len] && path[len] != '.')
+            len++;
         at = find_member(at, path, len);
         path += len + (path[len] == '.');
     }

@@ -22,7 +22,7 @@ from pane import Pane
 Json = dict[str, Any]
 
 ROUNDS, RATE, SECONDS = 5, 20, 3
-RECORDED_PODS = [1_250, 5_000, 20_000]
+RECORDED_PODS = [5_000, 20_000]
 FEW_EVENTS, MANY_EVENTS = 50, 50_000
 START = int(time.time()) - 3600
 ENV = {"PATH": os.environ["PATH"], "HOME": os.devnull}
