@@ -189,11 +189,13 @@ struct curl_loop *curl_loop_new(struct ev_loop *loop, const struct curl_loop_eve
     ev_init(&curl_loop->nudge, on_nudge);
     ev_init(&curl_loop->rest, on_rested);
     curl_loop->timer.data = curl_loop->nudge.data = curl_loop->rest.data = curl_loop;
-    curl_multi_setopt(curl_loop->multi, CURLMOPT_SOCKETFUNCTION, set_socket);
-    curl_multi_setopt(curl_loop->multi, CURLMOPT_SOCKETDATA, curl_loop);
-    curl_multi_setopt(curl_loop->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(curl_loop->multi, CURLMOPT_TIMERDATA, curl_loop);
-    curl_multi_setopt(curl_loop->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_MULTIPLEX);
+    /* Every build of libcurl has these. */
+    if (curl_multi_setopt(curl_loop->multi, CURLMOPT_SOCKETFUNCTION, set_socket) ||
+        curl_multi_setopt(curl_loop->multi, CURLMOPT_SOCKETDATA, curl_loop) ||
+        curl_multi_setopt(curl_loop->multi, CURLMOPT_TIMERFUNCTION, set_timer) ||
+        curl_multi_setopt(curl_loop->multi, CURLMOPT_TIMERDATA, curl_loop) ||
+        curl_multi_setopt(curl_loop->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_MULTIPLEX))
+        abort();
     return curl_loop;
 }
 

@@ -2,14 +2,9 @@
 #ifndef API_HTTP_CURL_LOOP_H
 #define API_HTTP_CURL_LOOP_H
 
-#include <curl/curl.h>
-
+#include "api/http/curl_setup.h"
 #include "api/login/credentials.h"
 #include "core/kube/request.h"
-
-#if !CURL_AT_LEAST_VERSION(7, 80, 0)
-#error "rolltop needs libcurl 7.80 or later"
-#endif
 
 struct curl_loop;
 
@@ -32,8 +27,9 @@ void curl_loop_received(struct curl_loop *curl_loop, size_t bytes);
 struct curl_loop_lists {
     struct curl_slist *headers, *connect_to;
 };
-void curl_loop_prepare(CURL *easy, const struct connection *connection, const struct secret *secret,
-                       const struct request *request, struct curl_loop_lists *lists);
+void curl_loop_prepare(struct curl_setup *setup, const struct connection *connection,
+                       const struct secret *secret, const struct request *request,
+                       struct curl_loop_lists *lists);
 void curl_loop_lists_free(struct curl_loop_lists *lists);
 
 /* Puts a failure into an operator's words. Returns whether trying again is pointless. */

@@ -8,10 +8,10 @@
 
 #define CONNECT_SECONDS 10L
 
-static void set_blob(CURL *easy, CURLoption option, const char *text)
+static struct curl_blob *blob_of(struct curl_blob *blob, const char *text)
 {
-    struct curl_blob blob = { (void *)text, strlen(text), CURL_BLOB_COPY };
-    curl_easy_setopt(easy, option, &blob);
+    *blob = (struct curl_blob){ (void *)text, strlen(text), CURL_BLOB_COPY };
+    return blob;
 }
 
 static void append(struct curl_slist **list, const char *text)
@@ -29,41 +29,56 @@ static void append_pair(struct curl_slist **list, const char *start, const char 
 }
 
 /* Go, unlike libcurl, lets the environment say where the system's authorities are. */
-static void trust_system(CURL *easy)
+static void trust_system(struct curl_setup *setup)
 {
     const char *file = text_or(getenv("SSL_CERT_FILE"), NULL);
     const char *folder = text_or(getenv("SSL_CERT_DIR"), NULL);
     if (file)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, file);
+        CURL_SET(setup, CURLOPT_CAINFO, file);
     if (folder)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
+        CURL_SET(setup, CURLOPT_CAPATH, folder);
 }
 
-static void set_tls(CURL *easy, const struct connection *connection, const struct secret *secret)
+static void set_trust(struct curl_setup *setup, const struct connection *connection)
 {
-    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(easy, CURLOPT_PIPEWAIT, 1L);
-    if (connection->insecure || connection->authority) {
-        /* Otherwise the system's folder is searched as well. */
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    } else {
-        trust_system(easy);
+    struct curl_blob blob;
+    if (!connection->insecure && !connection->authority) {
+        trust_system(setup);
+        return;
     }
+    /* Otherwise the system's folder is searched as well. */
+    CURL_SET(setup, CURLOPT_CAINFO, NULL);
+    CURL_SET(setup, CURLOPT_CAPATH, NULL);
     if (connection->insecure) {
-        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
-        curl_easy_setopt(easy, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(easy, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
-    } else if (connection->authority) {
-        set_blob(easy, CURLOPT_CAINFO_BLOB, connection->authority);
-        set_blob(easy, CURLOPT_PROXY_CAINFO_BLOB, connection->authority);
+        CURL_SET(setup, CURLOPT_SSL_VERIFYPEER, 0L);
+        CURL_SET(setup, CURLOPT_SSL_VERIFYHOST, 0L);
+        CURL_SET(setup, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+        CURL_SET(setup, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+    } else {
+        CURL_SET(setup, CURLOPT_CAINFO_BLOB, blob_of(&blob, connection->authority));
+        CURL_SET(setup, CURLOPT_PROXY_CAINFO_BLOB, &blob);
     }
-    if (secret->certificate) {
-        set_blob(easy, CURLOPT_SSLCERT_BLOB, secret->certificate);
-        set_blob(easy, CURLOPT_SSLKEY_BLOB, secret->key);
-        curl_easy_setopt(easy, CURLOPT_KEYPASSWD, ""); /* or OpenSSL would ask, on the terminal */
-    }
+}
+
+static void set_certificate(struct curl_setup *setup, const struct secret *secret)
+{
+    struct curl_blob blob;
+    /* With GnuTLS, libcurl accepts these options and then ignores them. */
+    if (curl_global_sslset(CURLSSLBACKEND_OPENSSL, NULL, NULL) != CURLSSLSET_OK)
+        curl_setup_note(setup, "a client certificate from memory", CURLE_NOT_BUILT_IN);
+    CURL_SET(setup, CURLOPT_SSLCERT_BLOB, blob_of(&blob, secret->certificate));
+    CURL_SET(setup, CURLOPT_SSLKEY_BLOB, blob_of(&blob, secret->key));
+    CURL_SET(setup, CURLOPT_KEYPASSWD, ""); /* or OpenSSL would ask, on the terminal */
+}
+
+static void set_tls(struct curl_setup *setup, const struct connection *connection,
+                    const struct secret *secret)
+{
+    CURL_SET(setup, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    CURL_SET(setup, CURLOPT_PIPEWAIT, 1L);
+    set_trust(setup, connection);
+    if (secret->certificate)
+        set_certificate(setup, secret);
 }
 
 /* A credential plugin must not inherit a connection. */
@@ -74,51 +89,52 @@ static int close_on_exec(void *user, curl_socket_t socket, curlsocktype purpose)
     return CURL_SOCKOPT_OK;
 }
 
-static void set_route(CURL *easy, const struct connection *connection,
+static void set_route(struct curl_setup *setup, const struct connection *connection,
                       struct curl_loop_lists *lists)
 {
-    curl_easy_setopt(easy, CURLOPT_PROXY, connection->proxy);
-    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
+    CURL_SET(setup, CURLOPT_PROXY, connection->proxy);
+    CURL_SET(setup, CURLOPT_NOPROXY, "");
+    CURL_SET(setup, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    CURL_SET(setup, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    CURL_SET(setup, CURLOPT_TCP_KEEPALIVE, 1L);
+    CURL_SET(setup, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Otherwise cancelling a call waits for its name look-up. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    CURL_SET(setup, CURLOPT_QUICK_EXIT, 1L);
     /* These versions send without raising SIGPIPE, and need not mask it around every call. */
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    CURL_SET(setup, CURLOPT_NOSIGNAL, 1L);
 #endif
     if (connection->connect_to) {
         append_pair(&lists->connect_to, "::", connection->connect_to);
         append_pair(&lists->headers, "Host: ", connection->connect_to);
-        curl_easy_setopt(easy, CURLOPT_CONNECT_TO, lists->connect_to);
+        CURL_SET(setup, CURLOPT_CONNECT_TO, lists->connect_to);
     }
 }
 
-void curl_loop_prepare(CURL *easy, const struct connection *connection, const struct secret *secret,
-                       const struct request *request, struct curl_loop_lists *lists)
+void curl_loop_prepare(struct curl_setup *setup, const struct connection *connection,
+                       const struct secret *secret, const struct request *request,
+                       struct curl_loop_lists *lists)
 {
-    set_route(easy, connection, lists);
+    set_route(setup, connection, lists);
     if (connection->tls) {
-        set_tls(easy, connection, secret);
+        set_tls(setup, connection, secret);
         if (secret->authorization)
             append(&lists->headers, secret->authorization);
     }
     if (connection->compress)
-        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
+        CURL_SET(setup, CURLOPT_ACCEPT_ENCODING, "gzip");
     for (size_t i = 0; i < connection->header_count; i++)
         append(&lists->headers, connection->headers[i]);
     append(&lists->headers, "Accept: " MEDIA_JSON ", */*");
     if (!text_is(request->method, "GET")) {
         append_pair(&lists->headers, "Content-Type: ", text_or(request->media, MEDIA_JSON));
         append(&lists->headers, "Expect:");
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, text_or(request->body, ""));
-        curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+        CURL_SET(setup, CURLOPT_POSTFIELDS, text_or(request->body, ""));
+        CURL_SET(setup, CURLOPT_CUSTOMREQUEST, request->method);
     }
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lists->headers);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "rolltop");
-    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    CURL_SET(setup, CURLOPT_HTTPHEADER, lists->headers);
+    CURL_SET(setup, CURLOPT_USERAGENT, "rolltop");
+    CURL_SET(setup, CURLOPT_PATH_AS_IS, 1L);
 }
 
 void curl_loop_lists_free(struct curl_loop_lists *lists)

@@ -1,9 +1,10 @@
 #include "api/http/download.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "api/http/curl_setup.h"
 
 #define MOST_REDIRECTS 10L
 #define DOWNLOAD_SECONDS 60L
@@ -43,33 +44,36 @@ static size_t on_data(const char *bytes, size_t size, size_t count, void *user)
     return len;
 }
 
-static void set_options(CURL *easy, const char *url, struct sink *sink)
+static void set_options(struct curl_setup *setup, const char *url, struct sink *sink)
 {
     const char *authorities = getenv("SSL_CERT_FILE");
-    curl_easy_setopt(easy, CURLOPT_URL, url);
-    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(easy, CURLOPT_MAXREDIRS, MOST_REDIRECTS);
+    CURL_SET(setup, CURLOPT_URL, url);
+    CURL_SET(setup, CURLOPT_FOLLOWLOCATION, 1L);
+    CURL_SET(setup, CURLOPT_MAXREDIRS, MOST_REDIRECTS);
 #if LIBCURL_VERSION_NUM >= 0x075500
-    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS_STR, is_https(url) ? "https" : "http,https");
+    CURL_SET(setup, CURLOPT_REDIR_PROTOCOLS_STR, is_https(url) ? "https" : "http,https");
 #else
-    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS,
-                     (long)(CURLPROTO_HTTPS | (is_https(url) ? 0 : CURLPROTO_HTTP)));
+    CURL_SET(setup, CURLOPT_REDIR_PROTOCOLS,
+             (long)(CURLPROTO_HTTPS | (is_https(url) ? 0 : CURLPROTO_HTTP)));
 #endif
     if (authorities && *authorities)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT, DOWNLOAD_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "rolltop");
-    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, sink);
+        CURL_SET(setup, CURLOPT_CAINFO, authorities);
+    CURL_SET(setup, CURLOPT_TIMEOUT, DOWNLOAD_SECONDS);
+    CURL_SET(setup, CURLOPT_NOSIGNAL, 1L);
+    CURL_SET(setup, CURLOPT_USERAGENT, "rolltop");
+    CURL_SET(setup, CURLOPT_ACCEPT_ENCODING, "");
+    CURL_SET(setup, CURLOPT_WRITEFUNCTION, on_data);
+    CURL_SET(setup, CURLOPT_WRITEDATA, sink);
 }
 
 static bool perform(CURL *easy, const char *url, size_t limit, struct buf *out, struct error *err)
 {
     struct sink sink = { out, limit };
     long status = 0;
-    set_options(easy, url, &sink);
+    struct curl_setup setup = { .easy = easy };
+    set_options(&setup, url, &sink);
+    if (!curl_setup_check(&setup, err))
+        return false;
     CURLcode code = curl_easy_perform(easy);
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     if (code == CURLE_WRITE_ERROR)

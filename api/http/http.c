@@ -194,16 +194,22 @@ static void put_on_curl_loop(struct http_call *call, const struct secret *secret
     call->easy = easy;
     call->generation = secret->generation;
     call->stage = ON_WIRE;
-    curl_loop_prepare(easy, http->connection, secret, &call->request, &call->lists);
-    curl_easy_setopt(easy, CURLOPT_URL, call->url);
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->detail);
-    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_request);
-    curl_easy_setopt(easy, CURLOPT_PREREQDATA, call);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+    struct curl_setup setup = { .easy = easy };
+    struct error err;
+    curl_loop_prepare(&setup, http->connection, secret, &call->request, &call->lists);
+    CURL_SET(&setup, CURLOPT_URL, call->url);
+    CURL_SET(&setup, CURLOPT_PRIVATE, call);
+    CURL_SET(&setup, CURLOPT_ERRORBUFFER, call->detail);
+    CURL_SET(&setup, CURLOPT_PREREQFUNCTION, on_request);
+    CURL_SET(&setup, CURLOPT_PREREQDATA, call);
+    CURL_SET(&setup, CURLOPT_HEADERFUNCTION, on_header);
+    CURL_SET(&setup, CURLOPT_HEADERDATA, call);
+    CURL_SET(&setup, CURLOPT_WRITEFUNCTION, on_body);
+    CURL_SET(&setup, CURLOPT_WRITEDATA, call);
+    if (!curl_setup_check(&setup, &err)) {
+        fail(call, true, "%s", err.message);
+        return;
+    }
     curl_loop_add(http->curl_loop, easy);
     if (call->handler.timeout > 0) {
         ev_timer_set(&call->deadline, (double)call->handler.timeout / SECOND, 0);

@@ -47,6 +47,7 @@ def test_a_sound_tree_passes(tmp_path, tool):
         ("core/store/a.c", "int kind(void);\nint a(void) { return kind(); }\n", "uses kind"),
         ("core/misc/a.h", "", "its folder is not in"),
         ("tui/screen/a.h", "#include <curses.h>\n", "only tui/term"),
+        ("api/http/a.c", "int curl_easy_setopt(int);\n", "with CURL_SET"),
     ],
 )
 def test_the_order_of_the_folders_is_held(tmp_path, name, text, words):
