@@ -2,6 +2,7 @@
 # make demo     open rolltop on a small shop in a local cluster
 # make install  install under PREFIX (/usr/local) in DESTDIR; `make uninstall` takes it out again
 # make deb      build a Debian package
+# make static   build build/static/rolltop, which needs no library; `make static-test` tests it
 # make check    run the C tests alone; they need no cluster
 # make test     run every test
 # make lint     check format, warnings and layering; `make format` mends the format
@@ -24,18 +25,31 @@ FISH_DIR ?= $(DATADIR)/fish/vendor_completions.d
 
 CFLAGS ?= -O2 -g
 HARDEN ?= -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE
-HARDEN_LINK ?= -pie -Wl,-z,relro,-z,now
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 60
 SCHEDULES ?= 100000
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2)
 
+ifeq ($(shell uname -s),Darwin)
+# Apple's own ncurses and libcurl will not do, and Homebrew keeps its ones off the usual paths.
+BREW := $(shell brew --prefix 2>/dev/null)
+ifneq ($(BREW),)
+FIND := PKG_CONFIG_PATH="$(BREW)/opt/ncurses/lib/pkgconfig:$(BREW)/opt/curl/lib/pkgconfig:$$PKG_CONFIG_PATH"
+SYSTEM_FLAGS := -isystem $(BREW)/opt/libev/include
+SYSTEM_LIBS := -L$(BREW)/opt/libev/lib
+endif
+SYSTEM_LIBS += -liconv
+else
+HARDEN_LINK ?= -pie -Wl,-z,relro,-z,now
+endif
+
 PACKAGES := ncursesw libcurl libcjson yaml-0.1
 # The libraries' own -D flags are dropped: they would widen the program's view beyond POSIX.
-PACKAGE_FLAGS := $(filter -I%,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
-LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lev -lm
-BASE := -std=c11 -D_XOPEN_SOURCE=700 -I. $(patsubst -I%,-isystem %,$(PACKAGE_FLAGS)) \
-	-Wall -Wextra $(CPPFLAGS)
+PACKAGE_FLAGS := $(filter -I%,$(shell $(FIND) pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LIBS := $(shell $(FIND) pkg-config --libs $(PACKAGES) 2>/dev/null) $(SYSTEM_LIBS) -lev -lm
+# Under _XOPEN_SOURCE alone, macOS hides SIGWINCH and timegm.
+LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -D_DARWIN_C_SOURCE -I. -Wall -Wextra
+BASE := $(LANGUAGE) $(patsubst -I%,-isystem %,$(PACKAGE_FLAGS)) $(SYSTEM_FLAGS) $(CPPFLAGS)
 SANITIZE := -Og -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 find = $(sort $(shell find $(wildcard $1) -name '$2'))
@@ -56,13 +70,14 @@ SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci .make tests --exclude='*.py' -
 PYTHON_FILES = $(call find,tests,*.py) tests/lab/lab tests/lab/realnode .make/manual
 
 objects = $(patsubst %.c,build/$1/%.o,$2)
-DEPS = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' .make/deps
+DEPS = $(FIND) CC='$(CC)' CPPFLAGS='$(SYSTEM_FLAGS) $(CPPFLAGS)' .make/deps
 # A second make sees the packages that the first installed.
 AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 .PHONY: all libraries demo check c-tests test test-programs fuzz fuzzers lint format clean FORCE
 .PHONY: install uninstall deb screenshots recording manual simulate
 .PHONY: lint-all lint-format lint-tidy lint-warnings lint-layers lint-purity lint-shell lint-python
+.PHONY: lint-portable
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SUFFIXES:
@@ -165,6 +180,8 @@ deb:
 		ZSH_DIR=/usr/share/zsh/vendor-completions
 	@.make/deb build/deb
 
+include .make/static.mk
+
 ## Tests
 
 build/asan/%.o: %.c build/notes/flags
@@ -176,9 +193,13 @@ build/asan/tests/%.o: SANITIZE += -O0
 build/asan/librolltop.a: $(call objects,asan,$(SUPPORT) $(LIBRARY)) build/notes/sources
 	$(archive)
 
-build/asan/rolltop: build/asan/tui/main.o $(call objects,asan,$(LIBRARY)) build/notes/sources
+build/asan/rolltop build/asan/rolltop-gnutls: build/asan/tui/main.o \
+		$(call objects,asan,$(LIBRARY)) build/notes/sources
 	@echo "link $@"
 	@$(CC) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBS) $(LDLIBS)
+
+# For the test that this libcurl is refused where it would drop a credential.
+build/asan/rolltop-gnutls: LIBS := $(patsubst -lcurl,-l:libcurl-gnutls.so.4,$(LIBS))
 
 $(TESTS): build/%: build/asan/%.o build/asan/$(STARTUP) build/asan/librolltop.a
 	@mkdir -p $(@D)
@@ -203,7 +224,7 @@ check:
 	@$(AGAIN) c-tests
 	@SCHEDULES=100 .make/python tests/run.py --no-e2e $(TESTS)
 
-test-programs: $(TESTS) $(FUZZERS) build/rolltop build/asan/rolltop
+test-programs: $(TESTS) $(FUZZERS) build/rolltop build/asan/rolltop build/asan/rolltop-gnutls
 
 test:
 	@$(DEPS) install test
@@ -244,7 +265,8 @@ lint:
 	@$(DEPS) install lint
 	@$(AGAIN) -k lint-all
 
-lint-all: lint-format lint-shell lint-python lint-layers lint-purity lint-warnings lint-tidy
+lint-all: lint-format lint-shell lint-python lint-layers lint-purity lint-warnings lint-portable \
+	lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(ALL_C) $(ALL_H)
@@ -261,6 +283,23 @@ lint-warnings: $(call objects,lint,$(ALL_C))
 
 lint-tidy: $(patsubst %.c,build/lint/%.tidy,$(ALL_C))
 
+# The program's sources, syntax only, against the headers of macOS and of musl.
+FOREIGN := build/lint/foreign
+foreign = clang $(LANGUAGE) -Werror -fsyntax-only -nostdlibinc --target=$1 \
+	$(addprefix -isystem $(FOREIGN)/,libraries $(addprefix libc/,$2))
+
+$(FOREIGN)/ready: .make/foreign-headers build/notes/flags
+	@.make/foreign-headers $(@D) $(CC) $(BASE)
+	@touch $@
+
+# Through the object, it depends on the headers that the source includes.
+build/lint/%.portable: %.c build/lint/%.o $(FOREIGN)/ready
+	@$(call foreign,arm64-apple-macos12,any-macos-any) $<
+	@$(call foreign,x86_64-linux-musl,x86_64-linux-musl generic-musl) $<
+	@touch $@
+
+lint-portable: $(patsubst %.c,build/lint/%.portable,$(SOURCES))
+
 lint-layers: $(call objects,lint,$(SOURCES))
 	@.make/layers build/lint $^
 
@@ -274,12 +313,13 @@ lint-python:
 	@.make/ruff check -q $(PYTHON_FILES)
 	@.make/ruff format -q --diff $(PYTHON_FILES)
 	@# mypy takes only one module of a name at a time.
-	@.make/python -m mypy $(filter-out tests/real/conftest.py,$(PYTHON_FILES))
+	@.make/python -m mypy $(filter-out tests/real/conftest.py tests/static/conftest.py,$(PYTHON_FILES))
 	@.make/python -m mypy tests/real/conftest.py
+	@.make/python -m mypy tests/static/conftest.py
 
 format:
 	clang-format -i $(ALL_C) $(ALL_H)
 	@.make/ruff check -q --fix-only --select I $(PYTHON_FILES)
 	@.make/ruff format -q $(PYTHON_FILES)
 
--include $(shell find build -type f -name '*.d' 2>/dev/null)
+-include $(shell find build -path $(STATIC)/src -prune -o -type f -name '*.d' -print 2>/dev/null)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <uchar.h>
 
 #include "core/base/text.h"
 
@@ -10,7 +9,7 @@
 static char ascii_for(uint32_t character)
 {
     static const struct {
-        const char32_t *characters;
+        const uint_least32_t *characters;
         char ascii;
     } table[] = {
         { U"─–—·░", '-' }, { U"│▏", '|' },  { U"┌┐└┘├┤┬┴┼╭╮╰╯◐", '+' },
@@ -21,7 +20,7 @@ static char ascii_for(uint32_t character)
         { U"‘’", '\'' },   { U"“”", '"' },  { U"−", '-' },
     };
     for (size_t i = 0; i < COUNT(table); i++)
-        for (const char32_t *at = table[i].characters; *at; at++)
+        for (const uint_least32_t *at = table[i].characters; *at; at++)
             if (*at == character)
                 return table[i].ascii;
     return '?';

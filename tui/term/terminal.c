@@ -16,6 +16,10 @@
 #include "core/base/text.h"
 #include "tui/term/rescue.h"
 
+#if NCURSES_VERSION_MAJOR * 100 + NCURSES_VERSION_MINOR < 601
+#error "rolltop needs ncurses 6.1 or later, for alloc_pair"
+#endif
+
 /* Clicks and the wheel, reported in SGR form, and bracketed paste. */
 #define MODES_ON "\033[?1000h\033[?1006h\033[?2004h"
 #define MODES_OFF "\033[?2004l\033[?1006l\033[?1000l"
