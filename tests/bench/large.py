@@ -146,7 +146,7 @@ def cpu_during_flood(
     rolltop: Path, objects: dict[str, list[Json]], about: list[str], count: int
 ) -> list[float]:
     """The share of a core while events come at RATE, with `count` of them there already."""
-    lists = {**objects, "warnings": [], "events": []}
+    lists: dict[str, list[Json]] = objects | {"warnings": [], "events": []}
     for index in range(count):
         item = event(index, about, START + index * 3000 / count)
         lists[feed_of(item)].append(item)

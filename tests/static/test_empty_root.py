@@ -42,7 +42,7 @@ def root(ns, rolltop, tmp_path):
 
 
 def test_it_scales_and_waits(root, ns):
-    root.run("scale", "web", "2")
+    root.run("scale", "web", "--replicas=2")
     root.run("wait", "web")
     assert ns.get("deploy/web")["status"]["availableReplicas"] == 2
 
