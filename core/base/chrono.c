@@ -85,6 +85,24 @@ static bool field(const char **at, int width, int low, int high, const char *aft
 }
 
 /* strptime would take one-digit fields and spaces, and knows no fractions of a second. */
+/* -1 if the month has no such day. timegm is slow, and one time mostly has the date of the last. */
+static millis midnight_of(int year, int month, int day)
+{
+    static struct {
+        int year, month, day;
+        millis midnight;
+    } last;
+    if (year != last.year || month != last.month || day != last.day) {
+        struct tm date = { .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
+        millis midnight = timegm(&date) * SECOND;
+        last.year = year;
+        last.month = month;
+        last.day = day;
+        last.midnight = date.tm_mday == day ? midnight : -1;
+    }
+    return last.midnight;
+}
+
 millis chrono_parse_time(const char *text)
 {
     int year, month, day, hour, minute, second;
@@ -92,10 +110,10 @@ millis chrono_parse_time(const char *text)
         !field(&text, 2, 1, 31, "Tt", &day) || !field(&text, 2, 0, 23, ":", &hour) ||
         !field(&text, 2, 0, 59, ":", &minute) || !field(&text, 2, 0, 60, NULL, &second))
         return 0;
-    struct tm date = { .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
-    millis moment = timegm(&date) * SECOND + hour * HOUR + minute * MINUTE + second * SECOND;
-    if (date.tm_mday != day) /* the month has no such day */
+    millis moment = midnight_of(year, month, day);
+    if (moment < 0)
         return 0;
+    moment += hour * HOUR + minute * MINUTE + second * SECOND;
     if (*text == '.')
         for (millis place = 100; is_digit(*++text); place /= 10)
             moment += (*text - '0') * place;

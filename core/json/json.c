@@ -128,10 +128,13 @@ static cJSON *find_member(const cJSON *object, const char *key, size_t len)
         return NULL;
     /* Keys are short, and a call to strncmp costs more than comparing them. */
     for (cJSON *item = object->child; item; item = item->next) {
+        const char *name = item->string;
+        if (!name || (len && name[0] != key[0]))
+            continue;
         size_t same = 0;
-        while (item->string && same < len && item->string[same] == key[same])
+        while (same < len && name[same] == key[same])
             same++;
-        if (item->string && same == len && !item->string[len])
+        if (same == len && !name[len])
             return item;
     }
     return NULL;

@@ -55,6 +55,7 @@ static void test_times(void **state)
     assert_string_equal(chrono_time(chrono_parse_time("2024-02-29T00:00:00Z")).text,
                         "2024-02-29T00:00:00Z");
     assert_int_equal(chrono_parse_time("2023-02-29T00:00:00Z"), 0);
+    assert_int_equal(chrono_parse_time("2023-02-29T00:00:01Z"), 0); /* the date is remembered */
     assert_int_equal(chrono_parse_time("2023-02-01T00:00:00"), 0);
 }
 
