@@ -125,7 +125,7 @@ void curl_loop_prepare(struct curl_setup *setup, const struct connection *connec
         CURL_SET(setup, CURLOPT_ACCEPT_ENCODING, "gzip");
     for (size_t i = 0; i < connection->header_count; i++)
         append(&lists->headers, connection->headers[i]);
-    append(&lists->headers, "Accept: " MEDIA_JSON ", */*");
+    append_pair(&lists->headers, "Accept: ", text_or(request->accept, MEDIA_JSON ", */*"));
     if (!text_is(request->method, "GET")) {
         append_pair(&lists->headers, "Content-Type: ", text_or(request->media, MEDIA_JSON));
         append(&lists->headers, "Expect:");

@@ -431,6 +431,7 @@ struct http_call *http_send(struct http *http, const struct request *request,
     call->request = (struct request){
         .method = arena_strdup(&call->arena, request->method),
         .media = arena_strdup(&call->arena, request->media),
+        .accept = arena_strdup(&call->arena, request->accept),
         .body = arena_strdup(&call->arena, request->body),
     };
     /* The slash is ours, so that no path can run on into the host's name. */

@@ -262,9 +262,17 @@ const char *session_namespace(const struct session *session)
     return session->namespace;
 }
 
+struct login_names session_login_names(const struct session *session)
+{
+    const struct connect_flags *given = &session->config.connect;
+    if (!session->connection || given->server || text_is(session->context, "in-cluster"))
+        return (struct login_names){ 0 };
+    return (struct login_names){ given->kubeconfig, session->context };
+}
+
 bool session_narrowed(const struct session *session)
 {
-    return session->connection && session->scope.target_count == 1;
+    return session->connection && scope_is_one(&session->scope);
 }
 
 bool session_read_only(const struct session *session)

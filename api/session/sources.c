@@ -78,7 +78,7 @@ static const char *path_for(const struct sources *sources, const struct resource
     const struct session *session = sources->session;
     const struct feed *running = sources->feeds[resource_index(id)];
     const char *labels = NULL, *fields = NULL;
-    if (session->scope.target_count == 1) {
+    if (scope_is_one(&session->scope)) {
         const struct row *row = workload_list_count(session->workloads) == 1
                                     ? workload_list_row(session->workloads, 0)
                                     : NULL;
@@ -146,8 +146,8 @@ static void check_namespace(struct sources *sources)
     sources->namespace_asked = true;
     sources->namespace_call = http_send(
         session_http(session),
-        &(struct request){ "GET", resource_path(&arena, RES_NAMESPACES, NULL, session->namespace),
-                           NULL, NULL },
+        &(struct request){
+            "GET", .path = resource_path(&arena, RES_NAMESPACES, NULL, session->namespace) },
         &(struct http_handler){ .done = on_namespace, .user = sources, .timeout = 5 * SECOND });
     arena_free(&arena);
 }
@@ -174,8 +174,8 @@ void sources_update(struct sources *sources)
     bool any = !resource_set_equal(needed, (struct resource_set){ 0 });
     if (!sources->probe && (any || session->runs))
         sources->probe = probe_start(session->loop, session_http(session), on_probe, sources);
-    bool retarget = session->scope.target_count == 1 &&
-                    sources->order != workload_list_order(session->workloads);
+    bool retarget =
+        scope_is_one(&session->scope) && sources->order != workload_list_order(session->workloads);
     if (!resource_set_equal(needed, sources->running) || retarget) {
         struct arena arena = { 0 };
         RESOURCE_EACH (id)

@@ -77,6 +77,20 @@ void buf_put_url(struct buf *buf, const char *text)
     }
 }
 
+void buf_put_shell(struct buf *buf, const char *word)
+{
+    bool plain = *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                             "0123456789-_./:@")];
+    buf_puts(buf, plain ? "" : "'");
+    for (; *word; word++) {
+        if (*word == '\'')
+            buf_puts(buf, "'\\''");
+        else
+            buf_putc(buf, *word);
+    }
+    buf_puts(buf, plain ? "" : "'");
+}
+
 const char *buf_text(const struct buf *buf)
 {
     return buf->len ? buf->data : "";

@@ -22,6 +22,8 @@ void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(
 void buf_separate(struct buf *buf, const char *separator);
 /* Adds text percent-encoded, for one path segment or query value. */
 void buf_put_url(struct buf *buf, const char *text);
+/* Adds text as one word of a shell command. */
+void buf_put_shell(struct buf *buf, const char *word);
 /* Never NULL; valid until the next change. */
 const char *buf_text(const struct buf *buf);
 void buf_truncate(struct buf *buf, size_t len);

@@ -1,7 +1,7 @@
 #include "core/kinds/all.h"
 
 extern const struct kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo_rollout,
-    kind_deployment_config, kind_replication_controller;
+    kind_deployment_config, kind_replication_controller, kind_job;
 
 const struct kind *const all_kinds[] = {
     &kind_deployment,
@@ -10,5 +10,6 @@ const struct kind *const all_kinds[] = {
     &kind_argo_rollout,
     &kind_deployment_config,
     &kind_replication_controller,
+    &kind_job,
     NULL,
 };

@@ -115,11 +115,12 @@ static const struct resource daemonsets = {
 static const struct kind_action actions[] = {
     { ACTION_PAUSE, .lacks = NO_PAUSE },
     { ACTION_RESUME, .lacks = NO_PAUSE },
-    { ACTION_ABORT, .plan = abort_daemonset },
+    { ACTION_ABORT, .plan = abort_daemonset, .restores = true },
     { ACTION_ROLLBACK, .plan = plan_rollback },
     { ACTION_SCALE, .lacks = "it runs one pod on each node that it selects" },
     { ACTION_RESTART, .plan = plan_restart },
     { ACTION_SET_IMAGE, .plan = plan_set_image },
+    SYNC_ACTIONS,
     { 0 },
 };
 

@@ -119,10 +119,15 @@ static bool pause_deployment(struct planner *planner)
 }
 
 static const struct kind_action actions[] = {
-    { ACTION_PAUSE, .plan = pause_deployment },   { ACTION_RESUME, .plan = plan_resume },
-    { ACTION_ABORT, .plan = plan_abort },         { ACTION_ROLLBACK, .plan = plan_rollback },
-    { ACTION_SCALE, .plan = plan_scale },         { ACTION_RESTART, .plan = plan_restart },
-    { ACTION_SET_IMAGE, .plan = plan_set_image }, { 0 },
+    { ACTION_PAUSE, .plan = pause_deployment },
+    { ACTION_RESUME, .plan = plan_resume },
+    { ACTION_ABORT, .plan = plan_abort, .restores = true },
+    { ACTION_ROLLBACK, .plan = plan_rollback },
+    { ACTION_SCALE, .plan = plan_scale },
+    { ACTION_RESTART, .plan = plan_restart },
+    { ACTION_SET_IMAGE, .plan = plan_set_image },
+    SYNC_ACTIONS,
+    { 0 },
 };
 
 const struct kind kind_deployment = {

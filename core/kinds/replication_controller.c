@@ -147,6 +147,7 @@ static const struct kind_action actions[] = {
     { ACTION_RESTART, .lacks = "use rolling-update with the same --image and --image-pull-policy" },
     { ACTION_SET_IMAGE, .procedure = update,
       .lacks = "a new template would not replace its pods. Use rolling-update --image" },
+    SYNC_ACTIONS,
     { 0 },
 };
 

@@ -368,12 +368,13 @@ static const struct resource statefulsets = {
 static const struct kind_action actions[] = {
     { ACTION_PAUSE, .plan = pause_statefulset },
     { ACTION_RESUME, .plan = resume_statefulset },
-    { ACTION_ABORT, .plan = abort_statefulset },
+    { ACTION_ABORT, .plan = abort_statefulset, .restores = true },
     { ACTION_ROLLBACK, .plan = rollback_statefulset },
     { ACTION_SCALE, .plan = plan_scale },
     { ACTION_RESTART, .plan = plan_restart },
     { ACTION_SET_IMAGE, .plan = plan_set_image },
     { &action_unblock, .plan = unblock_statefulset },
+    SYNC_ACTIONS,
     { 0 },
 };
 

@@ -6,8 +6,7 @@
 #include "core/base/text.h"
 #include "core/kube/template.h"
 
-/* Reads the segment after the slash at *at, unescaped; the caller frees it. */
-static char *next_segment(const char **at)
+char *patch_next_segment(const char **at)
 {
     struct buf key = { 0 };
     for (++*at; **at && **at != '/'; ++*at) {
@@ -30,7 +29,7 @@ static cJSON *step_into(const cJSON *node, const char *key)
 static cJSON *resolve(cJSON *node, const char *pointer)
 {
     while (node && *pointer) {
-        char *key = next_segment(&pointer);
+        char *key = patch_next_segment(&pointer);
         node = step_into(node, key);
         free(key);
     }
@@ -63,7 +62,7 @@ void patch_test(struct patch *patch, const char *pointer)
     const cJSON *node = patch->object;
     const char *at = pointer;
     while (node && *at) {
-        char *key = next_segment(&at);
+        char *key = patch_next_segment(&at);
         node = step_into(node, key);
         free(key);
     }
@@ -75,7 +74,7 @@ void patch_set(struct patch *patch, const char *pointer, cJSON *value)
 {
     cJSON *node = patch->object;
     const char *at = pointer;
-    char *key = next_segment(&at);
+    char *key = patch_next_segment(&at);
     while (*at) {
         if (!step_into(node, key)) {
             add_operation(patch, "test", pointer, (size_t)(at - pointer), cJSON_CreateNull());
@@ -84,7 +83,7 @@ void patch_set(struct patch *patch, const char *pointer, cJSON *value)
         }
         node = step_into(node, key);
         free(key);
-        key = next_segment(&at);
+        key = patch_next_segment(&at);
     }
     add_operation(patch, step_into(node, key) ? "replace" : "add", pointer, strlen(pointer), value);
     free(key);

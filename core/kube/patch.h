@@ -23,6 +23,9 @@ void patch_set_key(struct patch *patch, const char *pointer, const char *key, co
 /* Frees the patch and returns its text. */
 const char *patch_finish(struct patch *patch, struct arena *arena);
 
+/* Reads the segment of a pointer after the slash at *at, unescaped; the caller frees it. */
+char *patch_next_segment(const char **at);
+
 enum patch_outcome {
     PATCH_APPLIED,     /* everything that it writes is there */
     PATCH_NOT_APPLIED, /* the object is still as the patch's tests expect it */

@@ -10,12 +10,15 @@
 #define MEDIA_JSON_PATCH "application/json-patch+json"
 #define MEDIA_MERGE_PATCH "application/merge-patch+json"
 #define MEDIA_STRATEGIC_PATCH "application/strategic-merge-patch+json"
+/* With no other type offered, a server that cannot do this refuses, and sends no data. */
+#define MEDIA_METADATA_LIST "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 struct request {
     const char *method;
-    const char *path;  /* from the API's root, with any query, already encoded */
-    const char *media; /* of the body; NULL means MEDIA_JSON */
-    const char *body;  /* or NULL */
+    const char *path;   /* from the API's root, with any query, already encoded */
+    const char *media;  /* of the body; NULL means MEDIA_JSON */
+    const char *body;   /* or NULL */
+    const char *accept; /* the only type that the reply may have; NULL for any, with JSON first */
 };
 
 struct reply {

@@ -72,7 +72,7 @@ const struct resource resource_pod_templates = {
 };
 const struct resource resource_autoscalers = {
     "horizontalpodautoscalers", "horizontalpodautoscalers", "HorizontalPodAutoscaler",
-    "autoscaling/v1", .fields = OBJECT_FIELDS "spec{scaleTargetRef,minReplicas,maxReplicas}",
+    "autoscaling/v1", .fields = METADATA("labels") "spec{scaleTargetRef,minReplicas,maxReplicas}",
 };
 const struct resource resource_nodes = {
     "nodes", "nodes", "Node", "v1",

@@ -3,6 +3,7 @@
 #define CORE_KUBE_RESOURCE_H
 
 #include "core/base/arena.h"
+#include "core/kube/membership.h"
 
 /* Each is one constant, and is known by its address. */
 struct resource {
@@ -28,10 +29,9 @@ struct resource {
     "metadata{name,namespace,uid,creationTimestamp,deletionTimestamp,"                             \
     "ownerReferences{uid,controller}},"
 #define WORKLOAD_FIELDS                                                                            \
-    OBJECT_FIELDS                                                                                  \
-    "metadata{generation,finalizers,labels,annotations{rolltop/abort,kubernetes.io/"               \
-    "change-cause}},"                                                                              \
-    "spec{revisionHistoryLimit},"
+    OBJECT_FIELDS MEMBERSHIP_FIELDS                                                                \
+        "metadata{generation,finalizers,labels,annotations{rolltop/abort,rolltop/sync-stopped,"    \
+        "kubernetes.io/change-cause}},spec{revisionHistoryLimit},"
 
 /* Those that belong to no one kind. A kind defines its own beside its rules. */
 extern const struct resource resource_replication_controllers, resource_replica_sets,

@@ -5,6 +5,7 @@
 void fresh_read_free(struct fresh_read *fresh)
 {
     store_free(fresh->store);
+    fetcher_free(&fresh->others);
     arena_free(&fresh->arena);
     *fresh = (struct fresh_read){ 0 };
 }
@@ -42,16 +43,7 @@ const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_
     return NULL;
 }
 
-const struct fetched *fresh_read_fetch(struct fresh_read *fresh, const char *path)
-{
-    for (size_t i = 0; i < fresh->fetched_count; i++)
-        if (text_is(fresh->fetched[i].path, path))
-            return &fresh->fetched[i];
-    fresh->fetching = path;
-    return NULL;
-}
-
-static void take_list(struct fresh_read *fresh, const struct reply *reply)
+void fresh_read_take(struct fresh_read *fresh, const struct reply *reply)
 {
     struct error err;
     const char *uid = arena_strdup(&fresh->arena, fresh->object->uid);
@@ -64,21 +56,4 @@ static void take_list(struct fresh_read *fresh, const struct reply *reply)
     /* A list of the target's own resource replaces it. */
     fresh->object = store_get(fresh->store, uid);
     fresh->listing = NULL;
-}
-
-void fresh_read_take(struct fresh_read *fresh, const struct reply *reply)
-{
-    if (fresh->listing) {
-        take_list(fresh, reply);
-        return;
-    }
-    struct fetched *out = ARENA_PUSH(&fresh->arena, fresh->fetched, fresh->fetched_count);
-    struct error err = { ERR_FAILED, "the reply is not JSON" };
-    out->path = fresh->fetching;
-    if (reply_ok(reply))
-        out->object = json_parse_in(&fresh->arena, reply->body, reply->len);
-    else
-        reply_error(reply, &err);
-    out->refusal = out->object ? NULL : arena_strdup(&fresh->arena, err.message);
-    fresh->fetching = NULL;
 }

@@ -2,14 +2,8 @@
 #ifndef CORE_OPS_FRESH_READ_H
 #define CORE_OPS_FRESH_READ_H
 
-#include "core/kube/request.h"
+#include "core/ops/fetcher.h"
 #include "core/rollout/kind.h"
-
-struct fetched {
-    const char *path;
-    const cJSON *object; /* NULL if the server refused */
-    const char *refusal;
-};
 
 /* Start from { 0 }. Everything lives until fresh_read_free. */
 struct fresh_read {
@@ -17,12 +11,9 @@ struct fresh_read {
     struct store *store;
     const cJSON *target; /* whole */
     const struct object *object;
-    bool with_evidence; /* also list what explains a fault; set it after fresh_read_begin */
-    struct fetched *fetched;
-    size_t fetched_count;
-    /* The request that is out: for the target, for `listing`, or else for `fetching`. */
-    const struct resource *listing;
-    const char *fetching;
+    bool with_evidence;    /* also list what explains a fault; set it after fresh_read_begin */
+    struct fetcher others; /* objects beside the target that the plan may write to */
+    const struct resource *listing; /* the list that has been asked for, or NULL */
 };
 
 void fresh_read_free(struct fresh_read *fresh);
@@ -31,9 +22,7 @@ bool fresh_read_begin(struct fresh_read *fresh, const struct resource *resource,
                       const struct reply *reply, struct error *err);
 /* The path of the next list that the view lacks, or NULL. */
 const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_view *view);
-/* What a path gave, or NULL after noting it in `fetching`. */
-const struct fetched *fresh_read_fetch(struct fresh_read *fresh, const char *path);
-/* Takes the reply to either. A refusal only leaves that part unknown. */
+/* Takes the reply to that. A refusal only leaves that part unknown. */
 void fresh_read_take(struct fresh_read *fresh, const struct reply *reply);
 
 #endif

@@ -6,6 +6,7 @@
 #ifndef CORE_OPS_OPERATION_H
 #define CORE_OPS_OPERATION_H
 
+#include "core/json/json.h"
 #include "core/kube/request.h"
 
 /* A request that changes something, and how to tell afterwards that it did. */
@@ -13,6 +14,7 @@ struct write {
     struct request request;
     const char *check_path; /* what to read back if the reply is lost */
     const char *expect;     /* a JSON Patch that the object then agrees with; NULL if it is gone */
+    const cJSON *over;      /* the object as it was read, if that is not the target; or NULL */
     bool when_observed;     /* first wait until the controller has seen the earlier writes */
     /* It stores nothing: its reply, a changed copy of the target, is the body of the next write. */
     bool drafts;
@@ -28,11 +30,16 @@ struct plan {
     const char **warnings;
     size_t change_count, warning_count;
     const char *before, *after; /* templates for diff.h, or NULL */
+    const char *hands_over_to;  /* the applier that then gets the changed fields back; or NULL */
     bool guess;                 /* it rests on a revision that is not known to be good */
+    bool sync_undoes;           /* Argo CD or Flux would undo it, and could be stopped */
     bool replanned; /* the target changed under an earlier plan, which was not carried out */
     struct write *writes;
     size_t write_count;
 };
+
+#define HANDS_OVER                                                                                 \
+    "Then hand the changed fields back to %s, so that its next apply does not conflict."
 
 enum event_type {
     EVENT_GO,    /* the start, and the answer to every effect but a request; to ASK it means yes */
@@ -63,6 +70,7 @@ struct progress {
 struct effect {
     enum effect_type type;
     struct request request;
+    bool spare; /* the request only adds to a plan's warnings, so its failure hinders nothing */
     millis until;
     struct progress progress;
     const struct plan *plan;
@@ -73,9 +81,10 @@ struct effect {
 struct operation {
     struct effect (*step)(struct operation *self, const struct event *event, millis now);
     void (*free)(struct operation *self);
-    const char *uid; /* the workload that it acts on, once known; or NULL */
-    bool lengthy;    /* it shows progress, and quitting in the middle deserves a question */
-    bool previews;   /* its plan needs no more than a store keeps, so a file will do for that */
+    const char *uid;    /* the workload that it acts on, once known; or NULL */
+    const char *caveat; /* after a success: a sentence of its result that is a warning; or NULL */
+    bool lengthy;       /* it shows progress, and quitting in the middle deserves a question */
+    bool previews;      /* its plan needs no more than a store keeps, so a file will do for that */
 };
 
 #endif

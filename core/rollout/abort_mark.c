@@ -6,9 +6,10 @@
 struct abort_mark abort_mark_read(const struct rollout_view *view)
 {
     const cJSON *json = json_read(view->arena, json_annotation(view->json, ABORT_ANNOTATION));
-    return (struct abort_mark){ json_string(json, "to"), json_int(json, "after", 0),
-                                json_time(json, "at"), json_true(json, "guess"),
-                                json_int(json, "generation", 0) };
+    return (struct abort_mark){ json_string(json, "to"),         json_int(json, "after", 0),
+                                json_time(json, "at"),           json_true(json, "guess"),
+                                json_int(json, "generation", 0), json_time(json, "released"),
+                                json_time(json, "firstReleased") };
 }
 
 const char *abort_mark_text(struct arena *arena, const struct abort_mark *mark)
@@ -16,9 +17,14 @@ const char *abort_mark_text(struct arena *arena, const struct abort_mark *mark)
     struct buf out = { 0 };
     buf_puts(&out, "{\"to\":");
     json_write_string(&out, mark->to);
-    buf_printf(&out, ",\"after\":%lld,\"at\":\"%s\",\"guess\":%s,\"generation\":%lld}",
+    buf_printf(&out, ",\"after\":%lld,\"at\":\"%s\",\"guess\":%s,\"generation\":%lld",
                (long long)mark->after, chrono_time(mark->at).text, mark->guess ? "true" : "false",
                (long long)mark->generation);
+    if (mark->released)
+        buf_printf(&out, ",\"released\":\"%s\"", chrono_time(mark->released).text);
+    if (mark->first_released && mark->first_released != mark->released)
+        buf_printf(&out, ",\"firstReleased\":\"%s\"", chrono_time(mark->first_released).text);
+    buf_putc(&out, '}');
     return arena_adopt(arena, &out);
 }
 

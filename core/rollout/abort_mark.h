@@ -16,6 +16,8 @@ struct abort_mark {
     millis at;
     bool guess;         /* `to` was not known to be good */
     int64_t generation; /* that the abort gave the workload; 0 if the mark does not say */
+    /* When the template that was left had come, and the first one after `to`. 0 if unknown. */
+    millis released, first_released;
 };
 
 struct abort_mark abort_mark_read(const struct rollout_view *view);

@@ -7,6 +7,7 @@ const struct action action_pause = {
     .summary = "stop a rollout where it is, until you resume it",
     .keys = { { "p", "pause", 2, .help = "pause or resume" } },
     .when_paused = ACTION_RESUME,
+    .reach = REACH_SEVERAL,
     .put_back = "any value of this setting",
 };
 
@@ -15,19 +16,23 @@ const struct action action_resume = {
     .verb = "Resume",
     .usage = "TARGET [--dry-run]",
     .summary = "let a paused rollout continue",
+    .reach = REACH_SEVERAL,
     .put_back = "any value of this setting",
 };
 
 const struct action action_abort = {
     .name = "abort",
     .verb = "Abort",
-    .usage = "TARGET [--to-revision N] [--dry-run]",
+    .usage = "TARGET [--to-revision N] [--stop-sync] [--dry-run]",
     .summary = "stop an unfinished rollout, and return to the stable revision",
     .details = "The stable revision is the one that was serving before the rollout began.\n"
                "If rolltop cannot tell which one that is, abort changes nothing and exits 1.\n"
-               "It then prints a command with --to-revision for you to run.",
+               "It then prints a command with --to-revision for you to run.\n"
+               "With release/NAME or -l, it returns every workload that the release changed.",
     .keys = { { "a", "abort", 1, .help = "abort to the stable revision" } },
     .put_back = "the template",
+    .reach = REACH_SEVERAL,
+    .goes_back = true,
     .compounds = true,
 };
 
@@ -35,12 +40,16 @@ const struct action action_rollback = {
     .name = "rollback",
     .alias = "undo",
     .verb = "Roll back",
-    .usage = "TARGET [--to-revision N] [--dry-run]",
+    .usage = "TARGET [--to-revision N] [--stop-sync] [--dry-run]",
     .summary = "return to the pod template of an earlier revision",
-    .details = "Without --to-revision, it returns to the previous revision.",
+    .details =
+        "Without --to-revision, it returns to the previous revision.\n"
+        "With release/NAME or -l, it returns every workload that the latest release changed.",
     .asks = ASKS_REVISION,
     .keys = { { "u", "rollback", 2, .help = "roll back to a revision" } },
     .put_back = "the template",
+    .reach = REACH_SEVERAL,
+    .goes_back = true,
     .compounds = true,
 };
 
@@ -60,6 +69,7 @@ const struct action action_restart = {
     .usage = "TARGET [--dry-run]",
     .summary = "replace every pod",
     .keys = { { "r", "restart", 7, .help = "restart the pods" } },
+    .reach = REACH_SEVERAL,
 };
 
 const struct action action_set_image = {
@@ -92,4 +102,21 @@ const struct action action_retry = {
     .summary = "try an aborted or failed rollout again",
     .keys = { { "R", "retry", 6, .help = "retry an aborted rollout" } },
     .only_they = "stop and wait to be retried",
+};
+
+const struct action action_stop_sync = {
+    .name = "stop-sync",
+    .verb = "Stop syncing",
+    .internal = true,
+};
+
+const struct action action_resume_sync = {
+    .name = "resume-sync",
+    .verb = "Resume syncing",
+    .usage = "TARGET [--dry-run]",
+    .summary = "let Argo CD or Flux sync again, after --stop-sync",
+    .details = "It restores exactly what --stop-sync changed, for the target's whole release.\n"
+               "Fix or revert the release in Git first, or it is deployed again.",
+    .keys = { { "S", "resume sync", 9, .help = "let Argo CD or Flux sync again" } },
+    .reach = REACH_RELEASE,
 };

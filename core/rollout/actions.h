@@ -10,6 +10,12 @@
 /* What must be known before a plan can be made. The screen has a dialog for each. */
 enum action_asks { ASKS_NOTHING, ASKS_REVISION, ASKS_REPLICAS, ASKS_IMAGES, ASKS_DURATION };
 
+enum action_reach {
+    REACH_ONE,
+    REACH_SEVERAL, /* it also takes a release, a selector or marked rows */
+    REACH_RELEASE, /* the same, and one workload stands for its whole release */
+};
+
 struct action_key {
     const char *key;  /* one character; NULL if there is none */
     const char *hint; /* for the footer */
@@ -31,11 +37,15 @@ struct action {
     /* Set if few kinds have it. It ends the sentence "only Argo Rollouts ...". */
     const char *only_they;
     bool compounds; /* doing it twice goes somewhere else than doing it once */
+    enum action_reach reach;
+    bool goes_back; /* on several workloads, it concerns those that one release changed */
+    bool internal;  /* it is only ever part of another's plan, and has no command */
 };
 
 /* Those that are not particular to one controller. A kind may define more beside its rules. */
 extern const struct action action_pause, action_resume, action_abort, action_rollback, action_scale,
-    action_restart, action_set_image, action_promote, action_retry;
+    action_restart, action_set_image, action_promote, action_retry, action_stop_sync,
+    action_resume_sync;
 
 #define ACTION_PAUSE (&action_pause)
 #define ACTION_RESUME (&action_resume)
@@ -46,5 +56,7 @@ extern const struct action action_pause, action_resume, action_abort, action_rol
 #define ACTION_SET_IMAGE (&action_set_image)
 #define ACTION_PROMOTE (&action_promote)
 #define ACTION_RETRY (&action_retry)
+#define ACTION_STOP_SYNC (&action_stop_sync)
+#define ACTION_RESUME_SYNC (&action_resume_sync)
 
 #endif

@@ -134,6 +134,7 @@ const char *cause_name(enum cause_code code)
         [CAUSE_OLD_POD_STOPPING] = "old-pod-stopping",
         [CAUSE_ANALYSIS_FAILED] = "analysis-failed",
         [CAUSE_DEPLOYER_FAILED] = "deployer-failed",
+        [CAUSE_JOB_FAILED] = "job-failed",
         [CAUSE_NOT_OBSERVED] = "not-observed",
         [CAUSE_DEADLINE_EXCEEDED] = "deadline-exceeded",
     };

@@ -118,7 +118,7 @@ void view_judge(struct rollout_view *view, const struct verdict *verdict)
 void view_finish_state(struct rollout_view *view)
 {
     enum state before = view->state;
-    if (view->object->deleted_by)
+    if (view->object->deleted_by && !(view->kind->ends && view->settled))
         view_add_fault(view, FAULT_BEING_DELETED, "It is being deleted", NULL)->evidence =
             view_finalizers(view, view->json);
     if (before == STATE_PAUSED && view_faulty(view))

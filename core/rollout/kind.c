@@ -112,7 +112,7 @@ const struct action *action_next(const struct action *previous)
 {
     KIND_EACH (kind) {
         for (const struct kind_action *row = kind->actions; row->action; row++) {
-            if (!first_to_list(kind, row->action))
+            if (row->action->internal || !first_to_list(kind, row->action))
                 continue;
             if (!previous)
                 return row->action;

@@ -16,6 +16,8 @@ struct kind_action {
     const char *lacks;                     /* may say why it does */
     /* A long procedure that the screen starts in place of an action that the kind lacks. */
     struct operation *(*procedure)(const struct action_request *request);
+    /* It can write an earlier template back, even after the rollout, and leave the abort's mark. */
+    bool restores;
 };
 
 struct kind {
@@ -23,7 +25,8 @@ struct kind {
     const char *full_name;     /* with its maker's name, if `name` alone is unclear; or NULL */
     const char *short_name;    /* deploy */
     const char *history_title; /* Replica sets */
-    const struct resource *resource, *history;
+    const struct resource *resource;
+    const struct resource *history;      /* NULL if it has no revisions */
     const struct controller *controller; /* NULL if the store need know nothing more */
     /* The annotation in which a reused revision lists the numbers that it had; or NULL. */
     const char *earlier_revisions;
@@ -37,6 +40,7 @@ struct kind {
     const char *(*selector)(struct arena *arena, const struct object *workload,
                             const struct resource *resource);
     const struct kind_action *actions; /* ends with an empty row */
+    bool ends;                         /* it runs to an end, as a Job does, and serves nothing */
 };
 
 /* Hands the kinds down to the rest of core. Call it first. The list ends with NULL, and is kept. */

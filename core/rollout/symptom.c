@@ -72,7 +72,10 @@ static void examine_containers(struct exam *exam, bool init, struct symptom *wor
         exam->status = status;
         exam->spec = json_find(specs, "name", name);
         exam->container = name;
-        exam->runs_once = init && !pod_is_sidecar(exam->json, name);
+        exam->runs_once = init ? !pod_is_sidecar(exam->json, name) : exam->view->kind->ends;
+        /* When its pod ends, a sidecar is killed, which says nothing. */
+        if (exam->pod->pod->finished && !exam->runs_once)
+            continue;
         exam->name = init ? view_printf(exam->view, "%s %s",
                                         exam->runs_once ? "init container" : "sidecar", name)
                           : name;
@@ -119,9 +122,24 @@ static struct symptom examine_rest(const struct exam *exam, const char *hint)
                              words, .since = since };
 }
 
+/* A Job's failed pod is one of its tries. diagnose_ended.c tells of those that a kubelet ended. */
+static struct symptom examine_try(struct exam *exam)
+{
+    struct symptom worst = { 0 };
+    exam->json = json_read(exam->view->arena, exam->pod->json);
+    if (!text_is(json_string(exam->json, "status.phase"), "Failed") ||
+        json_string(exam->json, "status.reason"))
+        return worst;
+    examine_containers(exam, true, &worst);
+    examine_containers(exam, false, &worst);
+    return worst;
+}
+
 struct symptom symptom_of(struct ward *ward, const struct object *pod)
 {
     struct exam exam = { .ward = ward, .view = ward->view, .pod = pod };
+    if (pod->pod->finished && exam.view->kind->ends)
+        return examine_try(&exam);
     bool quiet = pod->pod->ready && exam.view->now >= pod->pod->quiet_at;
     if (!pod->deleted_by && (pod->pod->finished || pod->pod->helper))
         return (struct symptom){ 0 };

@@ -44,7 +44,7 @@ struct exam {
     const cJSON *status, *spec;
     const char *container;
     const char *name; /* as the operator reads it: "app", "init container migrate" */
-    bool runs_once;
+    bool runs_once;   /* an init container, or a Job's */
 };
 
 struct event_tally exam_events(const struct exam *exam, struct event_query query);

@@ -107,7 +107,8 @@ struct symptom symptom_waiting(const struct exam *exam)
     const char *reason = text_or(json_string(exam->status, "state.waiting.reason"), NULL);
     const char *message = json_string(exam->status, "state.waiting.message");
     if (!reason)
-        return exam->runs_once ? examine_init(exam) : (struct symptom){ 0 };
+        return exam->runs_once && !exam->pod->pod->ready ? examine_init(exam)
+                                                         : (struct symptom){ 0 };
     if (among(reason, early, COUNT(early)))
         return examine_creating(exam);
     if (among(reason, pulls, COUNT(pulls)))
@@ -131,7 +132,7 @@ static const cJSON *exit_of(const struct exam *exam)
     if (ended)
         return (exam->runs_once && !json_int(ended, "exitCode", 0)) ||
                        text_is(json_string(ended, "reason"), "Unknown") ||
-                       container_run_length(ended) >= FORGIVEN_AFTER
+                       (container_run_length(ended) >= FORGIVEN_AFTER && !exam->pod->pod->finished)
                    ? NULL
                    : ended;
     if (text_is(waits, "CrashLoopBackOff"))
@@ -155,7 +156,7 @@ static struct tries count_exits(const struct exam *exam, const cJSON *ended)
         chrono_parse_duration(arena_strndup(exam->view->arena, message, strcspn(message, " ")),
                               &backoff);
     }
-    tries.next = !running && tries.last ? tries.last + backoff : 0;
+    tries.next = !running && tries.last && !exam->pod->pod->finished ? tries.last + backoff : 0;
     return tries;
 }
 

@@ -5,13 +5,15 @@
 
 #include "core/base/text.h"
 #include "core/rollout/observations.h"
+#include "core/rollout/scope.h"
+#include "core/rollout/sync_mark.h"
 #include "core/rollout/view_build.h"
 
 const char *state_name(enum state state)
 {
-    static const char *const names[STATE_COUNT] = {
-        "failed", "failing", "degraded", "aborted", "paused", "progressing", "unknown", "healthy"
-    };
+    static const char *const names[STATE_COUNT] = { "failed",  "failing", "degraded",
+                                                    "aborted", "paused",  "progressing",
+                                                    "unknown", "healthy", "succeeded" };
     return names[state];
 }
 
@@ -67,6 +69,11 @@ const struct cause *view_root_cause(const struct rollout_view *view)
         if (!view->causes[i].old)
             return &view->causes[i];
     return NULL;
+}
+
+bool view_abortable(const struct rollout_view *view)
+{
+    return !view->settled || view->state <= STATE_FAILING || (view->paused && view_faulty(view));
 }
 
 bool cause_only_explains(const struct cause *cause)
@@ -248,6 +255,7 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
         .uid = workload->uid,
         .namespace = workload->namespace,
         .name = workload->name,
+        .release = scope_release_of(store, workload),
         .template = workload->template,
         .state = STATE_UNKNOWN,
         .canary.step = UNKNOWN,
@@ -270,6 +278,7 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
     if (view->state <= STATE_FAILING && view_keeps_no_history(view))
         view_add_fact(view, TONE_WARNING, "History",
                       "revisionHistoryLimit is 0, so no earlier revision is left to abort to");
+    sync_mark_add_fact(view);
     if (!view->since)
         view->since = rollout_began(view);
     if (view->state == STATE_PROGRESSING && view->since && !view->settled && !view->canary.applies)

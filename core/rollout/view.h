@@ -25,6 +25,7 @@ enum state {
     STATE_PROGRESSING,
     STATE_UNKNOWN, /* the controller is content, but the pods are not loaded or cannot be read */
     STATE_HEALTHY,
+    STATE_SUCCEEDED,
     STATE_COUNT
 };
 
@@ -137,6 +138,7 @@ struct rollout_view {
     const struct object *object;
     const cJSON *json;
     const char *uid, *namespace, *name;
+    const struct membership *release;    /* or NULL */
     const struct pod_template *template; /* what is wanted; NULL if unknown */
     /*
      * The same as it was written, which tells one release from the next. It differs only where the
@@ -152,6 +154,7 @@ struct rollout_view {
     bool complete;       /* the controller's verdict, as `kubectl rollout status` gives it */
     bool settled;        /* the rollout has ended, whatever has gone missing since */
     bool paused;         /* in a way that `resume` ends */
+    bool over;           /* it ended so long ago that it is listed only when named */
     bool loading;        /* something that it needs is still on its way */
     bool stale;          /* something that it needs is out of date */
     bool pods_known, history_known;
@@ -210,6 +213,9 @@ bool cause_only_explains(const struct cause *cause);
 /* The first cause with that code, or NULL. */
 const struct cause *view_cause(const struct rollout_view *view, enum cause_code code);
 uint64_t view_reference(const struct resource *resource, const char *namespace, const char *name);
+
+/* Its rollout has not ended, or has ended with pods that do not work. */
+bool view_abortable(const struct rollout_view *view);
 
 /* As in the JSON output: lower case. */
 const char *state_name(enum state state);

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/observations.h"
+#include "core/rollout/sync_mark.h"
 
 /* No chain of owners that matters is longer: event, pod, replica set, workload. */
 enum { DEEPEST_OWNER = 4 };
@@ -14,6 +15,7 @@ struct entry {
     struct observations observations;
     struct entry *next_dirty;
     uint64_t *refers;
+    uint64_t print; /* of what a new version is made for */
     size_t refer_count;
     millis recheck_at;
     struct resource_set wants;
@@ -43,36 +45,6 @@ static void new_version(struct workload_list *workloads)
 {
     static uint64_t latest;
     workloads->version = ++latest;
-}
-
-static bool is_target(const struct target *target, const struct kind *kind, const char *name)
-{
-    return text_is(target->name, name) && (!target->kind || target->kind == kind);
-}
-
-/* A revision that is a workload too, like the new half of a rolling update, leads to its row. */
-static bool names_workload(const struct workload_list *workloads, const struct target *target,
-                           const struct object *object)
-{
-    const struct kind *kind = kind_of(object->resource);
-    const struct object *child = store_children(workloads->store, object->uid);
-    for (; child && kind->history == object->resource; child = child->next_sibling)
-        if (child->resource == object->resource && is_target(target, kind, child->name))
-            return true;
-    return is_target(target, kind, object->name);
-}
-
-static bool in_scope(struct workload_list *workloads, const struct object *object)
-{
-    const struct scope *scope = &workloads->scope;
-    bool named = !scope->target_count;
-    for (size_t i = 0; i < scope->target_count; i++)
-        named |= names_workload(workloads, &scope->targets[i], object);
-    if (!named || (scope->namespace && !text_is(scope->namespace, object->namespace)))
-        return false;
-    return !scope->selector ||
-           selector_matches(scope->selector, json_get(json_read(&workloads->scratch, object->json),
-                                                      "metadata.labels"));
 }
 
 static void mark(struct workload_list *workloads, struct entry *entry)
@@ -129,6 +101,13 @@ static void on_change(void *user, const struct object *object)
     }
 }
 
+static void mark_all(struct workload_list *workloads, const struct resource *resource)
+{
+    for (const struct object *object = store_first(workloads->store, resource); object;
+         object = object->next)
+        mark_object(workloads, object);
+}
+
 static void on_sync(void *user, const struct resource *resource)
 {
     struct workload_list *workloads = user;
@@ -139,9 +118,11 @@ static void on_sync(void *user, const struct resource *resource)
             mark(workloads, entry);
     /* Those that were waiting to learn whether they have an owner. */
     if (kind && kind_of(kind->history))
-        for (const struct object *object = store_first(workloads->store, kind->history); object;
-             object = object->next)
-            mark_object(workloads, object);
+        mark_all(workloads, kind->history);
+    /* A Job's release, and whether a bare name means it, depend on the other workloads. */
+    KIND_EACH (other)
+        if (kind && other->ends && store_count(workloads->store, resource))
+            mark_all(workloads, other->resource);
 }
 
 struct workload_list *workload_list_new(struct store *store, const struct scope *scope)
@@ -153,9 +134,7 @@ struct workload_list *workload_list_new(struct store *store, const struct scope 
     workloads->dirty_end = &workloads->dirty;
     store_listen(store, &(struct store_listener){ on_change, on_sync, workloads });
     KIND_EACH (kind)
-        for (const struct object *object = store_first(store, kind->resource); object;
-             object = object->next)
-            mark_object(workloads, object);
+        mark_all(workloads, kind->resource);
     return workloads;
 }
 
@@ -169,12 +148,16 @@ void workload_list_doubt_all(struct workload_list *workloads)
     size_t cursor = 0;
     for (struct entry *entry; (entry = map_next(&workloads->entries, &cursor));)
         mark(workloads, entry);
+    KIND_EACH (kind)
+        if (kind->ends)
+            mark_all(workloads, kind->resource);
 }
 
 static void entry_free(struct entry *entry)
 {
     observations_free(&entry->observations);
     free((char *)entry->row.image);
+    free((char *)entry->row.release);
     free(entry->refers);
     free(entry);
 }
@@ -273,6 +256,12 @@ static void fill_row(struct row *row, const struct rollout_view *view)
                     canary->actual_weight != UNKNOWN;
     if (!text_is(row->image, headline_image(view)))
         xreplace((char **)&row->image, headline_image(view));
+    const char *release = view->release ? view->release->name : NULL;
+    if (!text_is(row->release, release))
+        xreplace((char **)&row->release, release);
+    row->manager = release ? view->release->manager : MANAGER_NONE;
+    row->standing = release ? standing_of(view) : (struct standing){ 0 };
+    row->sync_stopped = sync_mark_in_force(view).at;
     row->state = view->state;
     row->cause = root ? root->code : CAUSE_NONE;
     row->replicas = view->replicas;
@@ -282,9 +271,26 @@ static void fill_row(struct row *row, const struct rollout_view *view)
         stepping ? (int)((int64_t)canary->actual_weight * 100 / canary->max_weight) : UNKNOWN;
     row->since = view->since;
     row->estimate = view->estimate;
+    row->paused = view->paused;
     row->loading = view->loading;
     row->stale = view->stale;
     row->breached = view->budget.breached;
+}
+
+static uint64_t print_of(const struct row *row, const struct rollout_view *view)
+{
+    const struct standing *standing = &row->standing;
+    uint64_t parts[] = {
+        row->state,       map_hash(row->image),        map_hash(text_or(row->release, "")),
+        standing->course, (uint64_t)standing->arrived, (uint64_t)standing->ended
+    };
+    uint64_t print = 0;
+    for (size_t i = 0; i < COUNT(parts); i++)
+        print = print * 31 + parts[i];
+    JSON_EACH (label, json_get(view->json, "metadata.labels"))
+        print +=
+            map_hash(text_or(label->string, "")) * (map_hash(text_or(label->valuestring, "")) | 1);
+    return print;
 }
 
 static void index_in(struct map *map, struct entry *entry, bool belongs)
@@ -342,7 +348,14 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
     arena_reset(&workloads->scratch);
     if (entry->listed)
         workloads->in_state[entry->row.state]--;
-    if (!object || !kind_is_workload(workloads->store, object) || !in_scope(workloads, object)) {
+    enum inclusion included =
+        object && kind_is_workload(workloads->store, object)
+            ? scope_includes(&workloads->scope, workloads->store, object, &workloads->scratch)
+            : NOT_INCLUDED;
+    struct rollout_view *view = included ? view_build(&workloads->scratch, workloads->store, object,
+                                                      observations_of(workloads, entry), now)
+                                         : NULL;
+    if (!view || (view->over && included != INCLUDED_BY_NAME)) {
         if (entry->listed)
             unlist(workloads, entry);
         index_in(&workloads->entries, entry, false);
@@ -353,13 +366,13 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
         entry_free(entry);
         return;
     }
-    struct rollout_view *view = view_build(&workloads->scratch, workloads->store, object,
-                                           observations_of(workloads, entry), now);
     if (entry->listed && rank(entry->row.state) != rank(view->state))
         unlist(workloads, entry);
-    if (entry->row.state != view->state || !text_is(entry->row.image, headline_image(view)))
-        new_version(workloads);
     fill_row(&entry->row, view);
+    uint64_t print = print_of(&entry->row, view);
+    if (entry->print != print)
+        new_version(workloads);
+    entry->print = print;
     if (!entry->listed)
         list(workloads, entry);
     workloads->in_state[view->state]++;
@@ -440,6 +453,16 @@ uint64_t workload_list_version(const struct workload_list *workloads)
     return workloads->version;
 }
 
+const struct store *workload_list_store(const struct workload_list *workloads)
+{
+    return workloads->store;
+}
+
+const struct scope *workload_list_scope(const struct workload_list *workloads)
+{
+    return &workloads->scope;
+}
+
 struct resource_set workload_list_wants(const struct workload_list *workloads)
 {
     return workloads->wants;
@@ -460,45 +483,6 @@ struct rollout_view *workload_list_view(const struct workload_list *workloads, c
     return object && kind_of(object->resource)
                ? view_build(arena, workloads->store, object, observations, now)
                : NULL;
-}
-
-static bool not_found(const struct workload_list *workloads, const struct target *target,
-                      struct error *err)
-{
-    const struct kind *kind = target->kind;
-    const char *namespace = workloads->scope.namespace;
-    if (kind && !store_loaded(workloads->store, kind->resource))
-        return error_set(
-            err, ERR_FAILED, "%s/%s cannot be read: %s", kind->short_name, target->name,
-            text_or(store_reason(workloads->store, kind->resource), "it was not listed"));
-    return error_set(err, ERR_FAILED, "there is no %s \"%s\" in %s%s%s",
-                     kind ? kind->name : "workload", target->name,
-                     namespace ? "namespace " : "any namespace", text_or(namespace, ""),
-                     workloads->scope.selector ? " that matches the selector" : "");
-}
-
-bool workload_list_resolve(const struct workload_list *workloads, const struct target *target,
-                           const struct row **out, struct error *err)
-{
-    struct buf found = { 0 };
-    size_t matches = 0;
-    for (size_t i = 0; i < workloads->count; i++) {
-        const struct row *row = &workloads->rows[i]->row;
-        const struct object *object = store_get(workloads->store, row->uid);
-        if (!object || !kind_of(object->resource) || !names_workload(workloads, target, object))
-            continue;
-        buf_separate(&found, ", ");
-        buf_printf(&found, "%s/%s", row->kind->short_name, row->name);
-        if (!workloads->scope.namespace)
-            buf_printf(&found, " in %s", row->namespace);
-        *out = row;
-        matches++;
-    }
-    if (matches > 1)
-        error_set(err, ERR_USAGE, "\"%s\" matches more than one workload. Name one of these: %s",
-                  target->name, buf_text(&found));
-    buf_free(&found);
-    return matches ? matches == 1 : not_found(workloads, target, err);
 }
 
 void workload_list_note(struct workload_list *workloads, const char *uid, millis at,

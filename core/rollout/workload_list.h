@@ -2,8 +2,8 @@
 #ifndef CORE_ROLLOUT_WORKLOAD_LIST_H
 #define CORE_ROLLOUT_WORKLOAD_LIST_H
 
-#include "core/kube/selector.h"
-#include "core/rollout/kind.h"
+#include "core/rollout/scope.h"
+#include "core/rollout/standing.h"
 
 struct workload_list;
 
@@ -11,27 +11,18 @@ struct workload_list;
 struct row {
     const struct kind *kind;
     const char *uid, *namespace, *name;
-    const char *image; /* of the first container that the release changes; "" if unknown */
+    const char *image;   /* of the first container that the release changes; "" if unknown */
+    const char *release; /* its name, or NULL */
+    enum manager manager;
+    struct standing standing;
+    millis sync_stopped; /* since when, or 0 */
     enum state state;
     enum cause_code cause; /* the root cause, if any */
     struct replicas replicas;
     int64_t revision, stable_revision;
     int weight; /* a canary's actual weight in percent while it has steps left, else UNKNOWN */
     millis since, estimate;
-    bool loading, stale, breached;
-};
-
-struct target {
-    const struct kind *kind; /* NULL for any */
-    const char *name;
-};
-
-/* Which workloads are listed. Borrowed for as long as the workload list lives. */
-struct scope {
-    const char *namespace;           /* NULL for all */
-    const struct selector *selector; /* or NULL */
-    const struct target *targets;    /* none means all */
-    size_t target_count;
+    bool loading, stale, breached, paused;
 };
 
 /* Keeps the observations in the list's place, for a replay. Only `recall` is required. */
@@ -44,7 +35,7 @@ struct observer {
     void *user;
 };
 
-/* Becomes the store's listener. The store must outlive it. */
+/* Becomes the store's listener. The store, and what the scope points to, must outlive it. */
 struct workload_list *workload_list_new(struct store *store, const struct scope *scope);
 void workload_list_free(struct workload_list *workloads);
 /* Call it before the first refresh. */
@@ -65,8 +56,11 @@ const struct row *workload_list_find(const struct workload_list *workloads, cons
 size_t workload_list_index(const struct workload_list *workloads, const struct row *row);
 /* Changes when rows come, go or move. */
 unsigned workload_list_order(const struct workload_list *workloads);
-/* Changes then too, and with any row's state or image. No two lists ever share a version. */
+/* Changes then too, and with any row's state, image, labels or standing. No two lists ever share a
+ * version. */
 uint64_t workload_list_version(const struct workload_list *workloads);
+const struct store *workload_list_store(const struct workload_list *workloads);
+const struct scope *workload_list_scope(const struct workload_list *workloads);
 /* Everything that any row has needed. */
 struct resource_set workload_list_wants(const struct workload_list *workloads);
 
@@ -75,7 +69,10 @@ struct rollout_view *workload_list_view(const struct workload_list *workloads, c
                                         struct arena *arena, millis now);
 const struct observations *workload_list_observations(const struct workload_list *workloads,
                                                       const char *uid);
-/* The one row that a target names. Fails if there is none, or more than one. */
+/*
+ * The one row that a target names, or the worst of a release. Fails if it names no workload or
+ * release, or more than one.
+ */
 bool workload_list_resolve(const struct workload_list *workloads, const struct target *target,
                            const struct row **out, struct error *err);
 /* Adds a line, such as an action taken, to a workload's timeline. */

@@ -86,16 +86,19 @@ static bool is_event(const struct resource *resource)
     return text_is(resource->plural, "events");
 }
 
-/* Copies the draft, its pod or its event, and all their strings into one allocation. */
-static struct object *pack(struct object *draft, struct pod *pod, struct cluster_event *event)
+/* Copies the draft, its pod, event or membership, and all their strings into one allocation. */
+static struct object *pack(struct object *draft, struct pod *pod, struct cluster_event *event,
+                           struct membership *member)
 {
-    const char **strings[] = { &draft->uid,       &draft->name,      &draft->namespace,
-                               &draft->json,      &pod->status,      &pod->node,
-                               &pod->hash,        &pod->containers,  &event->reason,
-                               &event->message,   &event->container, &event->about_kind,
-                               &event->about_name };
+    const char **strings[] = { &draft->uid,        &draft->name,      &draft->namespace,
+                               &draft->json,       &pod->status,      &pod->node,
+                               &pod->hash,         &pod->containers,  &event->reason,
+                               &event->message,    &event->container, &event->about_kind,
+                               &event->about_name, &member->name,     &member->home,
+                               &member->helm_name, &member->helm_home };
+    bool marked = member->name || member->hook;
     size_t fixed = sizeof *draft + (draft->resource == RES_PODS ? sizeof *pod : 0) +
-                   (is_event(draft->resource) ? sizeof *event : 0);
+                   (is_event(draft->resource) ? sizeof *event : 0) + (marked ? sizeof *member : 0);
     size_t size = fixed;
     for (size_t i = 0; i < COUNT(strings); i++)
         size += *strings[i] ? strlen(*strings[i]) + 1 : 0;
@@ -113,6 +116,8 @@ static struct object *pack(struct object *draft, struct pod *pod, struct cluster
         object->pod = memcpy(object + 1, pod, sizeof *pod);
     if (is_event(draft->resource))
         object->event = memcpy(object + 1, event, sizeof *event);
+    if (marked)
+        object->membership = memcpy(object + 1, member, sizeof *member);
     return object;
 }
 
@@ -150,6 +155,10 @@ struct object *object_decode(const struct resource *resource, cJSON *item,
         pod = read_pod(item, &summary, &names);
     }
     struct cluster_event event = { 0 };
+    struct arena marks = { 0 };
+    struct membership member = { 0 };
+    if (resource->shows_progress && !resource->numerous)
+        member = membership_read(&marks, item, resource->kind);
     draft.template = take_template(item, resource->template, pool);
     if (is_event(resource)) {
         event = cluster_event_read(item, &names);
@@ -157,7 +166,8 @@ struct object *object_decode(const struct resource *resource, cJSON *item,
         write_rest(&rest, item);
         draft.json = rest.data;
     }
-    struct object *object = pack(&draft, &pod, &event);
+    struct object *object = pack(&draft, &pod, &event, &member);
+    arena_free(&marks);
     buf_free(&stand_in);
     buf_free(&names);
     buf_free(&rest);

@@ -38,6 +38,7 @@ struct object {
     const struct pod_template *template; /* or NULL */
     const struct pod *pod;               /* pods only */
     const struct cluster_event *event;   /* events only */
+    const struct membership *membership; /* a workload's own marks; NULL if it has none */
     millis created;
     millis deleted_by; /* its deletionTimestamp: when the grace period ends */
     uint64_t version;  /* changes whenever anything that is kept does */

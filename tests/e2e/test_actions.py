@@ -146,7 +146,7 @@ def test_pause_warns_when_it_cannot_save_the_old_pods(ns, rolltop):
 @pytest.mark.parametrize(
     "metadata, words",
     [
-        ({"annotations": {"argocd.argoproj.io/tracking-id": "shop:apps/x"}}, "(application shop)"),
+        ({"labels": {"argocd.argoproj.io/instance": "shop"}}, "(Application shop)"),
         ({"labels": {"kustomize.toolkit.fluxcd.io/name": "shop"}}, "Flux manages it"),
         ({"annotations": {"meta.helm.sh/release-name": "shop"}}, "Helm manages it (release shop)"),
     ],
@@ -163,6 +163,10 @@ def test_a_plan_warns_of_an_autoscaler_and_of_kubectl_apply(ns, rolltop):
     ns.kubectl("autoscale", "deploy/web", "--min=2", "--max=7")
     assert "between 2 and 7" in rolltop("scale", "web", "--replicas=9", "--dry-run").out
     assert "HPA" not in rolltop("scale", "other", "--replicas=9", "--dry-run").out
+    assert "At zero replicas it stops" in rolltop("scale", "web", "--replicas=0", "--dry-run").out
+    ns.kubectl("label", "hpa/web", "scaledobject.keda.sh/name=queue")
+    out = rolltop("scale", "web", "--replicas=0", "--dry-run").out
+    assert "KEDA scales it (ScaledObject queue)" in out and "it stops" not in out
     ns.set_image("web", "v2")
     assert "kubectl apply" not in rolltop("rollback", "web", "--dry-run").out
     ns.kubectl("annotate", "deploy/web", "kubectl.kubernetes.io/last-applied-configuration={}")

@@ -15,8 +15,12 @@ import pytest
         ("scale deploy/web --replica 3", "Did you mean --replicas"),
         ("status --replicas 3", "status does not take --replicas"),
         ("status -o yaml", "text json"),
-        ("status job/web", '"job" is not a kind'),
-        ("status job web", 'takes one target, but got "job" and "web"'),
+        ("status svc/web", '"svc" is not a kind'),
+        ("scale release/shop --replicas=2", "works on one workload"),
+        ("abort release/shop --to-revision=2", "needs one workload"),
+        ("wait web --stop-sync", "needs --abort-on-failure"),
+        ("wait web --for tag=shop/web:2", "needs a tag alone"),
+        ("status svc web", 'takes one target, but got "svc" and "web"'),
         ("rollback a b", 'rollback takes one target, but got "a" and "b"'),
         ("status deploy/", "not a target"),
         ("status deploy/a/b", "not a target"),
@@ -82,5 +86,5 @@ def test_an_empty_or_misspelt_namespace_says_so(ns, rolltop):
     assert f'no workloads in namespace "{ns}"' in rolltop("status").err
     result = rolltop("status", "-n", f"{ns}x", "-o", "json")
     assert "does not exist" in result.err
-    assert result.json == {"schema": 1, "workloads": []}
+    assert result.json == {"schema": 1, "workloads": [], "releases": []}
     assert "does not exist" in rolltop("status", "web", "-n", f"{ns}x", code=1).err

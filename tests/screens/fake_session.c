@@ -16,7 +16,10 @@ struct operation *action_new(const struct action_request *request)
 struct run *run_start(struct session *session, struct operation *operation,
                       const struct run_handler *handler)
 {
-    free(operation);
+    if (operation->free)
+        operation->free(operation);
+    else
+        free(operation);
     session->run.handler = *handler;
     session->run.started++;
     return &session->run;
@@ -112,6 +115,11 @@ const char *session_context(const struct session *session)
 const char *session_namespace(const struct session *session)
 {
     return text_or(session->namespace, NULL);
+}
+
+struct login_names session_login_names(const struct session *session)
+{
+    return (struct login_names){ .context = session->context };
 }
 
 bool session_narrowed(const struct session *session)

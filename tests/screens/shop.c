@@ -34,11 +34,17 @@ void shop_set(struct session *stage, const char *name, int revision, int pods, i
     }
 }
 
-void shop_deployment(struct session *stage, const char *name, enum release release)
+void shop_deployment(struct session *stage, const char *name, enum rollout rollout)
 {
-    bool done = release == FINISHED;
+    shop_labelled(stage, name, rollout, "");
+}
+
+void shop_labelled(struct session *stage, const char *name, enum rollout rollout,
+                   const char *labels)
+{
+    bool done = rollout == FINISHED;
     put(stage, RES_DEPLOYMENTS,
-        "{'metadata':{'name':'%s','uid':'%s','namespace':'shop','generation':2,"
+        "{'metadata':{'name':'%s','uid':'%s','namespace':'shop','generation':2,'labels':{%s},"
         "'creationTimestamp':'" LONG_AGO "'},"
         "'spec':{'replicas':3,'paused':%s,'minReadySeconds':30,%s,"
         "'strategy':{'rollingUpdate':{'maxSurge':1,'maxUnavailable':0}}},"
@@ -46,12 +52,12 @@ void shop_deployment(struct session *stage, const char *name, enum release relea
         "'availableReplicas':3,'conditions':[{'type':'Progressing','status':'True','reason':'%s',"
         "'message':'In its own words.','lastUpdateTime':'%s','lastTransitionTime':'" LONG_AGO
         "'}]}}",
-        name, name, release == PAUSED ? "true" : "false", shop_template(stage, name, 2),
+        name, name, labels, rollout == PAUSED ? "true" : "false", shop_template(stage, name, 2),
         done ? 3 : 4, done ? 3 : 1, done ? "NewReplicaSetAvailable" : "ReplicaSetUpdated",
         done ? LONG_AGO : JUST_NOW);
     shop_set(stage, name, 1, done ? 0 : 3, done ? 0 : 3, LONG_AGO, NULL);
     shop_set(stage, name, 2, done ? 3 : 1, done ? 3 : 0, done ? LONG_AGO : JUST_NOW,
-             release == UNPULLABLE ? "'waiting':{'reason':'ImagePullBackOff',"
+             rollout == UNPULLABLE ? "'waiting':{'reason':'ImagePullBackOff',"
                                      "'message':'no such \\u001b[31mtag\\u001b]0;title\\u0007'}"
                                    : NULL);
 }

@@ -7,12 +7,15 @@
 #define LONG_AGO "2026-03-01T09:00:00Z"
 #define JUST_NOW "2026-03-04T11:59:50Z"
 
-enum release { FINISHED, UNPULLABLE, WARMING, PAUSED };
+enum rollout { FINISHED, UNPULLABLE, WARMING, PAUSED };
 
 const char *shop_template(struct session *stage, const char *name, int revision);
 void shop_set(struct session *stage, const char *name, int revision, int pods, int available,
               const char *since, const char *waiting);
-void shop_deployment(struct session *stage, const char *name, enum release release);
+/* With these labels, written as for put. */
+void shop_labelled(struct session *stage, const char *name, enum rollout rollout,
+                   const char *labels);
+void shop_deployment(struct session *stage, const char *name, enum rollout rollout);
 int shop_open_empty(void **state);
 
 /* In the list's order: checkout, search, web, api. */

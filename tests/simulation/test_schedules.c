@@ -139,18 +139,23 @@ static struct rollout_view *feeds_view(void *user, const char *uid, struct arena
     return workload_list_view(trial->world.toy.workloads, uid, arena, now);
 }
 
-static void try_wait(struct trial *trial)
+static void wait_for(struct trial *trial, bool as_release)
 {
     const struct world *world = &trial->world;
     const char *uid = "web", *last = trial->result.message;
-    struct wait_request request = { &uid,
-                                    1,
-                                    { &(struct wait_condition){ .type = FOR_COMPLETE }, 1,
-                                      SETTLE * SECOND, .fail_fast = true },
-                                    TIMEOUT_SECONDS * SECOND,
-                                    draw(&trial->seed, 4) > 0,
-                                    feeds_view,
-                                    trial };
+    struct wait_request request = {
+        .uids = &uid,
+        .count = !as_release,
+        .groups = &(struct group){ "release/shop", "prod", .release = "shop" },
+        .group_count = as_release,
+        .rules = { &(struct wait_condition){ .type = FOR_COMPLETE }, 1, SETTLE * SECOND,
+                   .fail_fast = true },
+        .timeout = TIMEOUT_SECONDS * SECOND,
+        .abort_on_failure = draw(&trial->seed, 4) > 0,
+        .view = feeds_view,
+        .user = trial,
+        .feeds = world->toy.workloads,
+    };
     trial->automatic = true;
     drive(trial, wait_new(&request));
     bool meddled = world->gone || world->superseded || world->meddling == MEDDLE_SUPERSEDE;
@@ -163,13 +168,26 @@ static void try_wait(struct trial *trial)
     check(trial, request.abort_on_failure || !world->patches, "it wrote without being asked to");
     check(trial, !strstr(last, "was aborted") || world->patches,
           "it claims an abort that was not stored");
-    check(trial, !world->patches || meddled || strstr(last, "was aborted, and is back"),
+    check(trial,
+          !world->patches || meddled ||
+              strstr(last, as_release ? "was aborted, and 1 workload is back"
+                                      : "was aborted, and is back"),
           "it does not tell of its abort");
     check(trial,
           !request.abort_on_failure || !trial->result.code || world->patches || meddled ||
               strstr(last, "recovered by itself"),
           "it left a broken release in place");
     seen.aborts += world->patches;
+}
+
+static void try_wait(struct trial *trial)
+{
+    wait_for(trial, false);
+}
+
+static void try_release(struct trial *trial)
+{
+    wait_for(trial, true);
 }
 
 static void try_action(struct trial *trial)
@@ -240,16 +258,28 @@ static void run_schedules(void (*try)(struct trial *))
     assert_int_equal(failures, 0);
 }
 
-static void test_wait(void **state)
+static void check_waits(void (*try)(struct trial *))
 {
-    (void)state;
-    run_schedules(try_wait);
+    memset(&seen, 0, sizeof seen);
+    run_schedules(try);
     print_message("%d passes, %d failures, %d superseded; %d aborts, %d put off, %d called off\n",
                   seen.passes, seen.failures, seen.overtakes, seen.aborts, seen.aborts_put_off,
                   seen.aborts_called_off);
     assert_true(getenv("SCHEDULES") ||
                 (seen.passes && seen.failures && seen.overtakes && seen.aborts &&
                  seen.aborts_put_off && seen.aborts_called_off));
+}
+
+static void test_wait(void **state)
+{
+    (void)state;
+    check_waits(try_wait);
+}
+
+static void test_wait_for_a_release(void **state)
+{
+    (void)state;
+    check_waits(try_release);
 }
 
 static void test_actions(void **state)
@@ -300,6 +330,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_wait),
+        cmocka_unit_test(test_wait_for_a_release),
         cmocka_unit_test(test_actions),
         cmocka_unit_test(test_old_data_is_caught),
     };

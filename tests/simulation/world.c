@@ -53,6 +53,7 @@ void world_open(struct world *world, uint64_t *seed)
     world->meddle_at = 1 + draw(seed, 80);
     world->next_start = 1;
     toy_open(&world->toy, world->kind->name);
+    change(world, "web", "{'metadata':{'labels':{'app.kubernetes.io/instance':'shop'}}}");
     if (!is_deployment(world)) {
         toy_remove(&world->toy, "old");
         change(world, "web", "{'status':{'replicas':1,'availableReplicas':0}}");

@@ -1,7 +1,7 @@
 /* The command of each action: pause, abort, scale and the rest. */
 #include <string.h>
 
-#include "core/ops/action/action.h"
+#include "core/ops/group/group_action.h"
 #include "tui/cli/command.h"
 
 static bool read_images(struct options *options, struct action_request *request, struct error *err)
@@ -18,20 +18,6 @@ static bool read_images(struct options *options, struct action_request *request,
     return true;
 }
 
-static void put_shell_word(struct buf *out, const char *word)
-{
-    bool plain = !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                    "0123456789-_./:@")];
-    buf_puts(out, plain ? "" : "'");
-    for (; *word; word++) {
-        if (*word == '\'')
-            buf_puts(out, "'\\''");
-        else
-            buf_putc(out, *word);
-    }
-    buf_puts(out, plain ? "" : "'");
-}
-
 /* Pasted without these, a suggested command would act on the default cluster. No secret is among
  * them. */
 static const char *spell_login(struct options *options)
@@ -45,7 +31,7 @@ static const char *spell_login(struct options *options)
         if (!value)
             continue;
         buf_printf(&out, " --%s=", flags[repeated[i]].name);
-        put_shell_word(&out, repeated[i] == FLAG_SERVER && strchr(value, '@') ? "URL" : value);
+        buf_put_shell(&out, repeated[i] == FLAG_SERVER && strchr(value, '@') ? "URL" : value);
     }
     return arena_adopt(&options->arena, &out);
 }
@@ -61,10 +47,20 @@ static bool read_request(struct options *options, struct action_request *request
         .unattended = true,
         .login = spell_login(options),
     };
-    if (!options_take_target(options, err) ||
+    bool by_selector = !options->arg_count && options->session.selector && request->action->reach;
+    if ((!by_selector && !options_take_target(options, err)) ||
         !(request->action->asks == ASKS_IMAGES ? read_images(options, request, err)
                                                : options_done(options, err)))
         return false;
+    bool several = by_selector || options->session.targets->release;
+    if (several && !request->action->reach)
+        return error_set(err, ERR_USAGE,
+                         "%s works on one workload, not on a release. Name one, such as deploy/web",
+                         request->action->name);
+    if (several && request->revision)
+        return error_set(err, ERR_USAGE,
+                         "each workload numbers its own revisions, so --to-revision needs one "
+                         "workload, such as deploy/web");
     if (request->action->asks == ASKS_REPLICAS && !values[FLAG_REPLICAS].text)
         return error_set(err, ERR_USAGE, "%s needs --replicas N", request->action->name);
     if (request->action->asks == ASKS_DURATION &&
@@ -81,8 +77,8 @@ static bool find_target(struct invocation *call, struct action_request *request)
 {
     struct session_config *config = &call->options->session;
     const struct row *row;
-    config->manual =
-        config->targets->kind && !config->all_namespaces && !config->selector && !config->from;
+    config->manual = config->targets->kind && !config->all_namespaces && !config->selector &&
+                     !config->from && request->action->reach != REACH_RELEASE;
     if (!(config->manual ? command_open(call) : command_load_target(call, &row)))
         return false;
     request->kind = config->manual ? config->targets->kind : row->kind;
@@ -92,9 +88,37 @@ static bool find_target(struct invocation *call, struct action_request *request)
     return true;
 }
 
+static bool find_group(struct invocation *call, struct group *group)
+{
+    struct session_config *config = &call->options->session;
+    config->once = config->consistent = true;
+    return command_load(call) && command_find_group(call, config->targets, group);
+}
+
+/* The other members carry the same mark, so they must lose it too. */
+static void widen_to_release(struct invocation *call, struct group_request *request)
+{
+    struct arena *arena = &call->options->arena;
+    const struct row *row = workload_list_find(session_workloads(call->session), request->each.uid);
+    if (!row->release)
+        return;
+    request->each.kind = NULL;
+    request->group = group_of_release(arena, row->namespace, row->release);
+}
+
 bool run_action(struct invocation *call)
 {
-    struct action_request request;
-    return read_request(call->options, &request, &call->err) && find_target(call, &request) &&
-           command_operate(call, action_new(&request));
+    const struct session_config *config = &call->options->session;
+    struct group_request request = { .stop_sync = call->options->values[FLAG_STOP_SYNC].number };
+    if (!read_request(call->options, &request.each, &call->err))
+        return false;
+    bool several = !config->target_count || config->targets->release;
+    if (!(several ? find_group(call, &request.group) : find_target(call, &request.each)))
+        return false;
+    if (!several && request.each.action->reach == REACH_RELEASE)
+        widen_to_release(call, &request);
+    request.feeds = session_workloads(call->session);
+    request.each.context = session_login_names(call->session).context;
+    request.each.kubeconfig = session_login_names(call->session).kubeconfig;
+    return command_operate(call, group_action_new(&request));
 }

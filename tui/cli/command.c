@@ -4,6 +4,7 @@
 #include <ev.h>
 
 #include "api/sys/backoff.h"
+#include "core/base/text.h"
 #include "tui/cli/output.h"
 
 bool command_open(struct invocation *call)
@@ -55,12 +56,43 @@ bool command_load_target(struct invocation *call, const struct row **out)
     if (workload_list_resolve(session_workloads(call->session), config->targets, out, &call->err))
         return true;
     const char *empty = session_health(call->session).empty;
-    const char *near = config->targets->kind || call->options->command->name
-                           ? NULL
-                           : command_near(config->targets->name);
+    const char *near =
+        config->targets->kind || config->targets->release || call->options->command->name
+            ? NULL
+            : command_near(config->targets->name);
     if (near)
         return error_set(&call->err, ERR_USAGE,
                          "\"%s\" is not a command or a workload. Did you mean %s?",
                          config->targets->name, near);
     return empty && error_set(&call->err, ERR_FAILED, "%s", empty);
+}
+
+bool command_find_group(struct invocation *call, const struct target *target, struct group *out)
+{
+    struct options *options = call->options;
+    const struct workload_list *workloads = session_workloads(call->session);
+    const struct row *row = workload_list_row(workloads, 0);
+    if (target && !workload_list_resolve(workloads, target, &row, &call->err))
+        return false;
+    if (!row)
+        return error_set(
+            &call->err, ERR_FAILED, "%s",
+            text_or(session_health(call->session).empty, "no workload matches the selector"));
+    *out = (struct group){
+        .label = target
+                     ? arena_printf(&options->arena, "release/%s", target->name)
+                     : arena_printf(&options->arena, "-l %s", options->values[FLAG_SELECTOR].text),
+        .namespace = arena_strdup(&options->arena, row->namespace),
+        .release = target ? target->name : NULL,
+        .selector = options->session.selector,
+    };
+    /* With -A, a group that lies in one namespace is read only there. */
+    const struct store *store = session_store(call->session);
+    for (size_t i = 0; (row = workload_list_row(workloads, i)); i++) {
+        const struct object *object = store_get(store, row->uid);
+        if (object && !text_is(row->namespace, out->namespace) &&
+            (!target || scope_target_names(target, store, object)))
+            out->namespace = NULL;
+    }
+    return true;
 }

@@ -3,6 +3,7 @@
 #define TUI_CLI_COMMAND_H
 
 #include "core/ops/operation.h"
+#include "core/release/group.h"
 #include "tui/cli/options.h"
 
 /* One run of a command. */
@@ -11,6 +12,7 @@ struct invocation {
     struct ev_loop *loop;
     struct session *session; /* once opened; main closes it */
     millis load_limit;       /* for command_load; 0 is none */
+    millis timed_from;       /* if set, lines of progress begin with the steady time since then */
     struct error err;        /* its code is the exit code; main prints any message */
 };
 
@@ -41,6 +43,8 @@ bool command_settle(struct invocation *call, millis limit);
 bool command_load(struct invocation *call);
 /* Loads once, and resolves the one target. */
 bool command_load_target(struct invocation *call, const struct row **out);
+/* For a loaded session: a release, or with no target all that the selector matches. */
+bool command_find_group(struct invocation *call, const struct target *target, struct group *out);
 /*
  * Runs an operation to its end, printing its progress. A plan is printed, then confirmed unless
  * --dry-run was given.

@@ -55,23 +55,43 @@ static void offer_workload(const struct name_query *query, const struct kind *ki
 static void add_workloads(struct resource_set *wanted, const struct name_query *query)
 {
     char *spelling = xstrndup(query->word, strcspn(query->word, "/"));
-    bool spelt = strchr(query->word, '/');
+    bool spelt = strchr(query->word, '/') && !text_is(spelling, "release");
     KIND_EACH (kind)
         if ((!query->kind || query->kind == kind) && (!spelt || kind_named(spelling) == kind))
             resource_set_add(wanted, kind->resource);
     free(spelling);
 }
 
+/* Only once the word begins like it: a release is rarely what a bare Tab is after. */
+static void offer_release(const struct name_query *query, const struct object *object,
+                          struct map *offered)
+{
+    const char *name = object->membership ? object->membership->name : NULL;
+    if (!name || query->kind || !text_starts(query->word, "re") || map_get(offered, name))
+        return;
+    map_put(offered, name, (void *)name);
+    char *full = xasprintf("release/%s", name);
+    complete_offer(query->word, full, NULL);
+    free(full);
+}
+
 static void offer_objects(const struct name_query *query, const struct session *session,
-                          const struct resource *id)
+                          const struct resource *id, struct map *releases)
 {
     const struct store *store = session_store(session);
     const char *namespace = session_namespace(session);
     for (const struct object *object = store_first(store, id); object; object = object->next) {
-        if (query->names != NAMES_WORKLOADS)
+        if (query->names != NAMES_WORKLOADS) {
             complete_offer(query->word, object->name, NULL);
-        else if (kind_is_workload(store, object) &&
-                 (!namespace || text_is(namespace, object->namespace)))
+            continue;
+        }
+        /* Jobs are many, and a bare name seldom means one. */
+        bool wanted = !kind_of(id)->ends || query->kind || strchr(query->word, '/');
+        if (!wanted || !kind_is_workload(store, object) ||
+            (namespace && !text_is(namespace, object->namespace)))
+            continue;
+        offer_release(query, object, releases);
+        if (!text_starts(query->word, "release/"))
             offer_workload(query, kind_of(id), object->name);
     }
 }
@@ -89,9 +109,11 @@ static void offer_listed(const struct name_query *query, struct session_config *
     if (!loop || !session_open(loop, config, &session, &(struct error){ 0 }))
         return;
     load(loop, session, wanted);
+    struct map releases = { 0 };
     RESOURCE_EACH (id)
         if (resource_set_has(wanted, id))
-            offer_objects(query, session, id);
+            offer_objects(query, session, id, &releases);
+    map_free(&releases);
     fflush(stdout);
     session_close(session); /* ends a credential plugin that is still at work */
 }

@@ -6,7 +6,7 @@
 const struct flag flags[FLAG_COUNT] = {
     [FLAG_NAMESPACE] = { "namespace", 'n', VALUE_TEXT, "NAME", "the namespace (default: the context's)" },
     [FLAG_ALL_NAMESPACES] = { "all-namespaces", 'A', VALUE_SWITCH, NULL, "use every namespace" },
-    [FLAG_SELECTOR] = { "selector", 'l', VALUE_TEXT, "LABELS", "use only the workloads with these labels" },
+    [FLAG_SELECTOR] = { "selector", 'l', VALUE_TEXT, "LABELS", "use only the workloads with these labels; with no TARGET, all of them" },
     [FLAG_KUBECONFIG] = { "kubeconfig", 0, VALUE_TEXT, "FILE", "read this kubeconfig, instead of $KUBECONFIG" },
     [FLAG_CONTEXT] = { "context", 0, VALUE_TEXT, "NAME", "use this context of the kubeconfig" },
     [FLAG_READ_ONLY] = { "read-only", 0, VALUE_SWITCH, NULL, "send only GET requests (or set ROLLTOP_READ_ONLY=1)" },
@@ -49,6 +49,8 @@ const struct flag flags[FLAG_COUNT] = {
     [FLAG_CHECK_BUDGET] = { "check-budget", 0, VALUE_SWITCH, NULL, "fail if the rollout exceeds maxSurge or maxUnavailable" },
     [FLAG_NO_FAIL_FAST] = { "no-fail-fast", 0, VALUE_SWITCH, NULL, "do not fail early; wait until the controller gives up" },
     [FLAG_ABORT_ON_FAILURE] = { "abort-on-failure", 0, VALUE_SWITCH, NULL, "on failure, return to the stable revision and then exit 1" },
+    [FLAG_STOP_SYNC] = { "stop-sync", 0, VALUE_SWITCH, NULL, "first stop Argo CD or Flux from undoing it, until resume-sync" },
+    [FLAG_JUNIT] = { "junit", 0, VALUE_TEXT, "FILE", "also write a JUnit XML report to this file" },
     [FLAG_DURATION] = { "duration", 0, VALUE_DURATION, "D", "stop after this long" },
     [FLAG_IMAGE] = { "image", 0, VALUE_TEXT, "IMAGE", "the image to update to" },
     [FLAG_CONTAINER] = { "container", 0, VALUE_TEXT, "NAME", "the container to update, if there are several" },

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/session/runner.h"
+#include "api/sys/steady.h"
 #include "core/base/text.h"
 #include "tui/cli/command.h"
 #include "tui/cli/output.h"
@@ -29,7 +30,10 @@ static void on_say(void *user, const struct progress *progress)
 {
     struct operating *operating = user;
     clear_bar(operating);
-    if (progress->line)
+    long long seconds = (steady_now() - operating->call->timed_from) / SECOND;
+    if (progress->line && operating->call->timed_from)
+        print_line("[%lld:%02lld] %s", seconds / 60, seconds % 60, progress->line);
+    else if (progress->line)
         print_line("%s", progress->line);
     if (operating->terminal && progress->total > 0) {
         int filled = (int)((int64_t)progress->done * BAR_CELLS / progress->total);
@@ -51,6 +55,8 @@ static void print_plan(const struct session *session, const struct plan *plan)
         print_line("  %s", plan->changes[i]);
     if (plan->before && plan->after)
         print_diff(plan->before, plan->after, "    ");
+    if (plan->hands_over_to)
+        print_line("  " HANDS_OVER, plan->hands_over_to);
     for (size_t i = 0; i < plan->warning_count; i++)
         print_line("  Warning: %s", plan->warnings[i]);
 }

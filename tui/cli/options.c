@@ -243,14 +243,16 @@ bool options_take_target(struct options *options, struct error *err)
                          options->command->name);
     const char *first = take_arg(options), *slash = strchr(first, '/');
     struct target target = { .name = slash ? slash + 1 : first };
-    if (slash) {
+    target.release = !strncasecmp(first, "release/", strlen("release/"));
+    if (slash && !target.release) {
         const char *spelling = arena_strndup(&options->arena, first, (size_t)(slash - first));
         if (!(target.kind = kind_named(spelling)))
             return error_set(err, ERR_USAGE,
-                             "\"%s\" is not a kind that rolls out. The kinds are: %s", spelling,
-                             kind_list(&options->arena));
-    } else if (options->arg_count && kind_named(first) && !strpbrk(options->args[0], "/=")) {
-        target = (struct target){ kind_named(first), take_arg(options) };
+                             "\"%s\" is not a kind that rolls out. The kinds are: %s, and release",
+                             spelling, kind_list(&options->arena));
+    } else if (!slash && options->arg_count && kind_named(first) &&
+               !strpbrk(options->args[0], "/=")) {
+        target = (struct target){ kind_named(first), .name = take_arg(options) };
     }
     if (!*target.name || *target.name == '.' || strpbrk(target.name, "/%= \t\n"))
         return error_set(err, ERR_USAGE,
@@ -285,7 +287,7 @@ bool options_done(struct options *options, struct error *err)
     const struct session_config *session = &options->session;
     if (!options->arg_count)
         return true;
-    bool bare = session->target_count == 1 && !session->targets[0].kind;
+    bool bare = session->target_count == 1 && !session->targets->kind && !session->targets->release;
     if (bare && !options->command->name)
         return error_set(err, ERR_USAGE, "\"%s\" is not a command or a kind. See rolltop help",
                          session->targets[0].name);

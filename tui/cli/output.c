@@ -1,10 +1,45 @@
 #include "tui/cli/output.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
+
+/* A runner may compare text as a person would, and so pass over characters with no width. */
+static bool reads_as(const char *text, const char *word)
+{
+    for (uint32_t character; *word && (character = text_next(&text));)
+        if (text_cells(character) && (character > 127 || tolower((int)character) != *word++))
+            return false;
+    return !*word;
+}
+
+/* GitHub, Azure Pipelines and TeamCity obey these anywhere in a line. */
+void output_defuse(struct buf *out, const char *text)
+{
+    int hashes = 0;
+    for (const char *at = text; *text; at = text) {
+        uint32_t character = text_next(&text);
+        if (hashes >= 2 && (reads_as(at, "[") || reads_as(at, "vso") || reads_as(at, "teamcity"))) {
+            buf_putc(out, ' ');
+            hashes = 0;
+        }
+        if (character && text_cells(character))
+            hashes = character == '#' ? hashes + 1 : 0;
+        if (character)
+            text_put_utf8(out, character);
+    }
+}
+
+/* GitHub obeys a line that begins with "::", after any sort of space. */
+static bool begins_as_command(const char *line)
+{
+    while (*line && (*line == ' ' || (unsigned char)*line > 127))
+        line++;
+    return reads_as(line, "::");
+}
 
 static void write_line(FILE *stream, const char *prefix, const char *format, va_list args)
     PRINTF_LIKE(3, 0);
@@ -14,7 +49,9 @@ static void write_line(FILE *stream, const char *prefix, const char *format, va_
     struct buf raw = { 0 }, line = { 0 };
     buf_vprintf(&raw, format, args);
     buf_puts(&line, prefix);
-    text_clean(&line, buf_text(&raw));
+    output_defuse(&line, buf_text(&raw));
+    if (begins_as_command(buf_text(&line)))
+        fputs("| ", stream);
     while (line.len && line.data[line.len - 1] == ' ')
         line.len--;
     buf_putc(&line, '\n');
@@ -49,7 +86,14 @@ void print_json(cJSON *tree, int depth)
 {
     struct buf text = { 0 };
     json_write_indented(&text, tree, depth);
-    fwrite(text.data, 1, text.len, stdout);
+    /* A # can stand only in a string, and there it could begin a runner's command. */
+    for (const char *at = text.data; *at;) {
+        size_t len = strcspn(at, "#");
+        fwrite(at, 1, len, stdout);
+        at += len;
+        for (; *at == '#'; at++)
+            fputs("\\u0023", stdout);
+    }
     buf_free(&text);
     cJSON_Delete(tree);
 }

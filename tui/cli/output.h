@@ -1,8 +1,12 @@
-/* Writing to standard output and error, so that no text from a cluster acts on the terminal. */
+/* Writing to standard output and error, so that no text from a cluster acts on a terminal or a CI
+ * runner. */
 #ifndef TUI_CLI_OUTPUT_H
 #define TUI_CLI_OUTPUT_H
 
 #include "core/json/json.h"
+
+/* Appends the printable characters, with a space in each "##[" or the like that a runner obeys. */
+void output_defuse(struct buf *out, const char *text);
 
 /* Each writes one line. */
 void print_line(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
+#include "core/rollout/sync_mark.h"
 
 static void add_text(cJSON *object, const char *key, const char *text)
 {
@@ -143,6 +144,27 @@ static void add_identity(cJSON *out, const struct rollout_view *view)
     add_text(out, "name", view->name);
 }
 
+static void add_membership(cJSON *out, const char *name, enum manager manager)
+{
+    cJSON *release = add_part(out, "release", name, cJSON_CreateObject);
+    if (release) {
+        add_text(release, "name", name);
+        add_text(release, "manager", manager_name(manager));
+    }
+}
+
+static void add_release(cJSON *out, const struct rollout_view *view)
+{
+    const struct membership *release = view->release;
+    add_membership(out, release ? release->name : NULL, release ? release->manager : MANAGER_NONE);
+    struct sync_mark mark = sync_mark_in_force(view);
+    cJSON *stopped = add_part(out, "syncStopped", mark.at, cJSON_CreateObject);
+    if (stopped) {
+        add_time(stopped, "since", mark.at);
+        add_text(stopped, "why", mark.why);
+    }
+}
+
 cJSON *report_workload(const struct rollout_view *view)
 {
     cJSON *out = cJSON_CreateObject();
@@ -151,6 +173,7 @@ cJSON *report_workload(const struct rollout_view *view)
     add_text(out, "state", state_name(doubtful ? STATE_UNKNOWN : view->state));
     add_text(out, "message",
              doubtful ? "It was healthy when the cluster was last seen" : view->message);
+    add_release(out, view);
     add_revision(out, "revision", view->revision);
     add_revision(out, "stableRevision", view->stable ? view->stable->number : 0);
     add_replicas(out, view);
@@ -173,6 +196,61 @@ cJSON *report_history(const struct rollout_view *view)
         add_text(item, "changeCause", revision->change_cause);
         add_text(item, "changes", text_or(report_change(view, revision), NULL));
     }
+    return out;
+}
+
+cJSON *report_releases(const struct releases *releases)
+{
+    cJSON *out = cJSON_CreateArray();
+    for (const struct release *release = releases->items;
+         release < releases->items + releases->count; release++) {
+        cJSON *item = add_element(out);
+        enum state state = release->worst->state;
+        add_text(item, "namespace", release->namespace);
+        add_text(item, "name", release->name);
+        add_text(item, "manager", manager_name(release->manager));
+        add_text(item, "state",
+                 state_name(state >= STATE_HEALTHY && release_is_stale(release) ? STATE_UNKNOWN
+                                                                                : state));
+        cJSON_AddBoolToObject(item, "mixed", release_is_mixed(release));
+        add_count(item, "workloads", (int64_t)release->count);
+    }
+    return out;
+}
+
+static void add_entry(cJSON *array, const struct wait_entry *entry)
+{
+    cJSON *item = add_element(array);
+    bool aborted = entry->abort == ABORT_WRITTEN || entry->abort == ABORT_RECOVERED;
+    static const char *const aborts[] = { NULL, "not-recovered", "recovered", "failed" };
+    add_text(item, "kind", entry->kind ? entry->kind->name : NULL);
+    add_text(item, "namespace", entry->namespace);
+    add_text(item, "name", entry->name);
+    add_membership(item, entry->release, entry->manager);
+    add_text(item, "verdict", wait_verdict_name(entry->verdict));
+    add_text(item, "state", state_name(entry->state));
+    add_text(item, "cause",
+             entry->verdict == WAIT_PASSED ? NULL : text_or(cause_name(entry->cause), NULL));
+    add_text(item, "message", entry->message);
+    cJSON_AddBoolToObject(item, "aborted", aborted);
+    add_text(item, "abort", aborts[entry->abort]);
+}
+
+cJSON *report_wait(const struct wait_outcome *outcome, const struct error *result, millis took)
+{
+    cJSON *out = cJSON_CreateObject();
+    add_count(out, "schema", REPORT_SCHEMA);
+    add_text(out, "verdict",
+             !result->code                 ? "passed"
+             : result->code == ERR_TIMEOUT ? "timed-out"
+             : outcome->count              ? "failed"
+                                           : "error");
+    add_count(out, "exitCode", result->code);
+    add_text(out, "message", result->code ? result->message : NULL);
+    add_count(out, "seconds", took / SECOND);
+    cJSON *workloads = add_part(out, "workloads", true, cJSON_CreateArray);
+    for (size_t i = 0; i < outcome->count; i++)
+        add_entry(workloads, &outcome->entries[i]);
     return out;
 }
 

@@ -2,13 +2,16 @@
 #ifndef TUI_CLI_REPORT_H
 #define TUI_CLI_REPORT_H
 
-#include "core/rollout/kind.h"
+#include "core/ops/wait/wait_outcome.h"
+#include "core/release/releases.h"
 
 enum { REPORT_SCHEMA = 1 };
 
 /* Each returns a heap tree. */
 cJSON *report_workload(const struct rollout_view *view);
 cJSON *report_history(const struct rollout_view *view);
+cJSON *report_releases(const struct releases *releases);
+cJSON *report_wait(const struct wait_outcome *outcome, const struct error *result, millis took);
 
 /* Joined by commas, in the view's arena. */
 const char *report_roles(const struct rollout_view *view, const struct revision *revision);

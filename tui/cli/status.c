@@ -38,6 +38,15 @@ static const struct rollout_view *view_at(const struct session *session, size_t 
     return row ? workload_list_view(workloads, row->uid, arena, session_now(session)) : NULL;
 }
 
+/* Part of a release says nothing about the whole. */
+static struct releases whole_releases(const struct session *session, struct arena *arena)
+{
+    const struct workload_list *workloads = session_workloads(session);
+    const struct scope *scope = workload_list_scope(workloads);
+    return scope->selector || scope_is_one(scope) ? (struct releases){ 0 }
+                                                  : releases_of(arena, workloads);
+}
+
 /* One workload at a time, so that memory does not grow with the output. */
 static void print_all_json(const struct session *session, struct arena *arena)
 {
@@ -47,7 +56,10 @@ static void print_all_json(const struct session *session, struct arena *arena)
         fputs(i ? ",\n    " : "\n    ", stdout);
         print_json(report_workload(view), 2);
     }
-    fputs(i ? "\n  ]\n}\n" : "]\n}\n", stdout);
+    fputs(i ? "\n  ],\n  \"releases\": " : "],\n  \"releases\": ", stdout);
+    struct releases releases = whole_releases(session, arena);
+    print_json(report_releases(&releases), 1);
+    fputs("\n}\n", stdout);
 }
 
 static void print_list(const struct session *session)
@@ -78,6 +90,33 @@ static void print_list(const struct session *session)
                    row->since ? chrono_age(session_now(session) - row->since).text : "-");
     }
     table_print(&table, "");
+}
+
+static void print_releases(const struct session *session, struct arena *arena)
+{
+    struct releases releases = whole_releases(session, arena);
+    bool first = true;
+    for (const struct release *release = releases.items; release < releases.items + releases.count;
+         release++) {
+        const char *mix = release_mix_words(arena, release),
+                   *manager = manager_title(release->manager);
+        millis stopped = release_sync_stopped(release);
+        enum state state = release->worst->state;
+        if (release->count == 1 && !stopped)
+            continue;
+        if (first)
+            print_gap();
+        first = false;
+        state = state >= STATE_HEALTHY && release_is_stale(release) ? STATE_UNKNOWN : state;
+        print_line("release/%s%s%s (%s%s%zu workload%s) is %s%s%s%s%s", release->name,
+                   session_namespace(session) ? "" : " in ",
+                   session_namespace(session) ? "" : release->namespace, text_or(manager, ""),
+                   manager ? ", " : "", release->count, text_plural((int64_t)release->count),
+                   mix && state >= STATE_HEALTHY ? "" : state_name(state),
+                   mix && state < STATE_HEALTHY ? ", and " : "", text_or(mix, ""),
+                   stopped ? ". Syncing is stopped since " : "",
+                   stopped ? chrono_time(stopped).text : "");
+    }
 }
 
 /* The message, less whatever the state before it or the cause below it says already. */
@@ -207,6 +246,7 @@ static void print_all_text(const struct session *session, bool one, struct arena
 {
     const struct rollout_view *view;
     print_list(session);
+    print_releases(session, arena);
     for (size_t i = 0; (view = view_at(session, i, arena)) && (one || view->state < STATE_UNKNOWN);
          i++) {
         print_why(view);
@@ -235,7 +275,8 @@ bool run_status(struct invocation *call)
     if (format == FORMAT_JSON)
         print_all_json(call->session, &arena);
     else if (!empty)
-        print_all_text(call->session, options->session.target_count, &arena);
+        print_all_text(call->session,
+                       scope_is_one(workload_list_scope(session_workloads(call->session))), &arena);
     arena_free(&arena);
     return true;
 }

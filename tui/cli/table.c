@@ -18,10 +18,11 @@ static const struct command fixed[] = {
                  "Without REV_B, it ends at the current template." },
     { "wait", .run = run_wait,
       .usage = "TARGET... [--for COND]... [--timeout 10m] [--settle 10s] [--check-budget] "
-               "[--no-fail-fast] [--abort-on-failure]",
+               "[--no-fail-fast] [--abort-on-failure] [--stop-sync] [-o text|json] [--junit FILE]",
       .summary = "wait for rollouts, and fail as soon as one cannot succeed",
       .details = "Example: rolltop wait deploy/web --timeout 5m --abort-on-failure\n"
-                 "COND is one of: complete, observed, revision=N, image=IMAGE, updated=N,\n"
+                 "For a whole release: rolltop wait release/shop --for tag=2.4.1 --for complete\n"
+                 "COND is one of: complete, observed, revision=N, image=IMAGE, tag=TAG, updated=N,\n"
                  "condition=TYPE:REASON. The default is complete.\n"
                  "It exits 0 when every COND is true, 1 if a rollout fails, and 3 at the timeout." },
     { .run = run_action }, /* stands for a row for each action */

@@ -58,6 +58,9 @@ static const struct binding fixed[] = {
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      .open = timeline_view_open },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, .flags = 0 },
     { { '/' }, MAIN, "/", "filter",    2, "filter the list",               dashboard_filter,   0, .flags = SAFE },
+    { { 'm' }, MAIN, "m", "mark",      7, "mark, to act on several",       dashboard_mark,     0, .flags = 0 },
+    { { 'z' }, MAIN, "z Z", NULL,      0, "fold a release, or all",        dashboard_fold, false, .flags = SAFE },
+    { { 'Z' }, MAIN, NULL, NULL,       0, NULL,                            dashboard_fold,  true, .flags = SAFE },
     { { 'n' }, MAIN, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, .flags = 0 },
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, .flags = 0 },
 
@@ -81,6 +84,7 @@ static const struct binding fixed[] = {
     { { ']' },         FULL, NULL,    NULL, 0, NULL,                          replay_bar_seek,  100, .flags = KEYF_REPLAY },
 
     { { 'y' },               SCOPE_QUESTION, "y",   "confirm", 0, NULL, plan_confirm, 0, .flags = 0 },
+    { { 's' },               SCOPE_SYNC_OFFER, "s", "stop syncing too", 0, NULL, plan_stop_sync_too, 0, .flags = 0 },
     { { 'y' },               SCOPE_QUIT,     "y",   "quit",    0, NULL, quit_now,     0, .flags = 0 },
     { { 'n', INPUT_ESCAPE }, ASKING | SCOPE_QUIT, "n", "cancel", 0, NULL, on_back,    0, .flags = SAFE },
     { { 'x' },               SCOPE_PROGRESS, "x",   "stop",    0, NULL, plan_stop,    0, .flags = 0 },
@@ -107,7 +111,7 @@ static const struct binding fixed[] = {
     { { INPUT_ENTER },  SCOPE_FILTER,                 "Enter", "keep",   0, NULL, on_accept, 0, .flags = SAFE },
     { { INPUT_ENTER },  SCOPE_PICKER,                 "Enter", "switch", 0, NULL, on_accept, 0, .flags = SAFE },
     { { INPUT_ENTER },  SCOPE_FORM | SCOPE_REVISIONS, "Enter", "review", 0, NULL, on_accept, 0, .flags = SAFE },
-    { { INPUT_ESCAPE }, MAIN,                         "Esc",   NULL,     0, "unzoom, or clear the filter", on_back, 0, .flags = SAFE },
+    { { INPUT_ESCAPE }, MAIN,                         "Esc",   NULL,     0, "unzoom, unmark, or unfilter", on_back, 0, .flags = SAFE },
     { { INPUT_ESCAPE }, SCOPE_FILTER,                 "Esc",   "clear",  0, NULL,   on_back, 0, .flags = SAFE },
     { { INPUT_ESCAPE }, CHOOSING,                     "Esc",   "cancel", 0, NULL,   on_back, 0, .flags = SAFE },
     { { 'n' },          SCOPE_REVISIONS,              NULL,    NULL,     0, NULL,   on_back, 0, .flags = SAFE },
@@ -125,10 +129,15 @@ static struct binding binding_for(const struct action *action, int index)
 {
     const struct action_key *key = &action->keys[index];
     return (struct binding){
-        { key->key[0] },   MAIN,
-        key->key,          key->hint,
-        key->rank,         key->help,
-        .argument = index, .flags = KEYF_WRITES | (action->only_they ? KEYF_RARE : 0),
+        { key->key[0] },
+        MAIN,
+        key->key,
+        key->hint,
+        key->rank,
+        key->help,
+        .argument = index,
+        .flags =
+            KEYF_WRITES | (action->only_they || action->reach == REACH_RELEASE ? KEYF_RARE : 0),
         .action = action
     };
 }
@@ -178,6 +187,13 @@ bool keymap_available(const struct screen *screen, const struct binding *binding
         return error_set(why, ERR_FAILED, "No workload is selected");
     if (binding->flags & KEYF_TASK && !task_hidden(screen))
         return error_set(why, ERR_FAILED, "No operation is running");
+    if (binding->action == ACTION_RESUME_SYNC && !manager_syncs(row->manager))
+        return error_set(why, ERR_FAILED, "Neither Argo CD nor Flux manages this workload");
+    if (binding->action && binding->action->reach && dashboard_has_group(screen->dashboard))
+        return true;
+    if (binding->action && dashboard_has_marks(screen->dashboard))
+        return error_set(why, ERR_FAILED, "%s works on one workload. Esc clears the marks",
+                         binding->action->name);
     return !binding->action || kind_action(row->kind, binding->action)->procedure ||
            kind_supports(row->kind, binding->action, why);
 }
@@ -194,7 +210,14 @@ static void run_on_selection(struct screen *screen, const struct binding *bindin
 {
     const struct row *row = screen_selection(screen);
     const struct rollout_view *view = screen_view(screen, row->uid, NULL);
-    if (!view)
+    struct group group = dashboard_group(screen->dashboard, &screen->arena);
+    if (binding->action && binding->action->reach == REACH_RELEASE && !group.label && row->release)
+        group = group_of_release(&screen->arena, row->namespace, row->release);
+    if (binding->action && binding->action->reach && group.label)
+        plan_open_action(
+            screen, (struct group_request){ { .action = action_meant(screen, binding->action) },
+                                            .group = group });
+    else if (!view)
         screen_notify(screen, PAINT_WARNING, "%s/%s was deleted", row->kind->short_name, row->name);
     else if (binding->open)
         binding->open(screen, view);

@@ -21,6 +21,7 @@ enum {
     SCOPE_QUIT = 1 << 13,
     SCOPE_CHOICES = 1 << 14, /* beside another scope */
     SCOPE_NODES = 1 << 15,
+    SCOPE_SYNC_OFFER = 1 << 16, /* beside another scope */
 
     /* Full-screen views, but for the dashboard. */
     SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_NODES,

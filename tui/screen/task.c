@@ -104,6 +104,7 @@ void task_free(struct task *task)
     for (size_t i = 0; i < task->line_count; i++)
         free(task->lines[i].text);
     free(task->title);
+    arena_free(&task->arena);
     free(task);
 }
 

@@ -3,6 +3,7 @@
 #define TUI_SCREEN_TASK_H
 
 #include "api/session/runner.h"
+#include "core/ops/group/group_action.h"
 #include "tui/screen/screen.h"
 
 #define TASK_LINES 500
@@ -18,6 +19,9 @@ struct task {
     bool lengthy;
     char *title;
     millis started;
+    /* What an action was started from, to plan it again; `each.action` is NULL for any other. */
+    struct group_request request;
+    struct arena arena;
 
     const struct plan *plan; /* while asking */
     millis plan_shown;       /* when it was first drawn, on the steady clock; 0 until then */

@@ -16,6 +16,7 @@ struct glyph glyphs_of_state(enum state state, bool stale, bool loading)
         [STATE_PROGRESSING] = { "◐", "Progressing", PAINT_PROGRESSING },
         [STATE_UNKNOWN] = { "?", "Unknown", PAINT_MUTED },
         [STATE_HEALTHY] = { "✓", "Healthy", PAINT_HEALTHY },
+        [STATE_SUCCEEDED] = { "✓", "Succeeded", PAINT_HEALTHY },
     };
     if (stale)
         return (struct glyph){ "?", state == STATE_HEALTHY ? "Stale" : looks[state].word,
@@ -23,6 +24,11 @@ struct glyph glyphs_of_state(enum state state, bool stale, bool loading)
     if (loading && state == STATE_UNKNOWN)
         return (struct glyph){ "…", "Loading", PAINT_MUTED };
     return looks[state];
+}
+
+struct glyph glyphs_of_mixed(void)
+{
+    return (struct glyph){ "▲", "Half new", PAINT_DEGRADED };
 }
 
 enum pod_glyph glyphs_classify_pod(const struct view_pod *pod)

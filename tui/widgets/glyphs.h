@@ -14,6 +14,8 @@ enum pod_glyph { POD_AVAILABLE, POD_WARMING, POD_STARTING, POD_FAULTY, POD_LEAVI
 
 /* What is out of date is never called healthy. */
 struct glyph glyphs_of_state(enum state state, bool stale, bool loading);
+/* A release that is half new and half old. */
+struct glyph glyphs_of_mixed(void);
 
 enum pod_glyph glyphs_classify_pod(const struct view_pod *pod);
 struct glyph glyphs_of_pod(enum pod_glyph sort);

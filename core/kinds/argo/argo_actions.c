@@ -215,7 +215,16 @@ bool argo_rollback(struct planner *planner)
         planner_warn(planner, "It is paused. The change will roll out when you resume it.");
     struct patch patch = planner_guard(holder.object);
     patch_set(&patch, holder.pointer, template_tree(revision->template));
-    planner_write(planner, holder.path, &patch);
+    if (holder.object != planner->target) {
+        planner_write(planner, holder.path, &patch)->over = holder.object;
+        if (!planner->request->insist)
+            return true;
+        patch = patch_begin(planner->target);
+    }
+    /* Or a second abort of the release would take this rollback for a rollout, and abort that. */
+    if (planner->request->insist)
+        plan_mark_abort(planner, &patch, revision);
+    planner_write(planner, planner->path, &patch);
     return true;
 }
 

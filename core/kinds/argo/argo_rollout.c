@@ -258,13 +258,14 @@ static const struct kind_action actions[] = {
     { ACTION_PAUSE, .plan = plan_pause },
     { ACTION_RESUME, .plan = argo_resume },
     { ACTION_ABORT, .plan = argo_abort },
-    { ACTION_ROLLBACK, .plan = argo_rollback },
+    { ACTION_ROLLBACK, .plan = argo_rollback, .restores = true },
     { ACTION_SCALE, .plan = plan_scale },
     { ACTION_RESTART, .plan = argo_restart },
     { ACTION_SET_IMAGE, .plan = argo_set_image },
     { ACTION_PROMOTE, .plan = argo_promote },
     { ACTION_RETRY, .plan = argo_retry },
     { &argo_action_hold, .plan = argo_hold },
+    SYNC_ACTIONS,
     { 0 },
 };
 

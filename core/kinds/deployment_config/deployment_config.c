@@ -201,6 +201,7 @@ static const struct kind_action actions[] = {
     { ACTION_RESTART, .plan = dc_restart },
     { ACTION_SET_IMAGE, .plan = dc_set_image },
     { ACTION_RETRY, .plan = dc_retry },
+    SYNC_ACTIONS,
     { 0 },
 };
 

@@ -146,7 +146,7 @@ static struct request post(const struct planner *planner, const char *subresourc
     buf_printf(&body, ",%s}", fields);
     return (struct request){ "POST",
                              arena_printf(planner->arena, "%s/%s", planner->path, subresource),
-                             NULL, arena_adopt(planner->arena, &body) };
+                             .body = arena_adopt(planner->arena, &body) };
 }
 
 bool dc_restart(struct planner *planner)

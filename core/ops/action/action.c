@@ -4,24 +4,32 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/ops/action/planner.h"
-#include "core/ops/writer.h"
-#include "core/rollout/observations.h"
+#include "core/ops/action/hand_over.h"
+#include "core/rollout/abort_mark.h"
 
 /* A plan that waited longer than this for its answer is made again before it is sent. */
 #define PLAN_KEEPS (SECOND / 4)
 #define OBSERVE_EVERY (SECOND / 5)
 #define OBSERVE_FOR (30 * SECOND)
+/* A warning is not worth holding an abort up for. */
+#define ADVICE_TAKES (3 * SECOND)
 
 enum { MOST_PLANS = 6 };
 
-enum phase { READING_TARGET, READING_REST, ASKING, OBSERVING, WRITING };
+enum phase {
+    READING_TARGET,
+    READING_REST,
+    READING_ADVICE,
+    ASKING,
+    OBSERVING,
+    WRITING,
+    HANDING_OVER
+};
 
 struct action_run {
     struct operation operation;
     struct arena arena; /* what outlasts a fresh read */
     struct action_request request;
-    struct observations observations;
     const char *label, *title, *path;
 
     enum phase phase;
@@ -29,6 +37,7 @@ struct action_run {
     struct attempts reads;
     int plans;
     struct fresh_read fresh;
+    struct fetcher own_advice;
     struct planner planner;
     millis began, planned_at, observe_until;
 
@@ -39,6 +48,9 @@ struct action_run {
     size_t next_write, stored;
     bool observed, any_lost;
     struct writer writer;
+    struct hand_over *hand_overs;
+    size_t hand_over_count, handed_over;
+    const char *caveat; /* what went wrong after the writes were done; or NULL */
     struct error result;
 };
 
@@ -78,8 +90,33 @@ static const char *spell_changes(struct action_run *run)
 
 static struct effect finish(struct action_run *run)
 {
-    error_set(&run->result, ERR_NONE, "%s: done%s", run->title,
-              run->any_lost ? " (the reply was lost, but reading it back shows the change)" : "");
+    error_set(&run->result, ERR_NONE, "%s: done%s%s%s", run->title,
+              run->any_lost ? " (the reply was lost, but reading it back shows the change)" : "",
+              run->caveat ? ". " : "", text_or(run->caveat, ""));
+    run->operation.caveat = run->caveat;
+    return done(run);
+}
+
+static struct effect step_hand_over(struct action_run *run, const struct event *event, millis now)
+{
+    run->phase = HANDING_OVER;
+    const struct event go = { .type = EVENT_GO };
+    for (; run->handed_over < run->hand_over_count; run->handed_over++, event = &go) {
+        struct hand_over *hand_over = &run->hand_overs[run->handed_over];
+        struct effect effect;
+        enum write_outcome outcome = hand_over_step(hand_over, event, now, &effect);
+        if (outcome == WRITE_PENDING)
+            return effect;
+        hand_over_free(hand_over);
+        if (outcome != WRITE_DONE)
+            run->caveat = arena_printf(&run->arena,
+                                       "The next apply by %s may need --force-conflicts, because "
+                                       "the fields could not be handed back to it: %s",
+                                       hand_over_applier(hand_over), hand_over->error.message);
+    }
+    if (!run->caveat || run->stored)
+        return finish(run);
+    error_set(&run->result, ERR_FAILED, "%s", run->caveat);
     return done(run);
 }
 
@@ -100,7 +137,7 @@ static struct effect start_write(struct action_run *run, millis now)
 {
     const struct plan *plan = &run->planner.plan;
     if (run->next_write == plan->write_count)
-        return finish(run);
+        return step_hand_over(run, &(struct event){ .type = EVENT_GO }, now);
     if (plan->writes[run->next_write].when_observed && !run->observed) {
         run->observe_until = now + OBSERVE_FOR;
         return read_path(run, OBSERVING, run->path);
@@ -182,6 +219,27 @@ static struct effect offer_plan(struct action_run *run, millis now)
     return (struct effect){ EFFECT_ASK, .plan = &run->planner.plan };
 }
 
+/* An abort whose reply was lost may have landed since the release was judged. */
+static bool has_moved_on(const struct action_request *request, const struct rollout_view *view)
+{
+    struct abort_mark mark = abort_mark_read(view);
+    return request->release && !(view->source && text_is(request->release, view->source->id)) &&
+           !(request->action == ACTION_ABORT && abort_mark_current(&mark, view));
+}
+
+/* There is nothing to do, but an earlier run may have left its hand-over undone. */
+static bool plan_repair(struct action_run *run)
+{
+    struct planner *planner = &run->planner;
+    if (planner->outcome.code || !run->request.action->put_back)
+        return false;
+    run->hand_overs = hand_over_left(planner);
+    run->hand_over_count = run->hand_overs != NULL;
+    planner->plan = (struct plan){ .title = run->title, .namespace = run->request.namespace };
+    planner_change(planner, "%s.", planner->outcome.message);
+    return run->hand_overs;
+}
+
 static bool make_plan(struct action_run *run, struct rollout_view *view)
 {
     struct planner *planner = &run->planner;
@@ -194,13 +252,19 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
         .label = run->label,
         .path = run->path,
         .now = run->began,
+        .advice = run->request.advice ? run->request.advice : &run->own_advice,
         .plan = { .title = run->title, .namespace = run->request.namespace },
     };
-    if (run->request.release && !(view->source && text_is(run->request.release, view->source->id)))
+    if (has_moved_on(&run->request, view))
         return planner_refuse(planner, "%s has moved on to another release", run->label);
-    if (!kind_action(view->kind, run->request.action)->plan(planner))
+    if (kind_action(view->kind, run->request.action)->plan(planner)) {
+        plan_warn_of_owners(planner);
+        run->hand_overs = hand_overs_for(planner, &run->hand_over_count);
+    } else if (!plan_repair(run)) {
         return false;
-    plan_warn_of_owners(planner);
+    }
+    if (run->hand_over_count)
+        planner->plan.hands_over_to = hand_over_applier(run->hand_overs);
     return true;
 }
 
@@ -212,13 +276,18 @@ static struct effect read_further(struct action_run *run, millis now)
         return done(run);
     }
     struct rollout_view *view =
-        view_build(&fresh->arena, fresh->store, fresh->object, &run->observations, now);
+        view_build(&fresh->arena, fresh->store, fresh->object, run->request.observations, now);
     const char *path = fresh_read_next_list(fresh, view);
     bool planned = !path && make_plan(run, view);
     path = path ? path : fresh_read_next_list(fresh, view);
-    path = path ? path : fresh->fetching;
+    path = path ? path : fresh->others.wanted.path;
     if (path)
         return read_path(run, READING_REST, path);
+    if (planned && run->planner.advice->wanted.path) {
+        run->phase = READING_ADVICE;
+        return (struct effect){ EFFECT_REQUEST, .request = run->planner.advice->wanted,
+                                .spare = true, .until = now + ADVICE_TAKES };
+    }
     if (planned)
         return offer_plan(run, now);
     run->result = run->planner.outcome;
@@ -251,10 +320,19 @@ static struct effect take_read(struct action_run *run, const struct reply *reply
         reply_error(reply, &run->result);
         return done(run);
     }
-    if (run->phase == READING_REST)
+    if (run->phase == READING_REST && run->fresh.listing)
         fresh_read_take(&run->fresh, reply);
+    else if (run->phase == READING_REST)
+        fetcher_take(&run->fresh.others, reply);
     else if (!take_target(run, reply))
         return done(run);
+    return read_further(run, now);
+}
+
+static struct effect take_advice(struct action_run *run, const struct reply *reply, millis now)
+{
+    fetcher_take(run->planner.advice, reply);
+    run->planner.advice->closed |= reply_transient(reply);
     return read_further(run, now);
 }
 
@@ -263,7 +341,7 @@ static struct effect take_yes(struct action_run *run, millis now)
     run->confirmed_writes = spell_writes(run);
     run->confirmed_words = spell_changes(run);
     run->conflict.code = ERR_NONE;
-    if (now - run->planned_at <= PLAN_KEEPS)
+    if (now - run->planned_at <= PLAN_KEEPS && !run->request.rereads)
         return start_write(run, now);
     run->writer.attempts.conflicts = 0;
     run->plans = 0; /* a person is answering, and may take as many plans as they like */
@@ -278,6 +356,10 @@ static struct effect action_step(struct operation *self, const struct event *eve
     run->began = chrono_sooner(run->began, now);
     if (run->phase == WRITING)
         return step_write(run, event, now);
+    if (run->phase == HANDING_OVER)
+        return step_hand_over(run, event, now);
+    if (run->phase == READING_ADVICE)
+        return take_advice(run, event->reply, now);
     if (run->phase == ASKING)
         return take_yes(run, now);
     if (event->type != EVENT_REPLY)
@@ -288,28 +370,12 @@ static struct effect action_step(struct operation *self, const struct event *eve
 static void action_free(struct operation *self)
 {
     struct action_run *run = (struct action_run *)self;
+    if (run->phase == HANDING_OVER && run->handed_over < run->hand_over_count)
+        hand_over_free(&run->hand_overs[run->handed_over]);
     fresh_read_free(&run->fresh);
+    fetcher_free(&run->own_advice);
     arena_free(&run->arena);
     free(run);
-}
-
-static void copy_request(struct action_run *run, const struct action_request *request)
-{
-    struct arena *arena = &run->arena;
-    const char **images = arena_array(arena, request->image_count, sizeof *images);
-    for (size_t i = 0; i < request->image_count; i++)
-        images[i] = arena_strdup(arena, request->images[i]);
-    run->request = *request;
-    run->request.images = images;
-    run->request.namespace = arena_strdup(arena, request->namespace);
-    run->request.name = arena_strdup(arena, request->name);
-    run->request.login = arena_strdup(arena, request->login);
-    run->request.release = arena_strdup(arena, request->release);
-    run->request.uid = run->operation.uid = arena_strdup(arena, request->uid);
-    if (request->observations)
-        run->observations = *request->observations;
-    run->observations.story = NULL;
-    run->request.observations = &run->observations;
 }
 
 struct operation *action_new(const struct action_request *request)
@@ -317,7 +383,8 @@ struct operation *action_new(const struct action_request *request)
     struct action_run *run = xcalloc(1, sizeof *run);
     run->operation =
         (struct operation){ .step = action_step, .free = action_free, .previews = true };
-    copy_request(run, request);
+    run->request = action_request_copy(&run->arena, request);
+    run->operation.uid = run->request.uid;
     run->label = arena_printf(&run->arena, "%s/%s", request->kind->short_name, request->name);
     run->title = arena_printf(&run->arena, "%s %s", request->action->verb, run->label);
     run->reading = run->path =

@@ -2,6 +2,7 @@
 #ifndef CORE_OPS_ACTION_ACTION_H
 #define CORE_OPS_ACTION_ACTION_H
 
+#include "core/ops/fetcher.h"
 #include "core/ops/operation.h"
 #include "core/rollout/kind.h"
 
@@ -25,9 +26,18 @@ struct action_request {
     bool unattended;
     const char *release; /* if set, a target whose template has another id is refused */
     const char *login;   /* flags that a suggested command needs to reach the same cluster */
-    bool insist;         /* abort a release even though its rollout has ended */
+    const char *context, *kubeconfig; /* for a suggested helm command; or NULL */
+    bool insist;                      /* abort a release even though its rollout has ended */
+    const char *why;                  /* stop-sync: what it is stopped for */
+
+    /* As one part of a plan for several workloads: */
+    struct fetcher *advice; /* what the parts share of the reads for their warnings */
+    millis released;        /* when the release that is being left began */
+    bool rereads;           /* an earlier part may have written to the same objects */
 };
 
+struct action_request action_request_copy(struct arena *arena,
+                                          const struct action_request *request);
 /* Copies what it needs of the request. */
 struct operation *action_new(const struct action_request *request);
 

@@ -109,7 +109,7 @@ bool plan_images_in(struct planner *planner, const cJSON *object, const char *pa
     for (size_t i = 0; i < COUNT(groups); i++)
         set_images(planner, &patch, json_get(json_get(object, dotted), groups[i]),
                    arena_printf(planner->arena, "%s/spec/%s", pointer, groups[i]));
-    planner_write(planner, path, &patch);
+    planner_write(planner, path, &patch)->over = object;
     if (planner->plan.change_count == changes)
         return planner_nothing(planner, "%s already has that image", planner->label);
     warn_of_strategy(planner);

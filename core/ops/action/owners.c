@@ -1,59 +1,80 @@
 /* Who else writes to a workload, and so may undo an action. */
-#include <string.h>
-
 #include "core/base/text.h"
+#include "core/kube/managed_fields.h"
 #include "core/kube/owner.h"
 #include "core/ops/action/planner.h"
+#include "core/ops/manager/manager.h"
+#include "core/rollout/standing.h"
 
-static bool managed_by(const cJSON *target, const char *manager)
+millis plan_released_at(const struct planner *planner)
 {
-    return json_find(json_get(target, "metadata.managedFields"), "manager", manager);
+    return planner->request->released ? planner->request->released
+                                      : standing_replaced_at(planner->view, planner->returns_to);
 }
 
-static void warn_of_gitops(struct planner *planner, const char *what)
+static void warn_of_syncer(struct planner *planner)
 {
-    const cJSON *target = planner->target;
-    const char *argo = text_or(json_annotation(target, "argocd.argoproj.io/tracking-id"),
-                               json_label(target, "argocd.argoproj.io/instance"));
-    if (!argo && managed_by(target, "argocd-controller"))
-        argo = text_or(json_label(target, "app.kubernetes.io/instance"), "?");
-    if (argo)
+    const struct rollout_view *view = planner->view;
+    const struct action *action = planner->request->action;
+    const char *manager = manager_title(view->release->manager);
+    struct syncer syncer = syncer_find(planner->advice, view);
+    const char *undoes = syncer.object ? syncer_undoes(&syncer, view) : NULL;
+    bool suspended = syncer.object && syncer.stop_value && syncer_stopped(&syncer);
+    planner->plan.sync_undoes = undoes && action->goes_back;
+    if (undoes && planner->request->why)
+        return; /* the same plan stops it */
+    if (!syncer.object)
         planner_warn(planner,
-                     "Argo CD manages it (application %.*s). Its next sync will restore %s from "
-                     "Git. With self-heal, that happens at once.",
-                     (int)strcspn(argo, ":"), argo, what);
+                     "%s manages it (%s), and may restore %s from Git at any moment. rolltop "
+                     "cannot check that: %s.",
+                     manager, syncer.label, action->put_back, syncer.problem);
+    else if (undoes && action->goes_back)
+        planner_warn(planner, "%s manages it (%s). %s, unless you stop it with --stop-sync.",
+                     manager, syncer.label, undoes);
+    else if (undoes)
+        planner_warn(planner, "%s manages it (%s). %s, if Git has %s.", manager, syncer.label,
+                     undoes, action->put_back);
+    else
+        planner_warn(planner, "%s manages it (%s). %s will restore %s from Git.", manager,
+                     syncer.label,
+                     suspended ? "It is suspended. When it is resumed, it" : "Its next release",
+                     action->put_back);
+}
 
-    const char *flux = json_label(target, "kustomize.toolkit.fluxcd.io/name");
-    bool suspended =
-        text_is(json_annotation(target, "kustomize.toolkit.fluxcd.io/reconcile"), "disabled");
-    if (flux && !suspended)
+/* Neither Helm nor an apply removes a field that its manifest never had. */
+static void warn_of_lasting_pause(struct planner *planner)
+{
+    const struct membership *release = planner->view->release;
+    const cJSON *applier = managed_applier(planner->target);
+    const char *manager = release ? manager_title(release->manager) : NULL;
+    if (!manager && !applier)
+        return;
+    if (managed_patch_takes(planner->arena, planner->target, planner->plan.writes[0].request.body))
         planner_warn(planner,
-                     "Flux manages it (Kustomization %s). Its next reconciliation will restore %s "
-                     "from Git, unless you suspend the Kustomization.",
-                     flux, what);
-
-    const char *flux_release = json_label(target, "helm.toolkit.fluxcd.io/name");
-    const char *release = json_annotation(target, "meta.helm.sh/release-name");
-    if (flux_release)
+                     "Its manifest sets this field too, so the next release ends the pause.");
+    else
         planner_warn(planner,
-                     "Flux manages it (HelmRelease %s). Its next upgrade or drift detection will "
-                     "restore %s from the chart.",
-                     flux_release, what);
-    else if (release ||
-             (!argo && text_is(json_label(target, "app.kubernetes.io/managed-by"), "Helm")))
-        planner_warn(planner,
-                     "Helm manages it%s%s%s, and will not know of this change. The next helm "
-                     "upgrade will restore %s from the chart.",
-                     release ? " (release " : "", text_or(release, ""), release ? ")" : "", what);
+                     "The pause outlives the next release, unless its manifest sets this field. %s "
+                     "will report no error, but nothing rolls out until you resume.",
+                     text_or(manager, "An apply"));
 }
 
 void plan_warn_of_owners(struct planner *planner)
 {
-    const char *what = planner->request->action->put_back;
+    const struct action *action = planner->request->action;
+    const struct membership *release = planner->view->release;
     /* A status is in no manifest, so nothing puts it back. */
-    if (!what || text_ends(planner->plan.writes[0].request.path, "/status"))
+    if (!action->put_back || planner->view->kind->ends ||
+        text_ends(planner->plan.writes[0].request.path, "/status"))
         return;
-    warn_of_gitops(planner, what);
+    if (planner->returns_to && planner->returns_to != planner->view->current)
+        plan_warn_of_config(planner, plan_released_at(planner));
+    if (action == ACTION_PAUSE)
+        warn_of_lasting_pause(planner);
+    else if (action != ACTION_RESUME && release && manager_syncs(release->manager))
+        warn_of_syncer(planner);
+    else if (action != ACTION_RESUME)
+        plan_warn_of_helm(planner);
     const cJSON *owner = owner_controller(planner->target);
     if (owner)
         planner_warn(planner, "%s %s owns it. That controller may undo this change at once.",

@@ -48,7 +48,7 @@ void planner_warn(struct planner *planner, const char *format, ...)
 
 const cJSON *planner_fetch(struct planner *planner, const char *path)
 {
-    const struct fetched *fetched = fresh_read_fetch(planner->fresh, path);
+    const struct fetched *fetched = fetcher_get(&planner->fresh->others, path, NULL);
     if (!fetched || !fetched->object)
         planner_refuse(planner, "%s", fetched ? fetched->refusal : "not read yet");
     return fetched ? fetched->object : NULL;
@@ -77,7 +77,7 @@ struct write *planner_write(struct planner *planner, const char *path, struct pa
     const char *body = patch_finish(patch, planner->arena);
     struct write *write =
         ARENA_PUSH(planner->arena, planner->plan.writes, planner->plan.write_count);
-    *write = (struct write){ { "PATCH", path, MEDIA_JSON_PATCH, body },
+    *write = (struct write){ { "PATCH", path, MEDIA_JSON_PATCH, .body = body },
                              .check_path = path,
                              .expect = body };
     return write;

@@ -14,10 +14,12 @@ struct planner {
     struct fresh_read *fresh;
     const struct action_request *request;
     struct rollout_view *view;
-    const cJSON *target; /* whole, unlike view->json */
-    const char *label;   /* deploy/web */
-    const char *path;    /* the target's */
-    millis now;          /* for times that are written: the same each time a plan is remade */
+    const cJSON *target;    /* whole, unlike view->json */
+    const char *label;      /* deploy/web */
+    const char *path;       /* the target's */
+    millis now;             /* for times that are written: the same each time a plan is remade */
+    struct fetcher *advice; /* reads that only warnings need */
+    const struct revision *returns_to; /* set by plan_describe_return */
     struct plan plan;
     struct error outcome; /* why there is no plan; ERR_NONE if nothing needs doing */
 };
@@ -58,12 +60,27 @@ const struct revision *plan_choose_abort(struct planner *planner);
 void plan_describe_return(struct planner *planner, const struct revision *revision);
 /* Restores the revision's template and change-cause, and marks the target if that is an abort. */
 void plan_restore(struct planner *planner, struct patch *patch, const struct revision *revision);
+void plan_mark_abort(struct planner *planner, struct patch *patch, const struct revision *revision);
 bool plan_rollback(struct planner *planner);
 bool plan_abort(struct planner *planner);
 /* A rollback would be refused for the pause, and an abort would not. */
 bool plan_only_abort_goes_back(const struct rollout_view *view);
 
+/* Stopping Argo CD or Flux, and starting it again: the rows of any kind that they can deploy. */
+bool plan_stop_sync(struct planner *planner);
+bool plan_resume_sync(struct planner *planner);
+#define SYNC_ACTIONS                                                                               \
+    { ACTION_STOP_SYNC, .plan = plan_stop_sync },                                                  \
+    {                                                                                              \
+        ACTION_RESUME_SYNC, .plan = plan_resume_sync                                               \
+    }
+
 /* Warnings about whatever else writes to the target; added to every plan. */
 void plan_warn_of_owners(struct planner *planner);
+/* Its two parts. The first is for any write; the second for a return to an earlier revision. */
+void plan_warn_of_helm(struct planner *planner);
+void plan_warn_of_config(struct planner *planner, millis released);
+/* When the revision that is returned to was replaced, or 0. */
+millis plan_released_at(const struct planner *planner);
 
 #endif

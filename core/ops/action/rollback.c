@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/ops/action/planner.h"
 #include "core/rollout/abort_mark.h"
+#include "core/rollout/standing.h"
 #include "core/rollout/view_build.h"
 
 #define CHANGE_CAUSE "kubernetes.io/change-cause"
@@ -119,22 +120,17 @@ static const struct revision *choose_guess(struct planner *planner)
     return NULL;
 }
 
-static bool abortable(const struct rollout_view *view)
-{
-    return !view->settled || view->state <= STATE_FAILING || (view->paused && view_faulty(view));
-}
-
 bool plan_only_abort_goes_back(const struct rollout_view *view)
 {
     return kind_action(view->kind, ACTION_ROLLBACK)->plan == plan_rollback &&
-           json_true(view->json, "spec.paused") && abortable(view);
+           json_true(view->json, "spec.paused") && view_abortable(view);
 }
 
 static bool has_rollout(struct planner *planner)
 {
     const struct rollout_view *view = planner->view;
     bool unverified = !view->pods_known && planner->request->revision;
-    if (abortable(view) || planner->request->insist || unverified)
+    if (view_abortable(view) || planner->request->insist || unverified)
         return true;
     return planner_refuse(planner,
                           "%s is %s, and has no rollout under way to abort. To return to an "
@@ -175,13 +171,17 @@ const struct revision *plan_choose_abort(struct planner *planner)
     return usable(planner, view->stable);
 }
 
-static void mark_abort(struct planner *planner, struct patch *patch,
-                       const struct revision *revision)
+void plan_mark_abort(struct planner *planner, struct patch *patch, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
-    struct abort_mark mark = { revision->uid, view->revisions[0].number, planner->now,
+    struct standing standing = standing_of(view);
+    struct abort_mark mark = { revision->uid,
+                               view->revisions[0].number,
+                               planner->now,
                                revision != view->stable,
-                               json_int(planner->target, "metadata.generation", 0) + 1 };
+                               json_int(planner->target, "metadata.generation", 0) + 1,
+                               standing.arrived,
+                               standing.first_bad };
     /* The controller may be about to number the template that is being abandoned. */
     mark.after += !view->current && !view->observed;
     patch_set_key(patch, "/metadata/annotations", ABORT_ANNOTATION,
@@ -193,6 +193,7 @@ void plan_describe_return(struct planner *planner, const struct revision *revisi
     const struct rollout_view *view = planner->view;
     const struct pod_template *template = revision->template;
     bool stable = revision == view->stable;
+    planner->returns_to = revision;
     planner_change(planner, "Return to %srevision %lld (%s)%s.", stable ? "the stable " : "",
                    (long long)revision->number, template->images[0],
                    planner->plan.guess ? ", a guess" : "");
@@ -210,7 +211,7 @@ void plan_restore(struct planner *planner, struct patch *patch, const struct rev
     patch_set(patch, "/spec/template", template_tree(revision->template));
     patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
     if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
-        mark_abort(planner, patch, revision);
+        plan_mark_abort(planner, patch, revision);
     if (json_annotation(planner->target, LAST_APPLIED))
         planner_warn(planner, "It was deployed with kubectl apply, which will not know of this "
                               "change. Apply the older manifest too. Otherwise the next apply may "
@@ -222,7 +223,7 @@ bool plan_rollback(struct planner *planner)
     if (json_true(planner->target, "spec.paused"))
         return planner_refuse(
             planner, "%s is paused, so a rollback would not change its pods. %s", planner->label,
-            abortable(planner->view)
+            view_abortable(planner->view)
                 ? "Resume it first, or use abort, which works while it is paused"
                 : "Resume it first. Abort will not help, because no rollout is under way");
     const struct revision *revision = plan_choose_rollback(planner);

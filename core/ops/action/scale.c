@@ -2,6 +2,16 @@
 #include "core/ops/action/planner.h"
 #include "core/rollout/view_build.h"
 
+/* KEDA makes an HPA for each ScaledObject, whose own labels override those that KEDA gives it. */
+static const char *scaled_object(const struct object *scaler, const cJSON *json)
+{
+    const char *name = json_label(json, "scaledobject.keda.sh/name");
+    if (!name && text_is(json_label(json, "app.kubernetes.io/managed-by"), "keda-operator"))
+        name = json_label(json, "app.kubernetes.io/part-of");
+    return !name && text_starts(scaler->name, "keda-hpa-") ? scaler->name + sizeof "keda-hpa"
+                                                           : name;
+}
+
 static void warn_of_autoscaler(struct planner *planner)
 {
     struct rollout_view *view = planner->view;
@@ -12,11 +22,22 @@ static void warn_of_autoscaler(struct planner *planner)
     }
     for (const struct object *scaler = store_first(view->store, RES_AUTOSCALERS); scaler;
          scaler = scaler->next) {
-        const cJSON *spec = json_get(json_read(planner->arena, scaler->json), "spec");
+        const cJSON *json = json_read(planner->arena, scaler->json), *spec = json_get(json, "spec");
         if (!text_is(json_string(spec, "scaleTargetRef.kind"), view->kind->name) ||
             !text_is(json_string(spec, "scaleTargetRef.name"), view->name))
             continue;
         int least = json_count(spec, "minReplicas", 1);
+        const char *keda = scaled_object(scaler, json);
+        /* An HPA stops at zero, but KEDA itself does the step from zero. */
+        if (keda && !planner->request->replicas) {
+            planner_warn(
+                planner,
+                "KEDA scales it (ScaledObject %s). It starts pods again as soon as a "
+                "trigger is active, or if minReplicaCount is above 0. To stay at zero, set "
+                "autoscaling.keda.sh/paused-replicas to \"0\" on the ScaledObject.",
+                keda);
+            continue;
+        }
         planner_warn(planner,
                      "The autoscaler (HPA) %s keeps the replica count between %d and %d. %s",
                      scaler->name, least, json_count(spec, "maxReplicas", least),

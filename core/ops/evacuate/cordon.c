@@ -23,7 +23,7 @@ struct write cordon_write(struct arena *arena, const char *node, bool unschedula
     const char *expect = unschedulable
                              ? "[{\"op\":\"add\",\"path\":\"/spec/unschedulable\",\"value\":true}]"
                              : "[{\"op\":\"remove\",\"path\":\"/spec/unschedulable\"}]";
-    return (struct write){ { "PATCH", path, MEDIA_MERGE_PATCH, body },
+    return (struct write){ { "PATCH", path, MEDIA_MERGE_PATCH, .body = body },
                            .check_path = path,
                            .expect = expect };
 }

@@ -75,7 +75,7 @@ static struct turn send_patch(struct round *round, const struct resource *resour
                               const cJSON *object, struct patch *patch, const char *words)
 {
     return write_of((struct request){ "PATCH", path_of(round, resource, object), MEDIA_JSON_PATCH,
-                                      patch_finish(patch, &round->arena) },
+                                      .body = patch_finish(patch, &round->arena) },
                     words);
 }
 
@@ -183,7 +183,7 @@ static struct turn begin(struct round *round)
     const char *path = WORDS("%s%s", path_of(round, RES_REPLICATION_CONTROLLERS, NULL),
                              round->request->lenient ? "" : "?fieldValidation=Strict");
     return write_of(
-        (struct request){ "POST", path, NULL, json_print_in(&round->arena, round->draft) },
+        (struct request){ "POST", path, .body = json_print_in(&round->arena, round->draft) },
         WORDS("Created rc/%s", update_name(round->draft)));
 }
 

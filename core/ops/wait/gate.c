@@ -14,8 +14,19 @@
 #define EVENT_LAG (2 * SECOND)
 /* For the pods of a node that is back to start, and the controller to see progress again. */
 #define NODE_RECOVERY (2 * MINUTE)
+#define NEW_FOR MINUTE
 
 enum { MOST_TRIES_TOLD = 3 };
+
+struct gate_rules gate_rules_for_completion(const struct gate_rules *rules)
+{
+    static const struct wait_condition complete = { .type = FOR_COMPLETE };
+    struct gate_rules out = *rules;
+    out.conditions = &complete;
+    out.condition_count = 1;
+    out.check_budget = false;
+    return out;
+}
 
 void gate_free(struct gate *gate)
 {
@@ -248,9 +259,16 @@ struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
         return found;
     if (view->stable && view->stable != view->current)
         gate->stable = view->stable->number;
+    gate->saw_start |= !view->settled && view->current && !view->current->steady &&
+                       view->now < view->current->created + NEW_FOR;
     note_causes(gate, view);
     found = look_for_pass(gate, rules, view);
     return found.words ? found : look_for_failure(gate, rules, view);
+}
+
+bool gate_blames_release(const struct gate *gate, const struct rollout_view *view)
+{
+    return gate->saw_start || view_release_at_fault(view);
 }
 
 bool gate_recovered(const struct rollout_view *view)

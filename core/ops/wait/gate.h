@@ -14,11 +14,15 @@ struct gate_rules {
     bool await_liveness; /* a pass also waits for a new pod's first liveness probe */
 };
 
+/* The same rules, to wait only for `complete` and with no budget. */
+struct gate_rules gate_rules_for_completion(const struct gate_rules *rules);
+
 /* Start from { 0 }. */
 struct gate {
     char *release;   /* the id of the template that is followed, once it has begun */
     int64_t stable;  /* the revision that served before it, if that was seen */
     millis deadline; /* of the wait, or 0 */
+    bool saw_start;  /* the revision was seen new, before any of its pods worked */
     millis complete_since;
     millis newest_start,
         newest_start_seen;           /* among the new pods: by its node's clock, and by ours */
@@ -41,6 +45,8 @@ struct gate_verdict {
 
 struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
                               const struct rollout_view *view);
+/* What fails came with the release that is followed. */
+bool gate_blames_release(const struct gate *gate, const struct rollout_view *view);
 /* After an abort: the earlier revision serves again. */
 bool gate_recovered(const struct rollout_view *view);
 void gate_free(struct gate *gate);

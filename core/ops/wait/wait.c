@@ -14,30 +14,85 @@
 /* How long a request may take once the deadline has passed. */
 #define LAST_READ_TAKES (3 * SECOND)
 
-static uint64_t fingerprint(const struct rollout_view *view)
+/* What the feeds, or a read, show of a target. */
+struct sight {
+    struct rollout_view **views; /* of a workload by itself: one, or none if it is gone */
+    size_t count;
+    struct rollout_view *one;
+};
+
+static uint64_t fingerprint(const struct sight *sight)
 {
-    if (!view)
-        return 0;
-    uint64_t sum = view->object->version + view->stale;
-    for (size_t i = 0; i < view->revision_count; i++)
-        sum += view->revisions[i].object->version;
-    for (size_t i = 0; i < view->pod_count; i++)
-        sum += view->pods[i].object->version;
+    uint64_t sum = 0;
+    for (size_t at = 0; at < sight->count; at++) {
+        const struct rollout_view *view = sight->views ? sight->views[at] : sight->one;
+        sum += view->object->version + view->stale;
+        for (size_t i = 0; i < view->revision_count; i++)
+            sum += view->revisions[i].object->version;
+        for (size_t i = 0; i < view->pod_count; i++)
+            sum += view->pods[i].object->version;
+    }
     return sum;
 }
 
-static const struct rollout_view *feeds_view(struct wait_run *run, const struct followed *target,
-                                             millis now)
+static struct rollout_view *view_of(void *user, const struct object *object)
 {
-    arena_reset(&run->scratch);
-    return run->request->view(run->request->user, target->reading.recheck.uid, &run->scratch, now);
+    struct wait_run *run = user;
+    return run->request->view(run->request->user, object->uid, &run->scratch, run->now);
 }
 
-static struct effect get(const struct followed *target, const char *path, millis now)
+static struct sight feeds_sight(struct wait_run *run, struct followed *target)
 {
-    return (struct effect){ EFFECT_REQUEST, .request = { .method = "GET", .path = path },
+    const struct wait_request *request = run->request;
+    struct sight sight = { 0 };
+    arena_reset(&run->scratch);
+    if (!target->group) {
+        sight.one =
+            request->view(request->user, target->reading.recheck.uid, &run->scratch, run->now);
+        sight.count = sight.one != NULL;
+        return sight;
+    }
+    sight.views = group_views(&run->scratch, wait_group_read(target->group)->group,
+                              workload_list_store(request->feeds), view_of, run, &sight.count);
+    wait_group_notice(run, target, sight.views, sight.count);
+    return sight;
+}
+
+static bool judge(struct wait_run *run, struct followed *target, const struct sight *sight,
+                  bool fresh)
+{
+    return target->group ? wait_group_judge(run, target, sight->views, sight->count, fresh)
+                         : wait_judge(run, target, sight->one, fresh);
+}
+
+static struct effect ask_for(const struct followed *target, struct request request, millis now)
+{
+    return (struct effect){ EFFECT_REQUEST, .request = request,
                             .until = target->deadline ? MAX(target->deadline, now + LAST_READ_TAKES)
                                                       : 0 };
+}
+
+/* Takes a reply, or begins with none. With GROUP_READ, *seen is what was read. */
+static enum group_outcome read_on(struct wait_run *run, const struct reply *reply,
+                                  const struct sight *feeds, struct request *next,
+                                  struct sight *seen)
+{
+    struct followed *target = run->busy;
+    struct recheck *recheck = &target->reading.recheck;
+    if (target->group) {
+        struct group_read *read = wait_group_read(target->group);
+        enum group_outcome outcome = group_read_step(read, reply, run->now, next);
+        *seen = (struct sight){ read->views, .count = read->count };
+        recheck->error = read->error;
+        return outcome;
+    }
+    *next = (struct request){ "GET", .path = reply ? NULL : recheck_begin(recheck) };
+    enum recheck_outcome outcome =
+        reply ? recheck_take(recheck, reply, feeds->one, run->now, &next->path) : RECHECK_PENDING;
+    *seen = (struct sight){ .one = recheck->view, .count = recheck->view != NULL };
+    return outcome == RECHECK_PENDING  ? GROUP_PENDING
+           : outcome == RECHECK_FAILED ? GROUP_FAILED
+                                       : GROUP_READ;
 }
 
 static bool is_late(const struct followed *target, millis now)
@@ -49,13 +104,13 @@ static bool is_late(const struct followed *target, millis now)
 static bool look_at(struct wait_run *run, struct followed *target, millis now)
 {
     struct reading *reading = &target->reading;
-    const struct rollout_view *view = feeds_view(run, target, now);
-    if (fingerprint(view) != reading->feeds_print) {
-        reading->feeds_print = fingerprint(view);
+    struct sight sight = feeds_sight(run, target);
+    if (fingerprint(&sight) != reading->feeds_print) {
+        reading->feeds_print = fingerprint(&sight);
         reading->feeds_behind = false;
         reading->heard_at = now;
     }
-    reading->for_verdict = !reading->feeds_behind && wait_judge(run, target, view, false);
+    reading->for_verdict = !reading->feeds_behind && judge(run, target, &sight, false);
     millis due = reading->feeds_behind || reading->for_verdict
                      ? reading->not_before
                      : MAX(reading->heard_at + READ_AFTER_SILENCE, reading->not_before);
@@ -70,7 +125,7 @@ static void read_failed(struct wait_run *run, struct followed *target, const cha
     if (is_late(target, now))
         wait_give_up(run, target, NULL, words);
     else
-        wait_say_change(run, target, &(struct gate_verdict){ .words = words });
+        wait_say_change(run, &target->account, &(struct gate_verdict){ .words = words });
 }
 
 /* False once the read is over. */
@@ -80,18 +135,18 @@ static bool step_read(struct wait_run *run, const struct reply *reply, millis no
     struct followed *target = run->busy;
     struct reading *reading = &target->reading;
     struct recheck *recheck = &reading->recheck;
-    const struct rollout_view *followed = feeds_view(run, target, now);
-    const char *path = NULL;
-    enum recheck_outcome outcome = recheck_take(recheck, reply, followed, now, &path);
-    if (outcome == RECHECK_PENDING) {
-        *effect = get(target, path, now);
+    struct sight feeds = feeds_sight(run, target), seen;
+    struct request next;
+    enum group_outcome outcome = read_on(run, reply, &feeds, &next, &seen);
+    if (outcome == GROUP_PENDING) {
+        *effect = ask_for(target, next, now);
         return true;
     }
     millis took = now - reading->began;
     run->busy = NULL;
     reading->heard_at = now;
     reading->not_before = now + MAX(READ_EVERY, MIN(4 * took, READ_AFTER_SILENCE));
-    if (outcome == RECHECK_FAILED) {
+    if (outcome == GROUP_FAILED) {
         attempts_read_again(&reading->attempts, reply, now);
         reading->not_before = reading->attempts.retry_at;
         read_failed(run, target, recheck->error.message, now);
@@ -104,13 +159,15 @@ static bool step_read(struct wait_run *run, const struct reply *reply, millis no
         enum stage before = target->stage;
         reading->keeps = MIN(reading->keeps, MAX(READ_KEEPS, 4 * took));
         reading->attempts.failures = 0;
-        reading->feeds_print = fingerprint(followed);
-        wait_judge(run, target, recheck->view, true);
+        reading->feeds_print = fingerprint(&feeds);
+        judge(run, target, &seen, true);
         reading->feeds_behind =
             target->stage == before &&
-            (reading->for_verdict || fingerprint(recheck->view) != reading->feeds_print);
+            (reading->for_verdict || fingerprint(&seen) != reading->feeds_print);
     }
     recheck_free(recheck);
+    if (target->group)
+        group_read_free(wait_group_read(target->group));
     return false;
 }
 
@@ -121,16 +178,16 @@ static bool look_at_all(struct wait_run *run, millis now)
     bool open = false;
     int done = 0, total = 0;
     /* One failure decides the exit code. Only an abort is worth staying for. */
-    for (size_t i = 0; !request->abort_on_failure && i < request->count; i++)
+    for (size_t i = 0; !request->abort_on_failure && i < run->count; i++)
         if (run->targets[i].code == ERR_FAILED)
             return false;
     run->wake = 0;
     /* In turn, so that a target whose reads hang cannot keep the others from theirs. */
-    for (size_t i = 0, first = run->turn; i < request->count; i++) {
-        struct followed *target = &run->targets[(first + i) % request->count];
+    for (size_t i = 0, first = run->turn; i < run->count; i++) {
+        struct followed *target = &run->targets[(first + i) % run->count];
         if (!run->busy && target->stage != ENDED && look_at(run, target, now)) {
             run->busy = target;
-            run->turn = (first + i + 1) % request->count;
+            run->turn = (first + i + 1) % run->count;
         }
         open |= target->stage != ENDED;
         done += target->done;
@@ -145,26 +202,34 @@ static bool look_at_all(struct wait_run *run, millis now)
 
 static void meet_targets(struct wait_run *run, millis now)
 {
-    for (size_t i = 0; i < run->request->count; i++) {
-        struct followed *target = &run->targets[i];
+    run->began = now;
+    for (struct followed *target = run->targets; target < run->targets + run->count; target++) {
+        struct wait_entry *entry = &target->account.entry;
         struct recheck *recheck = &target->reading.recheck;
-        const struct rollout_view *view = feeds_view(run, target, now);
+        const struct group *group = target->group ? wait_group_read(target->group)->group : NULL;
+        const struct rollout_view *view = feeds_sight(run, target).one;
         target->deadline = run->request->timeout ? now + run->request->timeout : 0;
-        target->label =
-            view ? arena_printf(&run->names, "%s/%s", view->kind->short_name, view->name) : "it";
-        if (!view) {
-            wait_judge(run, target, NULL, true);
-            continue;
+        *entry =
+            (struct wait_entry){ .label = group ? group->label : "it", .state = STATE_UNKNOWN };
+        if (group) {
+            entry->namespace = group->namespace;
+            entry->name = entry->release = group->release;
+        } else if (view) {
+            account_open(run, &target->account, view);
         }
-        recheck->kind = view->kind;
-        recheck->namespace = arena_strdup(&run->names, view->namespace);
-        recheck->name = arena_strdup(&run->names, view->name);
+        target->label = entry->label;
+        recheck->kind = entry->kind;
+        recheck->namespace = entry->namespace;
+        recheck->name = entry->name;
+        if (!group && !view)
+            wait_judge(run, target, NULL, true);
     }
 }
 
 static struct effect advance(struct wait_run *run, const struct event *event, millis now)
 {
     struct effect effect;
+    run->now = now;
     if (!run->targets[0].label)
         meet_targets(run, now);
     if (run->busy && !run->abort) {
@@ -179,8 +244,12 @@ static struct effect advance(struct wait_run *run, const struct event *event, mi
         wait_sum_up(run);
         return (struct effect){ EFFECT_DONE, .result = &run->result };
     }
-    if (run->busy)
-        return get(run->busy, recheck_begin(&run->busy->reading.recheck), now);
+    if (run->busy) {
+        struct request first;
+        run->busy->reading.begun = false;
+        read_on(run, NULL, NULL, &first, &(struct sight){ 0 });
+        return ask_for(run->busy, first, now);
+    }
     /* The feeds may change while the lines are being said. */
     return run->line_count ? (struct effect){ EFFECT_SLEEP, .until = now }
                            : (struct effect){ EFFECT_WATCH, .until = run->wake };
@@ -206,18 +275,19 @@ static struct effect wait_step(struct operation *self, const struct event *event
         return (struct effect){ EFFECT_SAY, .progress = progress };
     }
     run->has_next = false;
-    if (run->busy && !run->abort && !run->busy->reading.recheck.fresh.store)
+    if (run->busy && !run->abort && !run->busy->reading.begun) {
+        run->busy->reading.begun = true;
         run->busy->reading.began = now;
+    }
     return run->next;
 }
 
 static void wait_free(struct operation *self)
 {
     struct wait_run *run = (struct wait_run *)self;
-    for (struct followed *target = run->targets; target < run->targets + run->request->count;
-         target++) {
-        free(target->said);
-        free(target->verdict);
+    for (struct followed *target = run->targets; target < run->targets + run->count; target++) {
+        account_free(&target->account);
+        wait_group_free(target->group);
         free(target->sequel);
         gate_free(&target->gate);
         gate_free(&target->return_gate);
@@ -237,10 +307,15 @@ struct operation *wait_new(const struct wait_request *request)
     struct wait_run *run = xcalloc(1, sizeof *run);
     run->operation = (struct operation){ .step = wait_step, .free = wait_free, .lengthy = true };
     run->request = request;
-    run->targets = xcalloc(request->count, sizeof *run->targets);
-    for (size_t i = 0; i < request->count; i++)
-        run->targets[i].reading = (struct reading){ .keeps = READ_KEEPS,
-                                                    .attempts.patient = true,
-                                                    .recheck.uid = request->uids[i] };
+    run->count = request->count + request->group_count;
+    run->targets = xcalloc(run->count, sizeof *run->targets);
+    for (size_t i = 0; i < run->count; i++) {
+        struct followed *target = &run->targets[i];
+        target->reading = (struct reading){ .keeps = READ_KEEPS, .attempts.patient = true };
+        if (i < request->count)
+            target->reading.recheck.uid = request->uids[i];
+        else
+            target->group = wait_group_new(request, &request->groups[i - request->count]);
+    }
     return &run->operation;
 }

@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "core/ops/action/action.h"
 #include "core/ops/wait/wait_parts.h"
-#include "core/rollout/view_build.h"
 
 void wait_abort_end(struct wait_run *run, struct followed *target, bool left_bad,
                     const char *format, ...)
@@ -20,7 +19,16 @@ void wait_abort_end(struct wait_run *run, struct followed *target, bool left_bad
     free(target->sequel);
     target->sequel = xasprintf("It was %s", words);
     target->left_bad = left_bad;
+    if (left_bad && !target->group)
+        target->account.entry.abort = ABORT_FAILED;
     target->stage = ENDED;
+}
+
+void wait_abort_start(struct wait_run *run, struct followed *target, struct operation *abort)
+{
+    run->abort = abort;
+    run->abort_stored = run->abort_writing = run->abort_hindered = run->abort_spare = false;
+    run->busy = target;
 }
 
 void wait_abort_begin(struct wait_run *run, struct followed *target,
@@ -28,13 +36,13 @@ void wait_abort_begin(struct wait_run *run, struct followed *target,
 {
     /* If an earlier try did restore the template, this one only finishes its work. */
     bool restored = view->source && !text_is(view->source->id, target->gate.release);
-    if (!target->sent && !view_release_at_fault(view)) {
+    if (!target->sent && !gate_blames_release(&target->gate, view)) {
         wait_abort_end(run, target, false,
                        "not aborted: the fault did not come with a new pod template");
         return;
     }
     bool stable_now = view->stable && view->stable != view->current;
-    run->abort = action_new(&(struct action_request){
+    struct action_request request = {
         .action = ACTION_ABORT,
         .kind = view->kind,
         .namespace = view->namespace,
@@ -46,14 +54,21 @@ void wait_abort_begin(struct wait_run *run, struct followed *target,
                                                    : 0,
         .accept_guess = true,
         .release = restored ? view->source->id : target->gate.release,
+        .context = run->request->context,
+        .kubeconfig = run->request->kubeconfig,
         .insist = true,
-    });
-    run->abort_stored = run->abort_writing = run->abort_hindered = false;
-    run->busy = target;
+    };
+    request.why =
+        run->request->stop_sync ? text_or(cause_name(target->account.entry.cause), NULL) : NULL;
+    wait_abort_start(
+        run, target,
+        group_action_new(&(struct group_request){ request, .stop_sync = run->request->stop_sync }));
 }
 
 static void drop_abort(struct wait_run *run)
 {
+    if (run->busy->group)
+        wait_group_take_abort(run->busy, run->abort);
     run->abort->free(run->abort);
     run->abort = NULL;
     run->busy = NULL;
@@ -63,7 +78,7 @@ static void put_off(struct wait_run *run, const char *why)
 {
     struct followed *target = run->busy;
     wait_say_change(
-        run, target,
+        run, &target->account,
         &(struct gate_verdict){
             .words = arena_printf(&run->scratch, "the abort has to be tried again: %s", why) });
     xreplace(&target->sequel, why);
@@ -73,6 +88,7 @@ static void put_off(struct wait_run *run, const char *why)
 bool wait_abort_may_go_on(struct wait_run *run, const struct effect *effect, millis now)
 {
     struct reading *reading = &run->busy->reading;
+    run->abort_spare = effect->spare;
     run->abort_writing = effect->type == EFFECT_REQUEST && !text_is(effect->request.method, "GET");
     if (!run->abort_writing || run->abort_stored || now - reading->began <= reading->keeps)
         return true;
@@ -85,7 +101,7 @@ bool wait_abort_may_go_on(struct wait_run *run, const struct effect *effect, mil
 static bool note_reply(struct wait_run *run, const struct reply *reply, millis now)
 {
     struct reading *reading = &run->busy->reading;
-    bool hindered = reply_transient(reply) || reply->status == 401;
+    bool hindered = !run->abort_spare && (reply_transient(reply) || reply->status == 401);
     run->abort_hindered |= hindered;
     run->abort_stored |= run->abort_writing && (reply_ok(reply) || reply_uncertain(reply));
     run->busy->sent |= run->abort_stored;
@@ -109,6 +125,9 @@ static void take_result(struct wait_run *run, const struct error *result, millis
     if (result->code) {
         wait_abort_end(run, target, true, "NOT aborted: %s", result->message);
     } else {
+        if (run->abort->caveat)
+            wait_say(run, true, "%s: warning: %s", target->label, run->abort->caveat);
+        target->account.entry.abort = target->group ? ABORT_NONE : ABORT_WRITTEN;
         target->stage = RECOVERING;
         target->deadline = run->request->timeout ? now + run->request->timeout : 0;
         target->reading.not_before = 0;
@@ -133,7 +152,10 @@ bool wait_abort_step(struct wait_run *run, const struct event *event, millis now
             wait_say(run, false, "%s: aborting: %s", label, plan->changes[i]);
         for (size_t i = 0; i < plan->warning_count; i++)
             wait_say(run, true, "%s: warning: %s", label, plan->warnings[i]);
-        *effect = (struct effect){ EFFECT_SLEEP, .until = now };
     }
+    if (effect->type == EFFECT_SAY && effect->progress.warning)
+        wait_say(run, true, "%s", effect->progress.line);
+    if (effect->type == EFFECT_ASK || effect->type == EFFECT_SAY)
+        *effect = (struct effect){ EFFECT_SLEEP, .until = now };
     return true;
 }

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/rollout/standing.h"
 #include "core/rollout/view_build.h"
 
 bool wait_condition_parse(const char *text, struct wait_condition *out, struct error *err)
 {
-    static const char *const starts[] = { "complete", "observed", "revision=",
-                                          "image=",   "updated=", "condition=" };
+    static const char *const starts[] = { "complete", "observed", "revision=", "image=",
+                                          "tag=",     "updated=", "condition=" };
     for (size_t type = 0; type < COUNT(starts); type++) {
         if (type <= FOR_OBSERVED ? !text_is(text, starts[type]) : !text_starts(text, starts[type]))
             continue;
@@ -20,13 +21,17 @@ bool wait_condition_parse(const char *text, struct wait_condition *out, struct e
                              text, value, type == FOR_REVISION);
         if (type == FOR_IMAGE && !*value)
             return error_set(err, ERR_USAGE, "--for image= needs an image");
+        if (type == FOR_TAG && (!*value || strpbrk(value, ":/@ ")))
+            return error_set(
+                err, ERR_USAGE,
+                "--for tag= needs a tag alone, such as 2.4.1. For a whole image, use image=");
         if (type == FOR_CONDITION && (!colon || colon == value || !colon[1]))
             return error_set(err, ERR_USAGE, "--for %s: give condition=TYPE:REASON", text);
         return true;
     }
     return error_set(err, ERR_USAGE,
                      "--for \"%s\" is none of complete, observed, revision=N, image=IMAGE, "
-                     "updated=N and condition=TYPE:REASON",
+                     "tag=TAG, updated=N and condition=TYPE:REASON",
                      text);
 }
 
@@ -48,7 +53,7 @@ static bool is_complete(const struct rollout_view *view)
     if (!view->complete || view_faulty(view))
         return false;
     /* Without the right to see pods, the controller's word is all there is. */
-    return view->state == STATE_HEALTHY || view->state == STATE_PAUSED ||
+    return view->state >= STATE_HEALTHY || view->state == STATE_PAUSED ||
            (view->state == STATE_UNKNOWN && !view->loading) || lacks_only_dead_nodes(view);
 }
 
@@ -65,11 +70,14 @@ static bool is_image(const char *actual, const char *wanted)
             (actual[name] == ':' && !memchr(actual + name, '/', (size_t)(digest - actual) - name)));
 }
 
-static bool has_image(const struct rollout_view *view, const char *image)
+static bool has_image(const struct rollout_view *view, const struct wait_condition *wanted)
 {
-    for (unsigned i = 0; view->template && i < view->template->container_count; i++)
-        if (is_image(view->template->images[i], image))
+    for (unsigned i = 0; view->template && i < view->template->container_count; i++) {
+        const char *image = view->template->images[i];
+        if (wanted->type == FOR_TAG ? text_is(image_tag(view->arena, image), wanted->value)
+                                    : is_image(image, wanted->value))
             return view->current || !view->history_known;
+    }
     return false;
 }
 
@@ -115,7 +123,8 @@ bool wait_condition_holds(const struct wait_condition *condition, const struct r
     case FOR_REVISION:
         return view->revision == condition->number;
     case FOR_IMAGE:
-        return has_image(view, condition->value);
+    case FOR_TAG:
+        return has_image(view, condition);
     case FOR_UPDATED:
         return view->replicas.updated >= condition->number;
     case FOR_CONDITION:
@@ -127,7 +136,12 @@ bool wait_condition_holds(const struct wait_condition *condition, const struct r
 
 bool wait_condition_names_release(const struct wait_condition *condition)
 {
-    return condition->type == FOR_REVISION || condition->type == FOR_IMAGE;
+    return condition->type == FOR_REVISION || wait_condition_is_shared(condition);
+}
+
+bool wait_condition_is_shared(const struct wait_condition *condition)
+{
+    return condition->type == FOR_IMAGE || condition->type == FOR_TAG;
 }
 
 bool wait_condition_expects_failure(const struct wait_condition *condition)

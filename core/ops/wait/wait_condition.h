@@ -5,7 +5,15 @@
 #include "core/rollout/view.h"
 
 struct wait_condition {
-    enum { FOR_COMPLETE, FOR_OBSERVED, FOR_REVISION, FOR_IMAGE, FOR_UPDATED, FOR_CONDITION } type;
+    enum {
+        FOR_COMPLETE,
+        FOR_OBSERVED,
+        FOR_REVISION,
+        FOR_IMAGE,
+        FOR_TAG,
+        FOR_UPDATED,
+        FOR_CONDITION
+    } type;
     const char *text;  /* as given, and borrowed */
     const char *value; /* what follows the "=" */
     int64_t number;
@@ -16,6 +24,8 @@ bool wait_condition_parse(const char *text, struct wait_condition *out, struct e
 bool wait_condition_holds(const struct wait_condition *condition, const struct rollout_view *view);
 /* It says which release is meant, and that may be one that has not begun. */
 bool wait_condition_names_release(const struct wait_condition *condition);
+/* Of a group, it is enough that one member meets it. */
+bool wait_condition_is_shared(const struct wait_condition *condition);
 /* It waits for a failure, which therefore must not end the wait early. */
 bool wait_condition_expects_failure(const struct wait_condition *condition);
 

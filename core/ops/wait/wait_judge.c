@@ -8,9 +8,11 @@ static void fail(struct wait_run *run, struct followed *target, enum error_code 
 {
     target->stage = ENDED;
     target->code = code;
-    xreplace(&target->verdict, words);
-    wait_say(run, true, "%s: %s: %s", target->label, code == ERR_TIMEOUT ? "TIMED OUT" : "FAILED",
-             words);
+    if (target->group)
+        wait_group_time_out(run, target, words);
+    else
+        account_close(run, &target->account, code == ERR_TIMEOUT ? WAIT_TIMED_OUT : WAIT_FAILED,
+                      words);
     if (view)
         wait_report(run, view);
 }
@@ -40,7 +42,7 @@ static bool go_on(struct wait_run *run, struct followed *target, const struct ro
     if (fresh && target->deadline && view->now >= target->deadline)
         wait_give_up(run, target, view, wait_in_full(run, verdict));
     else
-        wait_say_change(run, target, verdict);
+        wait_say_change(run, &target->account, verdict);
     run->wake = chrono_sooner(run->wake, chrono_sooner(verdict->look_again, view->recheck_at));
     return false;
 }
@@ -57,6 +59,7 @@ static bool follow(struct wait_run *run, struct followed *target, const struct r
         return true;
     if (verdict.type == GATE_PASSED) {
         wait_say(run, false, "%s: %s", target->label, verdict.words);
+        account_close(run, &target->account, WAIT_PASSED, verdict.words);
         target->stage = ENDED;
         return false;
     }
@@ -119,13 +122,11 @@ static bool recover(struct wait_run *run, struct followed *target, const struct 
         wait_say(run, false, "%s: back on %s: %s", target->label, image, view->message);
         xreplace(&target->sequel,
                  arena_printf(&run->scratch, "It was aborted, and is back on %s", image));
+        target->account.entry.abort = ABORT_RECOVERED;
         target->stage = ENDED;
         return false;
     }
-    struct gate_rules rules = run->request->rules;
-    rules.conditions = &(struct wait_condition){ .type = FOR_COMPLETE };
-    rules.condition_count = 1;
-    rules.check_budget = false;
+    struct gate_rules rules = gate_rules_for_completion(&run->request->rules);
     struct gate_verdict verdict = { 0 };
     if (shown && target->sent && view->state != STATE_ABORTED)
         verdict = gate_look(&target->return_gate, &rules, view);
@@ -150,6 +151,7 @@ bool wait_judge(struct wait_run *run, struct followed *target, const struct roll
         wait_abort_end(run, target, false, "deleted meanwhile");
     if (gone)
         return false;
+    account_see(&target->account, view);
     target->total = MAX(view->replicas.desired, 0);
     target->done = MIN(MAX(view->replicas.updated_available, 0), target->total);
     if (target->stage == CONDEMNED)

@@ -1,9 +1,11 @@
 /* What `wait` prints. */
+#include <stdlib.h>
+
 #include "core/base/text.h"
 #include "core/ops/wait/wait_parts.h"
 
 /* A kubelet that rejects pods can leave hundreds. */
-enum { MOST_ENDED_PODS_TOLD = 5, LONGEST_VERDICT = 600 };
+enum { MOST_ENDED_PODS_TOLD = 5 };
 
 void wait_say(struct wait_run *run, bool warning, const char *format, ...)
 {
@@ -23,15 +25,57 @@ const char *wait_in_full(struct wait_run *run, const struct gate_verdict *verdic
                             : words;
 }
 
-void wait_say_change(struct wait_run *run, struct followed *target,
+void wait_say_change(struct wait_run *run, struct account *account,
                      const struct gate_verdict *verdict)
 {
     if (!verdict->words ||
-        (text_is(target->said, verdict->words) && target->said_tries == verdict->tries))
+        (text_is(account->said, verdict->words) && account->said_tries == verdict->tries))
         return;
-    xreplace(&target->said, verdict->words);
-    target->said_tries = verdict->tries;
-    wait_say(run, false, "%s: %s", target->label, wait_in_full(run, verdict));
+    xreplace(&account->said, verdict->words);
+    account->said_tries = verdict->tries;
+    wait_say(run, false, "%s: %s", account->entry.label, wait_in_full(run, verdict));
+}
+
+void account_open(struct wait_run *run, struct account *account, const struct rollout_view *view)
+{
+    struct arena *names = &run->names;
+    account->entry = (struct wait_entry){
+        view->kind,
+        arena_printf(names, "%s/%s", view->kind->short_name, view->name),
+        arena_strdup(names, view->namespace),
+        arena_strdup(names, view->name),
+        view->release ? arena_strdup(names, view->release->name) : NULL,
+        view->release ? view->release->manager : MANAGER_NONE,
+        .state = view->state,
+    };
+}
+
+void account_see(struct account *account, const struct rollout_view *view)
+{
+    const struct cause *root = view_root_cause(view);
+    if (account->entry.verdict)
+        return;
+    account->entry.state =
+        view->stale && view->state == STATE_HEALTHY ? STATE_UNKNOWN : view->state;
+    account->entry.cause = root ? root->code : CAUSE_NONE;
+    xreplace((char **)&account->entry.message, root ? root->finding : view->message);
+}
+
+void account_close(struct wait_run *run, struct account *account, enum wait_verdict verdict,
+                   const char *words)
+{
+    account->entry.verdict = verdict;
+    account->entry.took = run->now - run->began;
+    if (verdict == WAIT_FAILED || verdict == WAIT_TIMED_OUT)
+        wait_say(run, true, "%s: %s: %s", account->entry.label,
+                 verdict == WAIT_FAILED ? "FAILED" : "TIMED OUT", words);
+    xreplace((char **)&account->entry.message, words);
+}
+
+void account_free(struct account *account)
+{
+    free((char *)account->entry.message);
+    free(account->said);
 }
 
 void wait_report(struct wait_run *run, const struct rollout_view *view)
@@ -39,13 +83,13 @@ void wait_report(struct wait_run *run, const struct rollout_view *view)
     for (size_t i = 0; i < view->cause_count; i++)
         wait_say(run, false, "  cause %s: %s", cause_name(view->causes[i].code),
                  view->causes[i].message);
-    for (size_t i = 0; i < view->revision_count; i++) {
+    for (size_t i = 0; !view->kind->ends && i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
         if (revision != view->current && revision != view->stable && revision->desired <= 0 &&
             revision->current <= 0)
             continue;
         wait_say(run, false, "  %s %s %s, revision %lld%s: %d of %d available",
-                 revision == view->current ? "new" : "old", view->kind->history->kind,
+                 revision == view->current ? "new" : "old", revision->object->resource->kind,
                  revision->name, (long long)revision->number,
                  revision == view->stable ? " (stable)" : "", MAX(revision->available, 0),
                  MAX(revision->desired, 0));
@@ -55,8 +99,11 @@ void wait_report(struct wait_run *run, const struct rollout_view *view)
         const struct view_pod *pod = &view->pods[i];
         if (pod->object->pod->finished && ++ended > MOST_ENDED_PODS_TOLD)
             continue;
-        wait_say(run, false, "  pod %s is %savailable (%s)", pod->object->name,
-                 pod->available ? "" : "not ", pod->object->pod->status);
+        if (view->kind->ends)
+            wait_say(run, false, "  pod %s: %s", pod->object->name, pod->object->pod->status);
+        else
+            wait_say(run, false, "  pod %s is %savailable (%s)", pod->object->name,
+                     pod->available ? "" : "not ", pod->object->pod->status);
     }
     if (ended > MOST_ENDED_PODS_TOLD)
         wait_say(run, false, "  and %d more that have ended", ended - MOST_ENDED_PODS_TOLD);
@@ -69,22 +116,49 @@ static int badness(const struct followed *target)
     return target->left_bad ? 3 : target->code == ERR_FAILED ? 2 : target->code != ERR_NONE;
 }
 
+void wait_add_entry(struct wait_outcome *outcome, const struct wait_entry *entry)
+{
+    struct wait_entry *copy = ARENA_PUSH(&outcome->arena, outcome->entries, outcome->count);
+    *copy = *entry;
+    const char **texts[] = { &copy->label, &copy->namespace, &copy->name, &copy->release,
+                             &copy->message };
+    for (size_t i = 0; i < COUNT(texts); i++)
+        *texts[i] = arena_strdup(&outcome->arena, *texts[i]);
+}
+
+/* With several aborts, the line has room only for their number. */
+static const char *sum_up_aborts(struct wait_run *run, const struct followed *worst,
+                                 const struct wait_outcome *outcome)
+{
+    size_t sequels = 0, written = 0, failed = 0;
+    for (size_t i = 0; i < run->count; i++)
+        sequels += run->targets[i].sequel != NULL;
+    for (size_t i = 0; i < outcome->count; i++) {
+        enum wait_abort abort = outcome->entries[i].abort;
+        written += abort == ABORT_WRITTEN || abort == ABORT_RECOVERED;
+        failed += abort == ABORT_FAILED;
+    }
+    if (sequels <= 1 && (worst->sequel || !sequels) &&
+        (worst->group || outcome->count == 1 || !sequels))
+        return worst->sequel;
+    return failed ? arena_printf(&run->scratch, "%zu aborted, %zu NOT aborted", written, failed)
+                  : arena_printf(&run->scratch, "%zu aborted", written);
+}
+
 void wait_sum_up(struct wait_run *run)
 {
+    struct wait_outcome own = { 0 },
+                        *outcome = run->request->outcome ? run->request->outcome : &own;
     const struct followed *worst = run->targets;
-    for (size_t i = 0; i < run->request->count; i++)
-        worst = badness(&run->targets[i]) > badness(worst) ? &run->targets[i] : worst;
-    if (!worst->code)
-        return;
-    /* A long cause must not push the abort's fate off the end of the line. */
-    const char *end = worst->verdict;
-    while (*end && (!worst->sequel || end - worst->verdict < LONGEST_VERDICT))
-        text_next(&end);
-    const char *gap = !worst->sequel                   ? ""
-                      : *end                           ? "... "
-                      : text_ends(worst->verdict, ".") ? " "
-                                                       : ". ";
-    error_set(&run->result, worst->code, "%s %s: %.*s%s%s", worst->label,
-              worst->code == ERR_TIMEOUT ? "timed out" : "failed", (int)(end - worst->verdict),
-              worst->verdict, gap, text_or(worst->sequel, ""));
+    for (struct followed *target = run->targets; target < run->targets + run->count; target++) {
+        worst = badness(target) > badness(worst) ? target : worst;
+        if (!target->group || target->account.entry.verdict)
+            wait_add_entry(outcome, &target->account.entry);
+        if (target->group)
+            wait_group_add_entries(target, outcome);
+    }
+    if (worst->code)
+        error_set(&run->result, worst->code, "%s",
+                  wait_verdict_line(&run->scratch, outcome, sum_up_aborts(run, worst, outcome)));
+    arena_free(&own.arena);
 }

@@ -57,6 +57,9 @@ static void add_plan(struct prose *prose, const struct screen *screen, const str
     prose_gap(prose);
     for (size_t i = 0; i < plan->change_count; i++)
         add_item(prose, PAINT_FOCUS, "› ", PAINT_STRONG, plan->changes[i]);
+    if (plan->hands_over_to)
+        add_item(prose, PAINT_FOCUS, "› ", PAINT_MUTED,
+                 frame_printf(prose->frame, HANDS_OVER, plan->hands_over_to));
     if (plan->change_count <= FEW_CHANGES)
         add_warnings(prose, plan);
     if (plan->before && plan->after) {
@@ -120,7 +123,10 @@ static unsigned scope_of(const struct task *task)
     bool unread = task->state == TASK_ASKING && task->plan->replanned &&
                   task->screen->now < task->plan_shown + READING_TIME;
     bool preview = task->state == TASK_ASKING && session_replay(task->screen->session);
-    return unread || preview ? SCOPE_WAITING : scopes[task->state];
+    if (unread || preview)
+        return SCOPE_WAITING;
+    return scopes[task->state] |
+           (task->state == TASK_ASKING && task->plan->sync_undoes ? SCOPE_SYNC_OFFER : 0);
 }
 
 /* The keys follow the picture, not the task: `y` exists only once a plan has been drawn. */
@@ -134,7 +140,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     if (task->state == TASK_ASKING && !task->plan_shown)
         task->plan_shown = layer->screen->now;
     layer->scope = scope_of(task);
-    if (task->state == TASK_ASKING && layer->scope != SCOPE_QUESTION)
+    if (task->state == TASK_ASKING && !(layer->scope & SCOPE_QUESTION))
         frame_expire(frame, frame->now + READING_TIME);
 
     struct prose prose = prose_new(frame, dialog_width(body, DIALOG_WIDE));
@@ -184,6 +190,33 @@ void plan_open(struct screen *screen, struct operation *operation, const char *t
     if (session_replay(screen->session))
         replay_play(session_replay(screen->session), false);
     show(task_start(screen, operation, title));
+}
+
+void plan_open_action(struct screen *screen, struct group_request request)
+{
+    const struct action_request *each = &request.each;
+    const char *label =
+        each->kind ? arena_printf(&screen->arena, "%s/%s", each->kind->short_name, each->name)
+                   : request.group.label;
+    request.feeds = session_workloads(screen->session);
+    request.each.context = session_login_names(screen->session).context;
+    request.each.kubeconfig = session_login_names(screen->session).kubeconfig;
+    plan_open(screen, group_action_new(&request),
+              arena_printf(&screen->arena, "%s %s", each->action->verb, label));
+    struct task *task = task_of(screen->top);
+    task->request = group_request_copy(&task->arena, &request);
+}
+
+void plan_stop_sync_too(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct task *task = task_of(screen->top);
+    if (task->state != TASK_ASKING)
+        return;
+    struct group_request request = task->request;
+    request.stop_sync = true;
+    plan_open_action(screen, request);
+    task_free(task);
 }
 
 void plan_reopen(struct screen *screen, int unused)

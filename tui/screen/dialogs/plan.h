@@ -2,18 +2,21 @@
 #ifndef TUI_SCREEN_DIALOGS_PLAN_H
 #define TUI_SCREEN_DIALOGS_PLAN_H
 
+#include "core/ops/group/group_action.h"
 #include "tui/screen/screen.h"
-
-struct operation;
 
 /* Takes the operation. `title` serves until the plan brings its own. */
 void plan_open(struct screen *screen, struct operation *operation, const char *title);
+
+/* The same for an action on a workload or a group. It fills in what the session knows. */
+void plan_open_action(struct screen *screen, struct group_request request);
 
 /* Shows the newest hidden operation again. */
 void plan_reopen(struct screen *screen, int unused);
 
 /* These act on the top layer, which must be this dialog. */
 void plan_confirm(struct screen *screen, int unused);
+void plan_stop_sync_too(struct screen *screen, int unused);
 void plan_stop(struct screen *screen, int unused);
 
 #endif

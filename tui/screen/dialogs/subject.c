@@ -36,6 +36,8 @@ void subject_plan(struct screen *screen, const struct subject *subject,
     /* The dialog labels a guess as one, which a command has no chance to do. */
     request.accept_guess = true;
     const struct kind_action *how = kind_action(subject->kind, request.action);
-    struct operation *operation = how->procedure ? how->procedure(&request) : action_new(&request);
-    plan_open(screen, operation, subject_title(screen, subject, request.action));
+    if (how->procedure)
+        plan_open(screen, how->procedure(&request), subject_title(screen, subject, request.action));
+    else
+        plan_open_action(screen, (struct group_request){ .each = request });
 }

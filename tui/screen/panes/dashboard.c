@@ -16,7 +16,7 @@ struct dashboard {
     struct place places[PANE_COUNT];
     char *described; /* the uid that the places are about */
     enum pane_id focus;
-    bool zoomed, paused;
+    bool zoomed, paused, several_paused;
     struct rect boxes[PANE_COUNT]; /* as last drawn */
 };
 
@@ -66,9 +66,11 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     };
     struct frame *frame = pane->frame;
     if (id == PANE_WHY) {
+        struct group group = dashboard_group(&dashboard->layer, frame->arena);
         why_draw(pane, why,
                  !session_read_only(dashboard->layer.screen->session) ||
-                     session_replay(dashboard->layer.screen->session));
+                     session_replay(dashboard->layer.screen->session),
+                 group.label);
         return;
     }
     if (id == PANE_CHART)
@@ -86,21 +88,49 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     }
 }
 
+static int update_list(struct dashboard *dashboard)
+{
+    const struct screen *screen = dashboard->layer.screen;
+    dashboard->list.anchored |= dashboard->focus != PANE_LIST || screen->top != &dashboard->layer;
+    return list_update(&dashboard->list, screen->session);
+}
+
+/* With some paused and some not, the key pauses the rest. A DaemonSet or a Job cannot be paused. */
+static bool several_paused(const struct dashboard *dashboard, const struct line *line)
+{
+    const struct list *list = &dashboard->list;
+    const struct workload_list *workloads = session_workloads(dashboard->layer.screen->session);
+    size_t count = list->marks.count  ? list->marks.count
+                   : list->on_heading ? line->release->count
+                                      : 0;
+    size_t cursor = 0, paused = 0, running = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct row *row = list->marks.count
+                                    ? workload_list_find(workloads, map_next(&list->marks, &cursor))
+                                    : line->release->rows[i];
+        paused += row->paused;
+        running += !row->paused && kind_action(row->kind, ACTION_PAUSE)->plan;
+    }
+    return paused && !running;
+}
+
 static void draw(struct layer *layer, struct frame *frame, struct rect body)
 {
     struct dashboard *dashboard = (struct dashboard *)layer;
     struct session *session = layer->screen->session;
-    dashboard->list.anchored |= dashboard->focus != PANE_LIST || layer->screen->top != layer;
-    int rows = list_update(&dashboard->list, session);
-    if (!text_is(dashboard->described, dashboard->list.selected)) {
+    int rows = update_list(dashboard);
+    if (!text_is(dashboard->described, dashboard->list.workload)) {
         forget_places(dashboard);
-        dashboard->described = xstrdup(dashboard->list.selected);
+        dashboard->described = xstrdup(dashboard->list.workload);
     }
     const struct rollout_view *view = screen_view(layer->screen, dashboard->described, frame);
+    const struct line *line =
+        rows ? &dashboard->list.lines.items[dashboard->list.scroll.cursor] : NULL;
     dashboard->paused = view && view->paused;
+    dashboard->several_paused = several_paused(dashboard, line);
     struct prose why = { 0 };
     if (view)
-        why = why_compose(frame, view, box_inside(body).w);
+        why = why_compose(frame, view, line ? line->release : NULL, box_inside(body).w);
     else
         focus_on(dashboard, PANE_LIST);
 
@@ -148,6 +178,8 @@ static void back(struct layer *layer)
         dashboard->zoomed = false;
     else if (dashboard->focus != PANE_LIST)
         focus_on(dashboard, PANE_LIST);
+    else if (!layer->editor && dashboard->list.marks.count)
+        list_clear_marks(&dashboard->list);
     else
         editor_set(&dashboard->list.filter, "");
     stop_filtering(layer);
@@ -198,13 +230,67 @@ struct layer *dashboard_open(struct screen *screen)
 
 const struct row *dashboard_selection(const struct layer *layer)
 {
-    const char *uid = ((const struct dashboard *)layer)->list.selected;
+    const char *uid = ((const struct dashboard *)layer)->list.workload;
     return uid ? workload_list_find(session_workloads(layer->screen->session), uid) : NULL;
+}
+
+bool dashboard_has_marks(const struct layer *layer)
+{
+    return ((const struct dashboard *)layer)->list.marks.count;
+}
+
+bool dashboard_has_group(const struct layer *layer)
+{
+    return dashboard_has_marks(layer) || ((const struct dashboard *)layer)->list.on_heading;
 }
 
 bool dashboard_paused(const struct layer *layer)
 {
-    return ((const struct dashboard *)layer)->paused;
+    const struct dashboard *dashboard = (const struct dashboard *)layer;
+    return dashboard_has_group(layer) ? dashboard->several_paused : dashboard->paused;
+}
+
+struct group dashboard_group(const struct layer *layer, struct arena *arena)
+{
+    const struct list *list = &((const struct dashboard *)layer)->list;
+    const struct row *row = dashboard_selection(layer);
+    if (!list->marks.count)
+        return row && row->release && list->on_heading
+                   ? group_of_release(arena, row->namespace, row->release)
+                   : (struct group){ 0 };
+    const char **uids = arena_array(arena, list->marks.count, sizeof *uids);
+    struct group group = { arena_printf(arena, "%zu marked workload%s", list->marks.count,
+                                        text_plural((int64_t)list->marks.count)),
+                           .uids = uids };
+    size_t cursor = 0;
+    for (const char *uid; (uid = map_next(&list->marks, &cursor));) {
+        row = workload_list_find(session_workloads(layer->screen->session), uid);
+        if (row && !group.uid_count)
+            group.namespace = row->namespace;
+        else if (row && !text_is(group.namespace, row->namespace))
+            group.namespace = NULL;
+        if (row)
+            uids[group.uid_count++] = uid;
+    }
+    return group.uid_count ? group : (struct group){ 0 };
+}
+
+size_t dashboard_mixed(struct layer *layer)
+{
+    struct dashboard *dashboard = (struct dashboard *)layer;
+    update_list(dashboard);
+    return dashboard->list.lines.mixed;
+}
+
+void dashboard_mark(struct screen *screen, int unused)
+{
+    (void)unused;
+    list_mark(&((struct dashboard *)screen->dashboard)->list, screen->session);
+}
+
+void dashboard_fold(struct screen *screen, int all)
+{
+    list_fold(&((struct dashboard *)screen->dashboard)->list, screen->session, all);
 }
 
 const char *dashboard_pointed(const struct layer *layer, enum pane_id pane)

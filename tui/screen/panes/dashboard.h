@@ -2,6 +2,7 @@
 #ifndef TUI_SCREEN_PANES_DASHBOARD_H
 #define TUI_SCREEN_PANES_DASHBOARD_H
 
+#include "core/release/group.h"
 #include "tui/screen/layout.h"
 #include "tui/screen/screen.h"
 
@@ -10,9 +11,18 @@ struct layer *dashboard_open(struct screen *screen);
 /* Forgets the selection and the filter, for another namespace or context. */
 void dashboard_reset(struct layer *layer);
 
+/* On a release's line: its worst member, which the panes describe. */
 const struct row *dashboard_selection(const struct layer *layer);
 
-/* Whether the selected workload could be resumed, as last drawn. */
+/* The marked workloads, or else the selected release. Its label is NULL if there is neither. */
+struct group dashboard_group(const struct layer *layer, struct arena *arena);
+bool dashboard_has_group(const struct layer *layer);
+bool dashboard_has_marks(const struct layer *layer);
+
+/* How many releases are half new and half old. */
+size_t dashboard_mixed(struct layer *layer);
+
+/* Whether that group, or else the selected workload, could be resumed, as last drawn. */
 bool dashboard_paused(const struct layer *layer);
 
 /* The uid under a pane's cursor, or NULL if the user has not moved it. */
@@ -23,5 +33,7 @@ const struct revision *dashboard_revision(const struct layer *layer,
                                           const struct rollout_view *view);
 
 void dashboard_filter(struct screen *screen, int unused);
+void dashboard_mark(struct screen *screen, int unused);
+void dashboard_fold(struct screen *screen, int all);
 
 #endif

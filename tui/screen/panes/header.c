@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "core/base/text.h"
+#include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/replay_bar.h"
 #include "tui/screen/task.h"
 #include "tui/widgets/glyphs.h"
@@ -66,15 +67,21 @@ static void draw_place(const struct screen *screen, struct pen *pen)
 }
 
 /* The first `worded` counts are spelt out, and the rest have only their glyph. */
-static int draw_counts(const struct workload_list *workloads, struct frame *frame, bool stale,
+static int draw_counts(const struct workload_list *workloads, size_t mixed, struct frame *frame,
                        struct pen *pen, int worded)
 {
     int width = 0;
-    for (enum state state = 0; state < STATE_COUNT; state++) {
-        size_t count = workload_list_count_in(workloads, state);
+    for (int place = 0; place <= STATE_COUNT; place++) {
+        /* Such a release may have only healthy members. It counts right after those that fail. */
+        bool releases = place == STATE_DEGRADED;
+        enum state state = (enum state)(place - (place > STATE_DEGRADED));
+        size_t count = releases ? mixed : workload_list_count_in(workloads, state);
         if (!count)
             continue;
-        struct glyph look = glyphs_of_state(state, stale, false);
+        struct glyph look =
+            releases ? glyphs_of_mixed() : glyphs_of_state(state, frame->stale, false);
+        if (releases)
+            look.word = count == 1 ? "release half new" : "releases half new";
         const char *text = worded-- > 0
                                ? frame_printf(frame, "  %s %zu %c%s", look.glyph, count,
                                               tolower((unsigned char)look.word[0]), look.word + 1)
@@ -99,10 +106,11 @@ static void draw_bar(const struct screen *screen, struct frame *frame, const str
     draw_place(screen, &pen);
 
     const struct workload_list *workloads = session_workloads(screen->session);
-    int worded = STATE_COUNT;
-    while (worded && draw_counts(workloads, frame, frame->stale, NULL, worded) > pen_room(&pen))
+    size_t mixed = dashboard_mixed(screen->dashboard);
+    int worded = STATE_COUNT + 1;
+    while (worded && draw_counts(workloads, mixed, frame, NULL, worded) > pen_room(&pen))
         worded--;
-    draw_counts(workloads, frame, frame->stale, &pen, worded);
+    draw_counts(workloads, mixed, frame, &pen, worded);
 }
 
 static void draw_banner(struct frame *frame, struct rect *area, enum paint paint, const char *lead,

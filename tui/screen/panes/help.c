@@ -70,11 +70,13 @@ static void add_legend(struct prose *prose)
         [STATE_PROGRESSING] = "rolling out, with no known fault",
         [STATE_UNKNOWN] = "its pods cannot be read",
         [STATE_HEALTHY] = "every pod is up to date and available",
+        [STATE_SUCCEEDED] = "a Job that has run to its end",
     };
     prose_gap(prose);
     prose_line(prose, PAINT_HEADING, "STATES");
     for (enum state state = 0; state < STATE_COUNT; state++)
         add_term(prose, glyphs_of_state(state, false, false), meanings[state]);
+    add_term(prose, glyphs_of_mixed(), "a release of which only some workloads were aborted");
     add_term(prose, glyphs_of_state(STATE_HEALTHY, true, false),
              "was healthy, but the data is out of date");
     prose_gap(prose);

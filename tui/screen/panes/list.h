@@ -1,7 +1,8 @@
-/* The list of workloads: its filter, and a selection that stays on its workload as rows move. */
+/* The list of workloads: its filter, its marks, and a selection that stays put as rows move. */
 #ifndef TUI_SCREEN_PANES_LIST_H
 #define TUI_SCREEN_PANES_LIST_H
 
+#include "tui/screen/panes/list_lines.h"
 #include "tui/screen/screen.h"
 #include "tui/widgets/table.h"
 
@@ -9,21 +10,25 @@
 struct list {
     struct editor filter;
     struct scroll scroll;
-    char *selected; /* a uid, or NULL */
-    bool anchored;  /* until loading ends or the user acts, the worst row is selected */
+    struct lines lines;
+    char *selected;   /* a line's key, or NULL */
+    char *workload;   /* the uid of that line's workload, or of its release's worst */
+    bool on_heading;  /* the line is a release's */
+    bool anchored;    /* until loading ends or the user acts, the worst row is selected */
+    struct map marks; /* uids, which it owns */
     int widths[TABLE_COLUMNS];
-
-    /* The workload list's indices that pass the filter, ascending, and what they were made from. */
-    size_t *matches, match_count;
-    char *matched_text;
-    uint64_t matched_version;
 };
 
 /* Leaves it zeroed. */
 void list_free(struct list *list);
 
-/* Brings the matches and the selection up to date, and returns the number of rows. */
+/* Brings the lines, the marks and the selection up to date, and returns the number of lines. */
 int list_update(struct list *list, struct session *session);
+
+/* These act on the selected line. A release's line marks all its members. */
+void list_mark(struct list *list, struct session *session);
+void list_fold(struct list *list, struct session *session, bool all);
+void list_clear_marks(struct list *list);
 
 /* After list_update. The border is the caller's. */
 void list_draw(struct list *list, struct session *session, struct frame *frame, struct rect box,

@@ -40,8 +40,12 @@ void pane_no_history(const struct pane *pane);
 /* In place of a whole view, when its workload no longer exists. */
 void pane_gone(struct frame *frame, struct rect box, const char *title);
 
-struct prose why_compose(struct frame *frame, const struct rollout_view *view, int width);
-void why_draw(const struct pane *pane, const struct prose *prose, bool can_act);
+struct release;
+/* `release` is the workload's, or NULL. */
+struct prose why_compose(struct frame *frame, const struct rollout_view *view,
+                         const struct release *release, int width);
+/* `group` names what the keys would act on in the workload's place, or is NULL. */
+void why_draw(const struct pane *pane, const struct prose *prose, bool can_act, const char *group);
 
 int sets_rows(const struct rollout_view *view);
 void sets_draw(const struct pane *pane);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/release/releases.h"
 #include "core/rollout/diff.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
@@ -134,6 +135,8 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
     const struct cause *root = view_root_cause(view);
     if (root && root->remedy)
         return frame_printf(frame, "%s %ss", root->remedy->keys->key, root->remedy->name);
+    if (view->kind->ends)
+        return troubled && !view->settled ? "a stops it" : "";
     if (troubled && stable && stable != view->current &&
         (kind_action(view->kind, ACTION_ABORT)->plan ||
          kind_action(view->kind, ACTION_ABORT)->procedure))
@@ -150,12 +153,26 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
                                                                                        : "";
 }
 
-struct prose why_compose(struct frame *frame, const struct rollout_view *view, int width)
+static void add_mix(struct prose *prose, const struct release *release)
+{
+    const char *mix = release ? release_mix_words(prose->frame->arena, release) : NULL;
+    if (!mix)
+        return;
+    prose_line(prose, PAINT_WARNING, "! ");
+    prose_printf(prose, PAINT_WARNING, "release/%s is %s", release->name, mix);
+}
+
+struct prose why_compose(struct frame *frame, const struct rollout_view *view,
+                         const struct release *release, int width)
 {
     struct prose prose = prose_new(frame, width);
+    if (view->state > STATE_DEGRADED)
+        add_mix(&prose, release);
     add_state(&prose, view);
     for (size_t i = 0; i < view->cause_count; i++)
         add_cause(&prose, &view->causes[i]);
+    if (view->state <= STATE_DEGRADED)
+        add_mix(&prose, release);
     add_breach(&prose, &view->budget);
     add_canary(&prose, &view->canary);
     add_facts(&prose, view);
@@ -169,13 +186,15 @@ struct prose why_compose(struct frame *frame, const struct rollout_view *view, i
     return prose;
 }
 
-void why_draw(const struct pane *pane, const struct prose *prose, bool can_act)
+void why_draw(const struct pane *pane, const struct prose *prose, bool can_act, const char *group)
 {
     struct frame *frame = pane->frame;
     const struct rollout_view *view = pane->view;
     struct pen border = box_title(frame->canvas, pane->box, "Why", pane->focused);
     box_caption(&border, PAINT_MUTED, glyphs_target(frame, view));
-    if (can_act)
+    if (can_act && group)
+        box_caption_right(&border, PAINT_KEY, frame_printf(frame, "a u p r act on %s", group));
+    else if (can_act)
         box_caption_right(&border, PAINT_KEY, remedy(frame, view));
     if (view->deadline > frame->now && view->state != STATE_HEALTHY) {
         box_caption_right(

@@ -161,7 +161,7 @@ static void on_done(void *user, const struct reply *reply)
 /* Runs until the reply, or until on_piece breaks the loop. */
 static void exchange(struct rig *rig, const char *method, millis timeout)
 {
-    struct request request = { method, "/api?a=b", MEDIA_JSON_PATCH, "[]" };
+    struct request request = { method, "/api?a=b", MEDIA_JSON_PATCH, .body = "[]" };
     size_t before = rig->replies;
     rig->call =
         http_send(rig->http, &request,

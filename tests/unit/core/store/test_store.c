@@ -197,7 +197,7 @@ static void test_pruning_changes_nothing_that_is_decoded(void **state)
             assert_string_equal(template_json(&arena, whole->template),
                                 template_json(&arena, pruned->template));
         }
-        assert_false(text_contains(pruned->json, "managedFields"));
+        assert_false(text_contains(pruned->json, "fieldsV1"));
         object_free(whole, &pool);
     }
     template_pool_free(&pool);

@@ -101,7 +101,7 @@ static void test_mistakes(void **state)
         { "pause web 3", "pause takes one target" },
         { "pause deploy/a deploy/b", "unexpected argument \"deploy/b\"" },
         { "pause", "pause needs a target" },
-        { "pause job/web", "\"job\" is not a kind" },
+        { "pause svc/web", "\"svc\" is not a kind" },
         { "pause deploy.batch/web", "\"deploy.batch\" is not a kind" },
         { "pause deploy/", "is not a target" },
         { "pause deploy/../secrets", "is not a target" },

@@ -115,6 +115,7 @@ static void test_verdicts(void **state)
 /* Each is looked at for the first time at `at`, with the old pods gone. */
 static void test_only_a_release_is_aborted(void **state)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best */
     static const struct {
         const char *why, *kind;
         bool ended, steady_pod; /* the rollout ended at 5 s; it left a sound pod */

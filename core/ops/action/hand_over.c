@@ -1,0 +1,91 @@
+#include "core/ops/action/hand_over.h"
+
+#include "core/base/text.h"
+#include "core/kube/managed_fields.h"
+
+struct hand_over *hand_overs_for(const struct planner *planner, size_t *count)
+{
+    struct hand_over *all = NULL;
+    *count = 0;
+    for (size_t i = 0; i < planner->plan.write_count; i++) {
+        const struct write *write = &planner->plan.writes[i];
+        const cJSON *before =
+            text_is(write->check_path, planner->path) ? planner->target : write->over;
+        if (text_is(write->request.method, "PATCH") && !text_ends(write->request.path, "/status") &&
+            managed_patch_takes(planner->arena, before, write->request.body))
+            *ARENA_PUSH(planner->arena, all, *count) =
+                (struct hand_over){ write->check_path, .before = before };
+    }
+    return all;
+}
+
+struct hand_over *hand_over_left(const struct planner *planner)
+{
+    if (!managed_hand_over(planner->arena, planner->target, planner->target))
+        return NULL;
+    struct hand_over *left = arena_take(planner->arena, sizeof *left);
+    *left = (struct hand_over){ planner->path, .before = planner->target };
+    return left;
+}
+
+const char *hand_over_applier(const struct hand_over *hand_over)
+{
+    return text_or(json_string(managed_applier(hand_over->before), "manager"), "its applier");
+}
+
+void hand_over_free(struct hand_over *hand_over)
+{
+    arena_free(&hand_over->arena);
+}
+
+static enum write_outcome read_again(struct hand_over *hand_over, struct effect *effect)
+{
+    hand_over->writer.write = NULL;
+    *effect = (struct effect){ EFFECT_REQUEST, .request = { "GET", .path = hand_over->path } };
+    return WRITE_PENDING;
+}
+
+static enum write_outcome step_write(struct hand_over *hand_over, const struct event *event,
+                                     millis now, struct effect *effect)
+{
+    enum write_outcome outcome = writer_step(&hand_over->writer, event, now, effect);
+    hand_over->error = hand_over->writer.error;
+    return outcome == WRITE_CONFLICT ? read_again(hand_over, effect) : outcome;
+}
+
+static enum write_outcome take_read(struct hand_over *hand_over, const struct reply *reply,
+                                    millis now, struct effect *effect)
+{
+    if (attempts_read_again(&hand_over->attempts, reply, now)) {
+        *effect = (struct effect){ EFFECT_SLEEP, .until = hand_over->attempts.retry_at };
+        return WRITE_PENDING;
+    }
+    if (!reply_ok(reply)) {
+        reply_error(reply, &hand_over->error);
+        return reply->status == 404 ? WRITE_DONE : WRITE_REFUSED;
+    }
+    arena_reset(&hand_over->arena);
+    const cJSON *object = json_parse_in(&hand_over->arena, reply->body, reply->len);
+    bool same =
+        json_equal(json_get(object, "metadata.uid"), json_get(hand_over->before, "metadata.uid"));
+    const char *patch =
+        same ? managed_hand_over(&hand_over->arena, object, hand_over->before) : NULL;
+    if (!patch)
+        return WRITE_DONE;
+    hand_over->write =
+        (struct write){ { "PATCH", hand_over->path, MEDIA_JSON_PATCH, .body = patch },
+                        .check_path = hand_over->path,
+                        .expect = patch };
+    hand_over->writer =
+        (struct writer){ &hand_over->write, .attempts = hand_over->writer.attempts };
+    return step_write(hand_over, &(struct event){ .type = EVENT_GO }, now, effect);
+}
+
+enum write_outcome hand_over_step(struct hand_over *hand_over, const struct event *event,
+                                  millis now, struct effect *effect)
+{
+    if (hand_over->writer.write)
+        return step_write(hand_over, event, now, effect);
+    return event->type == EVENT_REPLY ? take_read(hand_over, event->reply, now, effect)
+                                      : read_again(hand_over, effect);
+}

@@ -1,0 +1,120 @@
+/* What Helm makes of a change that it knows nothing of. Each of these was run on Helm 3 and 4. */
+#include <ctype.h>
+
+#include "core/base/text.h"
+#include "core/kube/managed_fields.h"
+#include "core/ops/action/planner.h"
+#include "core/ops/manager/manager.h"
+#include "core/rollout/diff.h"
+
+/* Helm's own time-out is half of this, unless it is given another. */
+#define MAY_STILL_RUN (10 * MINUTE)
+
+static const char *command(const struct planner *planner, const char *verb, const char *revision)
+{
+    const struct action_request *request = planner->request;
+    const struct membership *release = planner->view->release;
+    const char *const flags[][2] = { { "-n ", release->helm_home },
+                                     { "--kubeconfig=", request->kubeconfig },
+                                     { "--kube-context=", request->context } };
+    struct buf out = { 0 };
+    buf_printf(&out, "helm %s ", verb);
+    buf_put_shell(&out, isalnum((unsigned char)*release->helm_name) ? release->helm_name : "NAME");
+    buf_puts(&out, revision);
+    for (size_t i = 0; i < COUNT(flags); i++) {
+        if (flags[i][1]) {
+            buf_printf(&out, " %s", flags[i][0]);
+            buf_put_shell(&out, flags[i][1]);
+        }
+    }
+    return arena_adopt(planner->arena, &out);
+}
+
+static const struct delivery *last_before(const struct deliveries *records,
+                                          const struct delivery *bad)
+{
+    for (size_t i = (size_t)(bad - records->items); i--;)
+        if (text_is(records->items[i].status, "superseded") ||
+            text_is(records->items[i].status, "deployed"))
+            return &records->items[i];
+    return NULL;
+}
+
+static void warn_of_return(struct planner *planner)
+{
+    static const char stays[] = "The chart's ConfigMaps, Secrets and other objects are not "
+                                "restored, and no migration is undone.";
+    struct deliveries records = manager_helm_records(planner->advice, planner->view->release);
+    millis released = plan_released_at(planner);
+    const struct delivery *latest = delivery_latest(&records),
+                          *bad = delivery_at(&records, released);
+    const struct delivery *good = bad ? last_before(&records, bad) : NULL;
+    if (delivery_pending(latest))
+        planner_warn(planner,
+                     "Helm is still running (revision %lld is %s). If it waits for the pods, it "
+                     "will take the old ones for its own, exit 0, and record the bad revision as "
+                     "deployed. Stop it first with Ctrl-C.",
+                     (long long)latest->version, latest->status);
+    else if (!latest && planner->now < released + MAY_STILL_RUN)
+        planner_warn(planner, "If helm upgrade --wait is still running, it will exit 0, and record "
+                              "the bad revision as deployed. Helm's records cannot be read.");
+    if (good)
+        planner_warn(planner, "%s To restore those objects, run: %s", stays,
+                     command(planner, "rollback",
+                             arena_printf(planner->arena, " %lld", (long long)good->version)));
+    else if (!latest || bad)
+        planner_warn(planner,
+                     "%s To restore those objects, find the last good revision in helm history, "
+                     "and run: %s",
+                     stays, command(planner, "rollback", " REVISION"));
+}
+
+/* Client-side, Helm removes only what its own last manifest had. */
+static void warn_of_strays(struct planner *planner)
+{
+    const struct plan *plan = &planner->plan;
+    if (!plan->before || !plan->after)
+        return;
+    struct diff diff = diff_templates(planner->arena, plan->before, plan->after);
+    struct buf fields = { 0 };
+    for (size_t i = 0; i < diff.count; i++) {
+        if (!diff.changes[i].before) {
+            buf_separate(&fields, ", ");
+            buf_puts(&fields, diff.changes[i].field);
+        }
+    }
+    if (fields.len)
+        planner_warn(planner,
+                     "This brings back what the release removed: %s. Helm applies this release "
+                     "client-side, so its next upgrade will leave that in place. To avoid it, run "
+                     "helm rollback first, or upgrade with --force (--force-replace in Helm 4).",
+                     fields.data);
+    buf_free(&fields);
+}
+
+void plan_warn_of_helm(struct planner *planner)
+{
+    const struct rollout_view *view = planner->view;
+    const char *name = view->release ? view->release->helm_name : NULL;
+    const char *what = planner->request->action->put_back;
+    if (!name && !text_is(json_label(planner->target, "app.kubernetes.io/managed-by"), "Helm"))
+        return;
+    const char *lead =
+        arena_printf(planner->arena, "Helm manages it%s%s%s, and will not know of this change",
+                     name ? " (release " : "", text_or(name, ""), name ? ")" : "");
+    bool client_side = !managed_applier(planner->target);
+    /* It patches a custom resource from its two manifests alone, and never reads the live object.
+     */
+    if (client_side && view->kind->resource->optional)
+        planner_warn(planner,
+                     "%s. The next helm upgrade will restore %s only if the chart changes it too.",
+                     lead, what);
+    else
+        planner_warn(planner, "%s. The next helm upgrade will restore %s from the chart.", lead,
+                     what);
+    if (!name || !planner->returns_to)
+        return;
+    if (client_side)
+        warn_of_strays(planner);
+    warn_of_return(planner);
+}

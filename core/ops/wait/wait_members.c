@@ -1,0 +1,233 @@
+/* Keeps track of who is in a group. A release adds members, changes them, and deletes its hooks. */
+#include "core/ops/wait/wait_members.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "core/store/event.h"
+
+/* As long as a Job that has ended is listed. */
+#define FAILURE_COUNTS_FOR HOUR
+
+static struct followed_member *add_member(struct followed_group *group, const char *uid)
+{
+    struct followed_member *member = arena_array(&group->arena, 1, sizeof *member);
+    member->uid = arena_strdup(&group->arena, uid);
+    *ARENA_PUSH(&group->arena, group->members, group->count) = member;
+    map_put(&group->by_uid, member->uid, member);
+    return member;
+}
+
+bool members_has_release(const struct wait_run *run, const struct rollout_view *view)
+{
+    const struct gate_rules *rules = &run->request->rules;
+    for (size_t i = 0; i < rules->condition_count; i++)
+        if (wait_condition_is_shared(&rules->conditions[i]) &&
+            wait_condition_holds(&rules->conditions[i], view))
+            return true;
+    return false;
+}
+
+static void see_job(struct wait_run *run, struct followed_member *member)
+{
+    const struct cause *root = view_root_cause(member->view);
+    member->has_tag = members_has_release(run, member->view);
+    if (!root || root->blame != BLAME_RELEASE || (member->fault_logged && !root->log_known))
+        return;
+    xreplace(&member->fault, root->finding);
+    member->fault_code = root->code;
+    member->fault_logged = root->log_known;
+}
+
+/* A first new template is the release arriving. One after that is someone else's. */
+static void see_workload(struct followed_group *group, struct followed_member *member)
+{
+    const struct rollout_view *view = member->view;
+    const char *id = view->source ? view->source->id : member->template_id;
+    bool ours = member->changed || (member->rolling && !group->names_release);
+    if (*member->template_id && !text_is(member->template_id, id) && !ours) {
+        gate_free(&member->gate);
+        member->changed = group->arrived;
+        group->any_changed |= group->arrived;
+    }
+    memmove(member->template_id, id, sizeof member->template_id);
+    member->rolling |=
+        member->standing.course == COURSE_UNFINISHED || member->standing.course == COURSE_FAILING;
+}
+
+void members_see(struct wait_run *run, struct followed_group *group,
+                 struct rollout_view *const *views, size_t count)
+{
+    for (size_t i = 0; i < group->count; i++)
+        group->members[i]->view = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct rollout_view *view = views[i];
+        struct followed_member *member = map_get(&group->by_uid, view->uid);
+        int64_t generation = json_int(view->json, "metadata.generation", 0);
+        if (!member) {
+            member = add_member(group, view->uid);
+            account_open(run, &member->account, view);
+            member->first_seen = run->now;
+            member->ended_before = view->kind->ends && view->settled && run->now == run->began;
+        }
+        /* A feed may be behind the last read, and a slow read behind the feeds. */
+        if (generation < member->generation ||
+            (view->kind->ends && member->standing.ended && !view->settled))
+            continue;
+        member->view = view;
+        member->generation = generation;
+        if (!view->history_known && view->loading)
+            continue;
+        member->standing = standing_of(view);
+        account_see(&member->account, view);
+        if (view->kind->ends)
+            see_job(run, member);
+        else
+            see_workload(group, member);
+    }
+}
+
+static bool ends_a_job(const struct object *object)
+{
+    static const char *const reasons[] = { "BackoffLimitExceeded", "DeadlineExceeded",
+                                           "PodFailurePolicy", "MaxFailedIndexesExceeded",
+                                           "FailedIndexes" };
+    for (size_t i = 0; text_is(object->event->about_kind, "Job") && i < COUNT(reasons); i++)
+        if (text_is(object->event->reason, reasons[i]))
+            return object->owner_uid && object->event->about_name;
+    return false;
+}
+
+static void fail_by_event(struct followed_member *member, const struct cluster_event *event)
+{
+    member->standing.course = COURSE_FAILING;
+    member->standing.ended = event->at;
+    if (member->account.entry.verdict)
+        return;
+    member->account.entry.state = STATE_FAILED;
+    if (member->fault)
+        return;
+    member->fault = xasprintf("The Job has failed (%s), and was deleted", event->reason);
+    member->fault_code = CAUSE_JOB_FAILED;
+}
+
+/* The feeds may not have shown its end. Its events outlive it. */
+static void learn_end(struct wait_run *run, const struct store *store,
+                      struct followed_member *member)
+{
+    for (const struct object *child = store_children(store, member->uid); child;
+         child = child->next_sibling)
+        if (child->event && ends_a_job(child))
+            fail_by_event(member, child->event);
+    if (member->standing.ended)
+        return;
+    bool completed =
+        event_find(store, member->uid, (struct event_query){ "Completed", .normal = true }).latest;
+    /* An event can come after the deletion, or be unreadable. A hook is deleted when it has ended.
+     */
+    bool crashed =
+        member->standing.course == COURSE_FAILING &&
+        member->standing.arrived >= run->began - MINUTE &&
+        (member->fault_code == CAUSE_CRASH_LOOP || member->fault_code == CAUSE_OOM_KILLED);
+    member->standing.ended = run->now;
+    member->standing.course = completed ? COURSE_FINISHED
+                              : crashed ? COURSE_FAILING
+                                        : COURSE_UNKNOWN;
+    if (completed || crashed)
+        member->account.entry.state = completed ? STATE_SUCCEEDED : STATE_FAILED;
+}
+
+static bool ran_again(const struct store *store, const struct cluster_event *failure)
+{
+    for (const struct object *object = store_first(store, RES_EVENTS); object;
+         object = object->next)
+        if (text_is(object->event->about_kind, "Job") && object->event->at >= failure->at &&
+            text_is(object->event->about_name, failure->about_name) &&
+            text_is(object->event->reason, "Completed"))
+            return true;
+    return false;
+}
+
+/* A CronJob names each run by its minute. */
+static bool is_scheduled(const char *name)
+{
+    const char *dash = strrchr(name, '-');
+    return dash && text_to_int(dash + 1, 10000000, 99999999, &(int64_t){ 0 });
+}
+
+/* An event has no labels, so the name must do: the longest release's that it begins with. */
+static bool named_after(const struct store *store, const char *job, const char *release)
+{
+    size_t longest = 0;
+    KIND_EACH (kind) {
+        for (const struct object *object = store_first(store, kind->resource); object;
+             object = object->next) {
+            const char *name = object->membership ? object->membership->helm_name : NULL;
+            if (name && text_starts(job, name) && job[strlen(name)] == '-')
+                longest = MAX(longest, strlen(name));
+        }
+    }
+    return longest == strlen(release) && text_starts(job, release) && !is_scheduled(job);
+}
+
+/* With the policy hook-failed, Helm deletes a hook at once, perhaps before the wait began. */
+static void find_deleted_hooks(struct wait_run *run, struct followed_group *group,
+                               const struct rollout_view *sibling)
+{
+    const struct store *store = group->read.store;
+    const struct delivery *record = &group->record;
+    if (record->began && !text_is(record->status, "failed"))
+        return;
+    for (const struct object *object = store_first(store, RES_WARNINGS); object;
+         object = object->next) {
+        const struct cluster_event *event = object->event;
+        if (!ends_a_job(object) || store_get(store, object->owner_uid) ||
+            map_get(&group->by_uid, object->owner_uid) ||
+            event->at < MAX(record->began, run->now - FAILURE_COUNTS_FOR) ||
+            !text_is(object->namespace, sibling->namespace) ||
+            !named_after(store, event->about_name, sibling->release->helm_name) ||
+            ran_again(store, event))
+            continue;
+        struct followed_member *member = add_member(group, object->owner_uid);
+        struct rollout_view job = { .kind = kind_named("job"),
+                                    .namespace = sibling->namespace,
+                                    .name = event->about_name,
+                                    .release = sibling->release };
+        account_open(run, &member->account, &job);
+        member->standing = (struct standing){ .arrived = event->at,
+                                              .job = true,
+                                              .hook = record->began ? HOOK_AFTER : HOOK_OTHER };
+        member->gone = true;
+        member->ended_before = event->at <= run->began;
+        fail_by_event(member, event);
+    }
+}
+
+void members_take_read(struct wait_run *run, struct followed_group *group, millis read_began)
+{
+    struct group_read *read = &group->read;
+    for (size_t i = 0; i < group->count; i++) {
+        struct followed_member *member = group->members[i];
+        /* The feeds may have brought one that is newer than the read. */
+        const struct object *object = store_get(read->store, member->uid);
+        member->gone = member->first_seen <= read_began && !member->view &&
+                       !(object && group_has(read->group, read->store, object, &run->scratch) &&
+                         !member->standing.job);
+        if (member->gone && member->standing.job)
+            learn_end(run, read->store, member);
+    }
+    if (!read->group->release || !read->count)
+        return;
+    struct deliveries records = group_read_deliveries(read, read->views[0]);
+    group->record = records.count ? *delivery_latest(&records) : (struct delivery){ 0 };
+    snprintf(group->record_status, sizeof group->record_status, "%s",
+             text_or(group->record.status, ""));
+    group->record.status = group->record_status;
+    for (size_t i = 0; i < read->count; i++) {
+        if (read->views[i]->release && read->views[i]->release->helm_name) {
+            find_deleted_hooks(run, group, read->views[i]);
+            return;
+        }
+    }
+}

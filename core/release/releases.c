@@ -1,0 +1,114 @@
+#include "core/release/releases.h"
+
+#include "core/release/reckon.h"
+
+/* Unknown sorts among the healthy rows, but a release with such a member is not known to be well.
+ */
+static void sum_up(struct arena *arena, struct release *release)
+{
+    struct member *members = arena_array(arena, release->count, sizeof *members);
+    for (size_t i = 0; i < release->count; i++)
+        members[i].standing = release->rows[i]->standing;
+    reckon(members, release->count, &(struct deliveries){ 0 }, RELEASE_UNFINISHED);
+    for (size_t i = 0; i < release->count; i++) {
+        const struct row *row = release->rows[i];
+        enum course course = row->standing.course;
+        release->manager = MAX(release->manager, row->manager);
+        if (!members[i].past && (!release->worst || row->state < release->worst->state))
+            release->worst = row;
+        if (members[i].part != PART_CHANGED || row->standing.job || row->standing.first)
+            continue;
+        release->finished += course == COURSE_FINISHED;
+        release->unfinished += course == COURSE_UNFINISHED;
+        release->failing += course == COURSE_FAILING;
+        release->aborted += course == COURSE_RETURNED;
+    }
+    release->worst = release->worst ? release->worst : release->rows[0];
+}
+
+struct releases releases_of(struct arena *arena, const struct workload_list *workloads)
+{
+    size_t count = workload_list_count(workloads);
+    struct releases out = { .of_row = arena_array(arena, count, sizeof *out.of_row) };
+    struct map known = { 0 }; /* to the place in of_row of its first row */
+    for (size_t i = 0; i < count; i++) {
+        const struct row *row = workload_list_row(workloads, i);
+        out.of_row[i] = -1;
+        if (!row->release)
+            continue;
+        const char *key = arena_printf(arena, "%s/%s", row->namespace, row->release);
+        const int *first = map_get(&known, key);
+        out.of_row[i] = first ? *first : (int)out.count;
+        if (!first) {
+            *ARENA_PUSH(arena, out.items, out.count) =
+                (struct release){ .name = row->release, .namespace = row->namespace };
+            map_put(&known, key, &out.of_row[i]);
+        }
+        struct release *release = &out.items[out.of_row[i]];
+        *ARENA_PUSH(arena, release->rows, release->count) = row;
+    }
+    map_free(&known);
+    for (size_t i = 0; i < out.count; i++)
+        sum_up(arena, &out.items[i]);
+    return out;
+}
+
+bool release_is_mixed(const struct release *release)
+{
+    return (release->finished && release->failing) ||
+           (release->aborted && release->finished + release->unfinished + release->failing);
+}
+
+const char *release_mix_words(struct arena *arena, const struct release *release)
+{
+    static const char *const words[] = { "new", "rolling out", "failing", "aborted" };
+    int counts[] = { release->finished, release->unfinished, release->failing, release->aborted };
+    struct buf text = { 0 };
+    if (!release_is_mixed(release))
+        return NULL;
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (counts[i])
+            buf_printf(&text, "%s%d %s", text.len ? ", " : "half new, half old: ", counts[i],
+                       words[i]);
+    return arena_adopt(arena, &text);
+}
+
+static void add(int *sum, int count)
+{
+    *sum = *sum == UNKNOWN || count == UNKNOWN ? UNKNOWN : MIN(*sum + count, INT32_MAX / 4);
+}
+
+struct replicas release_replicas(const struct release *release)
+{
+    struct replicas sum = { 0 };
+    for (size_t i = 0; i < release->count; i++) {
+        const struct replicas *replicas = &release->rows[i]->replicas;
+        if (release->rows[i]->kind->ends)
+            continue;
+        add(&sum.desired, replicas->desired);
+        add(&sum.current, replicas->current);
+        add(&sum.ready, replicas->ready);
+        /* One member's surge must not make up for another's missing pods. */
+        add(&sum.available, MIN(replicas->available, replicas->desired));
+        add(&sum.updated, MIN(replicas->updated, replicas->desired));
+        add(&sum.updated_available, MIN(replicas->updated_available, replicas->desired));
+        add(&sum.updated_faulty, replicas->updated_faulty);
+    }
+    return sum;
+}
+
+millis release_sync_stopped(const struct release *release)
+{
+    millis since = 0;
+    for (size_t i = 0; i < release->count; i++)
+        since = chrono_sooner(since, release->rows[i]->sync_stopped);
+    return since;
+}
+
+bool release_is_stale(const struct release *release)
+{
+    for (size_t i = 0; i < release->count; i++)
+        if (release->rows[i]->stale)
+            return true;
+    return false;
+}

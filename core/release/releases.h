@@ -1,0 +1,36 @@
+/* The rows of the list, gathered into releases. */
+#ifndef CORE_RELEASE_RELEASES_H
+#define CORE_RELEASE_RELEASES_H
+
+#include "core/rollout/workload_list.h"
+
+struct release {
+    const char *name, *namespace;
+    const struct row **rows; /* worst first */
+    size_t count;
+    const struct row *worst; /* passing over a failed Job that a later release has left behind */
+    enum manager manager;
+    /* Of the members that an unfinished release has changed: */
+    int finished, unfinished, failing, aborted;
+};
+
+/* In the order of their first rows. Good while the list's version stays the same. */
+struct releases {
+    struct release *items;
+    size_t count;
+    int *of_row; /* for each row of the list: the index of its release, or -1 */
+};
+
+struct releases releases_of(struct arena *arena, const struct workload_list *workloads);
+
+/* Some members run the new release, while others were aborted or cannot run it. */
+bool release_is_mixed(const struct release *release);
+/* "half new, half old: 5 new, 1 aborted"; NULL unless it is mixed. */
+const char *release_mix_words(struct arena *arena, const struct release *release);
+/* The members' counts added up, without the Jobs. */
+struct replicas release_replicas(const struct release *release);
+/* Since when rolltop has stopped its manager from syncing, or 0. */
+millis release_sync_stopped(const struct release *release);
+bool release_is_stale(const struct release *release);
+
+#endif

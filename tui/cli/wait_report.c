@@ -1,0 +1,65 @@
+#include "tui/cli/wait_report.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "core/base/text.h"
+#include "tui/cli/output.h"
+#include "tui/cli/report.h"
+
+/* The lines above the table have each cause in full. */
+enum { LONGEST_CAUSE = 100 };
+
+bool wait_report_open(struct wait_report *report, const char *junit_path, struct error *err)
+{
+    report->junit_path = junit_path;
+    report->junit = junit_path ? fopen(junit_path, "we") : NULL;
+    return !junit_path || report->junit ||
+           error_set(err, ERR_USAGE, "the JUnit report %s cannot be written: %s", junit_path,
+                     strerror(errno));
+}
+
+static void print_table(const struct wait_outcome *outcome)
+{
+    struct table table = { .columns = 4 };
+    table_header(&table, "NAME VERDICT ABORTED CAUSE");
+    for (const struct wait_entry *entry = outcome->entries;
+         entry < outcome->entries + outcome->count; entry++) {
+        const char *words = entry->verdict == WAIT_PASSED ? "" : wait_entry_finding(entry),
+                   *end = words;
+        for (int count = 0; *end && count < LONGEST_CAUSE; count++)
+            text_next(&end);
+        const char *code = *words ? cause_name(entry->cause) : "";
+        table_cell(&table, "%s", entry->label);
+        table_cell(&table, "%s", wait_verdict_name(entry->verdict));
+        table_cell(&table, "%s", wait_abort_words(entry->abort));
+        table_cell(&table, "%s%s%.*s%s", code, *code ? ": " : "", (int)(end - words), words,
+                   *end ? "..." : "");
+    }
+    print_gap();
+    table_print(&table, "");
+}
+
+void wait_report_write(struct wait_report *report)
+{
+    if (report->json) {
+        print_json(report_wait(report->outcome, report->result, report->took), 0);
+        print_gap();
+    } else if (report->outcome->count) {
+        print_table(report->outcome);
+    }
+    github_write(report->json ? stderr : stdout, report);
+    if (!report->junit)
+        return;
+    junit_write(report->junit, report);
+    bool failed = ferror(report->junit);
+    if (!fclose(report->junit) && !failed)
+        return;
+    struct error problem;
+    error_set(&problem, ERR_FAILED, "the JUnit report %s cannot be written: %s", report->junit_path,
+              strerror(errno));
+    if (report->result->code)
+        print_problem("%s", problem.message);
+    else
+        *report->result = problem;
+}
