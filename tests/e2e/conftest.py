@@ -1,7 +1,7 @@
 """Fixtures for the end-to-end tests; docs/testing.md describes them."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -10,11 +10,13 @@ import plane
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Gateway, Lab, Link, Login, Namespace, Rolltop, fixtures  # noqa: E402
+from harness import Gateway, Helm, Lab, Link, Login, Namespace, Rolltop, fixtures  # noqa: E402
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
-    fixtures.start_lab(session, plane.temporary())
+    if fixtures.start_lab(session, plane.temporary()):
+        with suppress(plane.Unavailable):  # once, and not in each worker at the same time
+            plane.helm(3), plane.helm(4)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -27,6 +29,13 @@ def gateway(lab: Lab, ns: Namespace, rolltop: Rolltop) -> Iterator[Gateway]:
     with closing(Gateway(lab)) as proxy:
         rolltop.env["KUBECONFIG"] = str(ns.kubeconfig(server=proxy.url))
         yield proxy
+
+
+@pytest.fixture
+def helm(request: pytest.FixtureRequest, ns: Namespace) -> Iterator[Helm]:
+    """Helm 4, unless the test is parametrised with the major version."""
+    with closing(Helm(ns, getattr(request, "param", 4))) as tool:
+        yield tool
 
 
 @pytest.fixture

@@ -87,6 +87,12 @@ def old_kubectl() -> Path:
     return fetch(prefix, ["kubernetes-client=1.17.5"], ["kubectl"]) / "kubectl"
 
 
+def helm(major: int) -> Path:
+    version = {3: "3.19.0", 4: "4.2.0"}[major]
+    prefix = TOOLS.with_name(f"{TOOLS.name}-helm-{major}")
+    return fetch(prefix, [f"kubernetes-helm={version}"], ["helm"]) / "helm"
+
+
 def free_ports(count: int) -> list[int]:
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
     ports = [s.getsockname()[1] for s in sockets]

@@ -1,4 +1,4 @@
-"""Stand-ins for Argo Rollouts and OpenShift: CRDs that store anything, and no controller.
+"""Stand-ins for Argo, Flux and OpenShift: CRDs that store anything, and no controller.
 
 Whoever uses them plays the controller, by writing the status and the children that it would.
 """
@@ -10,11 +10,16 @@ from kube import Json, Kube
 
 ARGO = "argoproj.io/v1alpha1"
 OPENSHIFT = "apps.openshift.io/v1"
+KUSTOMIZE = "kustomize.toolkit.fluxcd.io/v1"
+FLUX_HELM = "helm.toolkit.fluxcd.io/v2"
 SCALE = {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}
 # A config has no status subresource, since OpenShift keeps latestVersion through a PUT.
 KINDS: list[tuple[str, str, Json]] = [
     (ARGO, "Rollout", {"status": {}, "scale": SCALE}),
     (ARGO, "AnalysisRun", {}),
+    (ARGO, "Application", {}),
+    (KUSTOMIZE, "Kustomization", {"status": {}}),
+    (FLUX_HELM, "HelmRelease", {"status": {}}),
     (OPENSHIFT, "DeploymentConfig", {"scale": SCALE}),
 ]
 

@@ -2,6 +2,7 @@
 
 from .cluster import Lab, Namespace
 from .gateway import Gateway
+from .helm import Helm
 from .link import Link
 from .login import Login
 from .program import Process, Result, Rolltop
@@ -10,6 +11,7 @@ from .waiting import wait_until
 
 __all__ = [
     "Gateway",
+    "Helm",
     "Lab",
     "Link",
     "Login",

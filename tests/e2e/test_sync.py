@@ -1,0 +1,147 @@
+"""--stop-sync and resume-sync, on objects with no controller. tests/live runs the controllers."""
+
+import json
+
+import pytest
+
+import standins
+from kube import Kube
+
+SELF_HEAL = {"syncPolicy": {"automated": {"prune": True, "selfHeal": True}}}
+DRIFT = {"driftDetection": {"mode": "enabled"}}
+VERSIONS = {
+    "Application": standins.ARGO,
+    "Kustomization": standins.KUSTOMIZE,
+    "HelmRelease": standins.FLUX_HELM,
+}
+
+
+class Managed:
+    """Two Deployments in a release named after the namespace, of which web is failing."""
+
+    def __init__(self, ns, kind, spec, **metadata):
+        standins.install(Kube(ns.lab.root, "admin"))
+        self.ns = ns
+        self.target = f"release/{ns}"
+        self.name = f"{kind.lower()}s/{ns}"
+        here = {"destination": {"server": "https://kubernetes.default.svc"}}
+        body = {
+            "apiVersion": VERSIONS[kind],
+            "kind": kind,
+            "metadata": {"name": ns.name, **metadata},
+        }
+        body["spec"] = (here if kind == "Application" else {"interval": "1m"}) | spec
+        if kind == "Application":
+            members = [
+                {"kind": "Deployment", "namespace": ns.name, "name": n} for n in ("web", "api")
+            ]
+            body["status"] = {"resources": members}
+        ns.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(body))
+        self.manifest = body
+        for name in ("web", "api"):
+            ns.deployment(name, replicas=1)
+            ns.patch(f"deploy/{name}", {"metadata": self.marks(kind, name)})
+        ns.set_image("web", "v2-missing")
+        ns.wait_state("web", "failing")
+
+    def marks(self, kind, name):
+        if kind == "Application":
+            mark = f"{self.ns}:apps/Deployment:{self.ns}/{name}"
+            return {"annotations": {"argocd.argoproj.io/tracking-id": mark}}
+        group = VERSIONS[kind].partition("/")[0]
+        return {"labels": {f"{group}/name": self.ns.name, f"{group}/namespace": self.ns.name}}
+
+    def state(self):
+        found = self.ns.get(self.name)
+        return found["spec"], found["metadata"].get("annotations")
+
+
+@pytest.mark.parametrize(
+    "kind, spec, stopped",
+    [
+        (
+            "Application",
+            SELF_HEAL,
+            {"syncPolicy": {"automated": {"prune": True, "selfHeal": False}}},
+        ),
+        ("Kustomization", {}, {"suspend": True}),
+        ("Kustomization", {"suspend": False}, {"suspend": True}),
+        ("HelmRelease", DRIFT, {"suspend": True}),
+    ],
+)
+def test_a_stop_is_shown_to_everyone_and_undone_exactly(ns, rolltop, kind, spec, stopped):
+    release = Managed(ns, kind, spec)
+    before = release.state()
+    assert "unless you stop it with --stop-sync" in rolltop("abort", "web", "--dry-run").out
+    audit = ns.audit()
+    rolltop("abort", release.target, "--stop-sync")
+    assert release.state()[0] == before[0] | stopped and ns.image() == "shop/web:v1"
+    assert audit.writes()[0]["objectRef"]["resource"] == f"{kind.lower()}s"
+
+    viewer = {"KUBECONFIG": ns.bind("viewer")}
+    (web,) = rolltop("status", "web", "-o", "json", env=viewer).json["workloads"]
+    assert web["syncStopped"]["why"] == f"the abort of {release.target}"
+    rolltop.screen(env=viewer).wait_for("SYNC", "stopped ")
+
+    rolltop("resume-sync", "api")
+    assert release.state() == before and ns.workload("web")["syncStopped"] is None
+    assert "has not stopped" in rolltop("resume-sync", release.target).out
+    ns.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(release.manifest))
+
+
+def test_the_manager_is_never_touched_unasked(ns, rolltop):
+    release = Managed(ns, "Kustomization", {})
+    audit = ns.audit()
+    rolltop("abort", release.target)
+    assert {entry["objectRef"]["resource"] for entry in audit.writes()} == {"deployments"}
+
+
+def test_the_dialog_offers_the_stop(ns, rolltop):
+    release = Managed(ns, "Application", SELF_HEAL)
+    screen = rolltop.screen("deploy/web")
+    screen.wait_for("Failing")
+    screen.keys("a")
+    screen.wait_for("stop syncing too")
+    screen.keys("s")
+    screen.wait_for("from syncing", "Return to the stable", "confirm")
+    screen.keys("y")
+    screen.wait_for("Sync stopped")
+    assert release.state()[0]["syncPolicy"]["automated"]["selfHeal"] is False
+
+
+def test_wait_stops_it_too(ns, rolltop):
+    release = Managed(ns, "Kustomization", {})
+    rolltop("wait", "web", "--settle=0", "--abort-on-failure", "--stop-sync", code=1)
+    assert release.state()[0]["suspend"]
+    assert ns.workload("web")["syncStopped"]["why"] == "the abort of deploy/web: image-pull"
+
+
+@pytest.mark.parametrize(
+    "kind, spec",
+    [
+        ("Application", {"syncPolicy": {"automated": {}}}),
+        ("Kustomization", {"suspend": True}),
+        ("HelmRelease", {}),
+    ],
+)
+def test_what_would_not_undo_it_is_left_as_it_is(ns, rolltop, kind, spec):
+    release = Managed(ns, kind, spec)
+    before = release.state()
+    assert "would not undo this" in rolltop("abort", "web", "--stop-sync").out
+    rolltop("resume-sync", "web")
+    assert release.state() == before and ns.image() == "shop/web:v1"
+
+
+def test_an_application_for_another_cluster_is_not_this_one(ns, rolltop):
+    release = Managed(ns, "Application", SELF_HEAL | {"destination": {"name": "prod-us"}})
+    before = release.state()
+    err = rolltop("abort", "web", "--stop-sync", code=1).err
+    assert "Done: deploy/web. Not done: the stop of syncing" in err and "another" in err
+    assert release.state() == before
+
+
+def test_a_parent_that_will_undo_the_stop(ns, rolltop):
+    mark = f"root:argoproj.io/Application:{ns}/{ns}"
+    Managed(ns, "Application", SELF_HEAL, annotations={"argocd.argoproj.io/tracking-id": mark})
+    out = rolltop("abort", "web", "--stop-sync", "--dry-run").out
+    assert "may not last. Argo CD manages it too (root)" in out
