@@ -9,16 +9,17 @@ import pytest
 
 TESTS = Path(__file__).resolve().parents[1]
 DEMO = TESTS.parent / "tui/demo/shop.rolltop"
+FIRST_DEMO = TESTS / "fixtures/demo-1.0.0.rolltop"
 
 
-def states(rolltop, moment):
-    found = rolltop("status", "-o", "json", "--from", DEMO, "--at", moment).json["workloads"]
-    return {workload["name"]: workload["state"] for workload in found}
+@pytest.mark.parametrize("recording", [DEMO, FIRST_DEMO])
+def test_the_story(rolltop, recording):
+    def states(moment):
+        found = rolltop("status", "-o", "json", "--from", recording, "--at", moment).json
+        return {w["name"]: w["state"] for w in found["workloads"] if w["kind"] != "Job"}
 
-
-def test_the_story(rolltop):
-    assert set(states(rolltop, "0s").values()) == {"healthy"}
-    middle = states(rolltop, "27s")
+    assert set(states("0s").values()) == {"healthy"}
+    middle = states("27s")
     assert [middle[name] for name in ("checkout", "search", "payments", "orders-db", "cart")] == [
         "failing",
         "progressing",
@@ -26,7 +27,10 @@ def test_the_story(rolltop):
         "progressing",
         "healthy",
     ]
-    assert states(rolltop, "60s")["checkout"] == "healthy"
+    assert states("60s")["checkout"] == "healthy"
+
+
+def test_the_demo_is_that_recording(rolltop):
     assert rolltop("demo").out == rolltop("status", "--from", DEMO).out
 
 
@@ -36,6 +40,7 @@ def test_the_story(rolltop):
         ("abort deploy/checkout", "40s", "shop/checkout:2.4.0-crash -> shop/checkout:2.3.0"),
         ("rollback sts/orders-db", "60s", "shop/orders-db:16.4 -> shop/orders-db:16.3"),
         ("rollback log-agent", "60s", "shop/log-agent:1.0.0 -> shop/log-agent:0.9.1"),
+        ("abort release/storefront", "40s", "deploy/pricing: Return to revision 2"),
         ("promote payments", "40s", "End the pause"),
         ("scale cart --replicas=5", "40s", "to 5"),
     ],
@@ -72,7 +77,9 @@ def test_a_plan_from_a_file_is_the_plan_from_the_cluster(ns, rolltop):
 
 def test_a_plan_on_the_screen_cannot_be_confirmed(rolltop):
     screen = rolltop.screen("demo", "--at=40s", size=(80, 24))
-    screen.wait_for("a aborts to revision 2", "/ filter")
+    screen.wait_for("act on release/storefront", "/ filter")
+    screen.keys("j")
+    screen.wait_for("a aborts to revision 2")
     screen.keys("a")
     assert "y confirm" not in screen.wait_for("Return to the stable revision 2", "Replay:")
     screen.keys("y")

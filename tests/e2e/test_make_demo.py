@@ -29,6 +29,9 @@ def test_without_a_terminal_it_prints_status(lab, rolltop):
     out = run_demo(rolltop, lab_variables(lab)).stdout
     for name, state in (("cart", "Healthy"), ("search", "Progressing"), ("checkout", "Failing")):
         assert re.search(rf"{name}\s+{state}", out), out
+    assert (
+        re.search(r"job/storefront-migrate\s+Succeeded", out) and "release/storefront (Helm" in out
+    )
 
 
 def test_in_a_terminal_it_opens_the_screen_and_cleans_up(lab, rolltop):

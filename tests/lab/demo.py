@@ -18,6 +18,10 @@ from kube import Json, Kube
 SETUP_SECONDS = 120
 # A bad release that nobody has aborted by then is fixed by the next one.
 STUCK_SECONDS = 300
+# These are one release, marked as Helm would mark them. cart never changes.
+RELEASE = "storefront"
+MEMBERS = ("cart", "pricing", "checkout")
+INSTANCE = {"app.kubernetes.io/instance": RELEASE}
 
 
 @dataclass
@@ -53,10 +57,12 @@ class Shop:
         self.kube = kube
         self.namespace = namespace
         self.deployments = f"/apis/apps/v1/namespaces/{namespace}/deployments"
+        self.pricing = Service("pricing", 3, major=2)
         self.services = [
             Service("cart", 3, major=5),
             Service("web", 8, major=1, rest=15, min_ready=3),
             Service("search", 4, major=9, flavour="-slow", rest=20),
+            self.pricing,
             Service("checkout", 6, major=2, flavour="-crash", rest=45),
         ]
 
@@ -68,11 +74,15 @@ class Shop:
 
     def create(self, service: Service, pod: Json | None = None) -> None:
         labels = {"app": service.name}
+        metadata: Json = {"name": service.name, "labels": labels} | service.change_cause()
+        if service.name in MEMBERS:
+            metadata["labels"] = labels | INSTANCE
+            metadata["annotations"]["meta.helm.sh/release-name"] = RELEASE
         self.write(
             "POST",
             self.deployments,
             {
-                "metadata": {"name": service.name, "labels": labels} | service.change_cause(),
+                "metadata": metadata,
                 "spec": {
                     "replicas": service.replicas,
                     "selector": {"matchLabels": labels},
@@ -97,6 +107,26 @@ class Shop:
                 },
             },
         )
+
+    def migrate(self, checkout: Service, pod: Json | None = None) -> None:
+        """Run the release's hook to its end, in place of the one before."""
+        jobs = f"/apis/batch/v1/namespaces/{self.namespace}/jobs"
+        name = f"{RELEASE}-migrate"
+        self.kube.call("DELETE", f"{jobs}/{name}?propagationPolicy=Background")
+        image = f"shop/migrate:{checkout.major}.{checkout.minor + 1}.0"
+        spec = {"restartPolicy": "Never", "containers": [{"name": "migrate", "image": image}]}
+        hook = {"name": name, "labels": INSTANCE, "annotations": {"helm.sh/hook": "pre-upgrade"}}
+        template = {"spec": spec | (pod or {})}
+        self.write("POST", jobs, {"metadata": hook, "spec": {"template": template}})
+        wait_until(lambda: "completionTime" in self.kube.call("GET", f"{jobs}/{name}")["status"])
+
+    def ship(self, service: Service, flavour: str, pod: Json | None = None) -> None:
+        """Release a service. checkout comes with its hook, and with pricing."""
+        if service.name in MEMBERS:
+            self.migrate(service, pod)
+            self.pricing.minor = service.minor
+            self.release(self.pricing, "")
+        self.release(service, flavour)
 
     def phase(self, service: Service) -> tuple[str, int]:
         """What the Deployment is doing, and its generation, which an action raises."""
@@ -127,7 +157,7 @@ class Shop:
         wait_until(lambda: all(self.phase(service)[0] == "done" for service in self.services))
         for service in self.services:
             if service.rest is not None:
-                self.release(service, service.flavour)
+                self.ship(service, service.flavour)
 
     def keep_releasing(self, service: Service, rest: float, stop: threading.Event) -> None:
         last, since = ("", 0), time.monotonic()
@@ -136,9 +166,9 @@ class Shop:
                 if (phase := self.phase(service)) != last:
                     last, since = phase, time.monotonic()
                 elif phase[0] == "done" and time.monotonic() - since > rest:
-                    self.release(service, service.flavour)
+                    self.ship(service, service.flavour)
                 elif phase[0] == "moving" and time.monotonic() - since > STUCK_SECONDS:
-                    self.release(service, "")
+                    self.ship(service, "")
 
 
 def wait_until(condition: Callable[[], bool]) -> None:

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import plane
 import standins
-from demo import Service, Shop, wait_until
+from demo import RELEASE, Service, Shop, wait_until
 from kube import Json, Kube
 
 NAMESPACE = "shop"
@@ -153,7 +153,8 @@ class Story:
         self.web = Service("web", 4, major=1, min_ready=3, minor=7)
         self.search = Service("search", 2, major=9, minor=2)
         self.checkout = Service("checkout", 6, major=2, minor=2)
-        services = [Service("cart", 2, major=5), self.web, self.search, self.checkout]
+        shop.pricing.minor = self.checkout.minor
+        services = [Service("cart", 2, major=5), self.web, self.search, shop.pricing, self.checkout]
         for service in services:
             shop.create(service, PLACEMENT)
         self.create("statefulsets", "orders-db", "16.3", replicas=3, minReadySeconds=4)
@@ -168,13 +169,13 @@ class Story:
         )
         self.canary = Canary(shop)
         wait_until(self.healthy)
-        shop.release(self.checkout, "")  # so that it has a history
+        shop.ship(self.checkout, "", PLACEMENT)  # so that it has a history
         wait_until(lambda: shop.phase(self.checkout)[0] == "done" and self.healthy())
         shop.kube.call("DELETE", f"/api/v1/namespaces/{NAMESPACE}/events")
 
     def healthy(self) -> bool:
         found = json.loads(subprocess.check_output([*self.rolltop, "status", "-o", "json"]))
-        return all(workload["state"] == "healthy" for workload in found["workloads"])
+        return all(workload["state"] in ("healthy", "succeeded") for workload in found["workloads"])
 
     def create(self, resource: str, name: str, tag: str, **spec: object) -> None:
         spec |= {"selector": {"matchLabels": {"app": name}}, "template": template(name, tag)}
@@ -187,7 +188,7 @@ class Story:
         """By the second. tests/screenshots/shoot.py picks its moments from these."""
         return [
             (2, lambda: self.shop.release(self.web, "")),
-            (4, lambda: self.shop.release(self.checkout, "-crash")),
+            (2, lambda: self.shop.ship(self.checkout, "-crash", PLACEMENT)),
             (8, lambda: self.shop.release(self.search, "-slow")),
             (12, self.canary.release),
             (15, lambda: self.canary.rest(1)),
@@ -195,7 +196,7 @@ class Story:
             (30, lambda: self.canary.grow(2)),
             (33, lambda: self.canary.rest(3)),
             (36, lambda: self.run("set-image", "ds/log-agent", "app=shop/log-agent:1.0.0")),
-            (48, lambda: self.run("abort", "deploy/checkout")),
+            (48, lambda: self.run("abort", f"release/{RELEASE}")),
             (60, lambda: self.run("evacuate", NODES[1], "--cordon", "--poll-interval=4s")),
             (LENGTH, lambda: None),
         ]

@@ -36,8 +36,9 @@ class Shot:
     size: tuple[int, int] = (120, 34)
 
 
-STUCK = Shot(27, "deploy/checkout", "FATAL DATABASE_URL")
-ABORT = replace(STUCK, second=46, keys="a", shows="Return to the stable revision")
+STUCK = Shot(27, "deploy/checkout", "DATABASE_URL is not set")
+RELEASE = "release/storefront"
+ABORT = Shot(46, RELEASE, "deploy/pricing: Return to", keys="a")
 SMALL = replace(STUCK, size=(80, 24))
 SHOTS = {
     "stuck": STUCK,
@@ -80,7 +81,9 @@ def capture(rolltop: Path, shot: Shot) -> str:
         with closing(Terminal([str(rolltop), *flags], env, shot.size, RECORDING.parent)) as screen:
             rows = screen.wait_for("Why", "quit").splitlines()
             screen.click(4, next(i for i, row in enumerate(rows) if f"{shot.target} " in row))
-            wait_until(lambda: shot.target in screen.line("Why"), f"{shot.target} to be selected")
+            wait_until(
+                lambda: "▸" in screen.line(f"{shot.target} "), f"{shot.target} to be selected"
+            )
             for key in shot.keys.split():
                 before = screen.capture()
                 screen.keys(key)
