@@ -103,7 +103,7 @@ def cpu_for_key(pane: Pane, key: str) -> float:
 
 
 def replay(rolltop: Path) -> None:
-    header("pods", "changes", "to open", "for each pod", "a step back", "5 % back", "end to end")
+    header("pods", "changes", "to open", "a step back", "5 % back", "end to end")
     for pods in RECORDED_PODS:
         with tempfile.TemporaryDirectory(prefix="rolltop-bench-") as folder:
             path = Path(folder) / "large.rolltop"
@@ -119,7 +119,6 @@ def replay(rolltop: Path) -> None:
             f"{pods:,}",
             f"{3 * pods:,}",
             spread(opens, "s"),
-            f"{number(median(opens) / pods * 1e6)} µs",
             *(spread(samples, "ms", 1000) for samples in seeks),
         )
 
