@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+import plane
 import standins
 from harness import wait_until
 from kube import Kube
@@ -110,12 +111,14 @@ def test_no_stray_field_is_left_server_side(helm, ns, rolltop):
 
 
 @pytest.mark.parametrize("helm", [3], indirect=True)
-@pytest.mark.parametrize("cure", ["rollback", "--force"])
+@pytest.mark.parametrize("cure", ["rollback", "--force", "--force-replace"])
 def test_client_side_the_plan_names_a_cure_that_works(helm, ns, rolltop, cure):
     out = remove_a_field_and_abort(helm, ns, rolltop)
     assert "brings back what the release removed: env LEGACY" in out and cure in out
     if cure == "rollback":
         helm("rollback", "shop", 1)
+    if cure == "--force-replace":
+        helm.path = plane.helm(4)
     helm.upgrade(*[cure][cure == "rollback" :], web=FIX)
     assert_fixed(helm)
 

@@ -329,3 +329,31 @@ def test_the_screen_quotes_the_panic_and_aborts(ns, rolltop):
     screen.wait_for("y confirm", "Return to the stable revision 1")
     screen.keys("y")
     wait_until(lambda: images(ns, f"deploy/{name}") == f"{IMAGE}:v1", "the abort")
+
+
+def start_job(ns, text, policy, **spec):
+    pod = runs(text).template() | {"restartPolicy": policy}
+    del pod["containers"][0]["readinessProbe"]
+    body = {"metadata": {"name": "migrate"}, "spec": {"template": {"spec": pod}, **spec}}
+    ns.post(ns.path("jobs", "batch"), body)
+    return ns.rolltop.spawn("wait", "job/migrate")
+
+
+@pytest.mark.parametrize(
+    "policy, spec",
+    [
+        ("Never", {}),
+        ("OnFailure", {}),
+        ("OnFailure", {"backoffLimit": 1}),  # the controller deletes the pod
+        ("Never", {"backoffLimit": 0, "ttlSecondsAfterFinished": 0}),  # and here the Job too
+    ],
+)
+def test_a_job_fails_with_its_log_line(ns, policy, spec):
+    wait = start_job(ns, "sleep 3; echo 'ERROR: no table orders' >&2; exit 4", policy, **spec)
+    err = wait.wait(1, PATIENCE).err
+    assert "crash-loop" in err and "exits 4" in err and "no table orders" in err
+
+
+def test_a_job_may_fail_once(ns):
+    text = "test -e /state/tried && exit 0; touch /state/tried; exit 1"
+    assert "1 pod succeeded" in start_job(ns, text, "OnFailure").wait(0, PATIENCE).out

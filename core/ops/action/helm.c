@@ -102,7 +102,10 @@ void plan_warn_of_helm(struct planner *planner)
     const char *lead =
         arena_printf(planner->arena, "Helm manages it%s%s%s, and will not know of this change",
                      name ? " (release " : "", text_or(name, ""), name ? ")" : "");
-    bool client_side = !managed_applier(planner->target);
+    /* A file does not tell. */
+    bool client_side =
+        json_find(json_get(planner->target, "metadata.managedFields"), "operation", "Update") &&
+        !managed_applier(planner->target);
     /* It patches a custom resource from its two manifests alone, and never reads the live object.
      */
     if (client_side && view->kind->resource->optional)

@@ -223,9 +223,8 @@ static void choose_in_release(struct group_run *run, struct rollout_view *const 
                    "This goes back over %d releases, to the last one in which every member worked.",
                    reckoning.releases);
     if (inferred && !reckoning.recorded && count > 1)
-        group_warn(run,
-                   "No record of this release can be read. So its members are told by when they "
-                   "changed, and by their tags.");
+        group_warn(run, "No record of this release can be read. So rolltop chose these members by "
+                        "when they changed, and by their tags.");
 }
 
 /* A selector can pick members of several releases, and each release has its own beginning. */

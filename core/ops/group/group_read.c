@@ -181,7 +181,8 @@ static const struct resource *next_kind(struct group_read *read)
     const struct store *feeds = workload_list_store(read->feeds);
     KIND_EACH (kind) {
         const struct resource *resource = kind->resource;
-        if (!store_pending(read->store, resource))
+        bool beside_the_point = read->group->uid_count && store_pending(feeds, resource);
+        if (!store_pending(read->store, resource) || beside_the_point)
             continue;
         if (store_loaded(feeds, resource) || store_pending(feeds, resource))
             return resource;

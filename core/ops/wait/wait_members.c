@@ -88,13 +88,15 @@ void members_see(struct wait_run *run, struct followed_group *group,
     }
 }
 
+/* The reasons of the warning with which the Job controller gives up. */
+static const char *const job_failures[] = { "BackoffLimitExceeded", "DeadlineExceeded",
+                                            "PodFailurePolicy", "MaxFailedIndexesExceeded",
+                                            "FailedIndexes" };
+
 static bool ends_a_job(const struct object *object)
 {
-    static const char *const reasons[] = { "BackoffLimitExceeded", "DeadlineExceeded",
-                                           "PodFailurePolicy", "MaxFailedIndexesExceeded",
-                                           "FailedIndexes" };
-    for (size_t i = 0; text_is(object->event->about_kind, "Job") && i < COUNT(reasons); i++)
-        if (text_is(object->event->reason, reasons[i]))
+    for (size_t i = 0; text_is(object->event->about_kind, "Job") && i < COUNT(job_failures); i++)
+        if (text_is(object->event->reason, job_failures[i]))
             return object->owner_uid && object->event->about_name;
     return false;
 }
@@ -116,10 +118,12 @@ static void fail_by_event(struct followed_member *member, const struct cluster_e
 static void learn_end(struct wait_run *run, const struct store *store,
                       struct followed_member *member)
 {
-    for (const struct object *child = store_children(store, member->uid); child;
-         child = child->next_sibling)
-        if (child->event && ends_a_job(child))
-            fail_by_event(member, child->event);
+    for (size_t i = 0; i < COUNT(job_failures); i++) {
+        struct event_tally failure =
+            event_find(store, member->uid, (struct event_query){ .reason = job_failures[i] });
+        if (failure.latest)
+            fail_by_event(member, failure.latest);
+    }
     if (member->standing.ended)
         return;
     bool completed =

@@ -76,7 +76,8 @@ static int draw_counts(const struct workload_list *workloads, size_t mixed, stru
         bool releases = place == STATE_DEGRADED;
         enum state state = (enum state)(place - (place > STATE_DEGRADED));
         size_t count = releases ? mixed : workload_list_count_in(workloads, state);
-        if (!count)
+        /* Without its word, it would read as a second count of the healthy. */
+        if (!count || (!releases && state == STATE_SUCCEEDED && worded <= 0))
             continue;
         struct glyph look =
             releases ? glyphs_of_mixed() : glyphs_of_state(state, frame->stale, false);
