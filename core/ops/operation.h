@@ -26,6 +26,7 @@ struct write {
 struct plan {
     const char *title;     /* "Abort deploy/checkout" */
     const char *namespace; /* or NULL */
+    const char *summary;   /* of a long plan, in one sentence; or NULL */
     const char **changes;  /* what will happen, a sentence each */
     const char **warnings;
     size_t change_count, warning_count;

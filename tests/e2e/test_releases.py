@@ -84,10 +84,13 @@ def test_after_one_abort_it_is_half_new_and_the_rest_can_follow(helm, ns, rollto
         "half new, half old: 2 new, 1 aborted" in rolltop("status", "release/shop", env=viewer).out
     )
 
+    err = rolltop(*WAIT, "--for=tag=v2", "--for=complete", env=viewer, code=1).err
+    assert "deploy/shop-web: it was aborted, and does not run this release" in err
+
     screen = rolltop.screen()
     screen.wait_for("1 release half new", "release/shop", "Half new", "Helm")
     screen.keys("a")
-    screen.wait_for("Abort release/shop", "deploy/shop-api: Return to revision 1", "confirm")
+    screen.wait_for("Abort release/shop", "This changes 2 of 5 workloads", "confirm")
     screen.keys("y")
     screen.wait_gone("half new")
     wait_until(lambda: helm.tags() == V1 | {"worker": "v1.1"}, "the abort")

@@ -242,7 +242,8 @@ bool plan_abort(struct planner *planner)
     if (!revision)
         return false;
     if (revision == planner->view->current && !paused)
-        return planner_nothing(planner, "%s is already returning to revision %lld", planner->label,
+        return planner_nothing(planner, "%s is already %s revision %lld", planner->label,
+                               planner->view->settled ? "back on" : "returning to",
                                (long long)revision->number);
     if (paused && planner->request->for_rollback)
         planner_change(planner,

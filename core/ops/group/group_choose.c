@@ -50,6 +50,7 @@ static void stand_by(struct group_run *run, const struct rollout_view *view, con
     if (at == run->bystander_count)
         ARENA_PUSH(&run->arena, run->bystanders, run->bystander_count)->reason =
             arena_strdup(&run->arena, reason);
+    run->bystanders_in_all++;
     buf_separate(&run->bystanders[at].labels, ", ");
     buf_puts(&run->bystanders[at].labels, label(run, view));
 }

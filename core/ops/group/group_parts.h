@@ -37,7 +37,7 @@ struct group_run {
     struct plan_part *parts;
     size_t part_count, turn;
     struct bystanders *bystanders;
-    size_t bystander_count;
+    size_t bystander_count, bystanders_in_all;
     bool any_release; /* a release to go back from was found */
 
     struct plan plan;

@@ -114,6 +114,14 @@ void group_write_plan(struct group_run *run)
         }
     }
     map_free(&told);
+    size_t changing = 0, members = run->bystanders_in_all;
+    for (size_t i = 0; i < run->part_count; i++) {
+        members += !run->parts[i].syncs;
+        changing += !run->parts[i].syncs && run->parts[i].state == PART_PLANNED;
+    }
+    if (members > 1)
+        run->plan.summary =
+            arena_printf(&run->arena, "This changes %zu of %zu workloads.", changing, members);
     for (size_t i = 0; i < run->bystander_count; i++)
         add_change(run, arena_printf(&run->arena, "%s: Left alone, because %s.",
                                      run->bystanders[i].labels.data, run->bystanders[i].reason));

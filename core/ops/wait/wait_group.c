@@ -159,7 +159,10 @@ static void say_progress(struct wait_run *run, struct followed *target, const st
 {
     for (size_t i = 0; i < target->group->count; i++) {
         struct followed_member *member = target->group->members[i];
-        if (!member->skipped && (member->view || member->gone))
+        /* One that looks complete may only be waiting for its turn. */
+        bool premature = member->verdict.type == GATE_PASSED && !member->standing.job &&
+                         (tally->holds || run->now < target->group->quiet_until);
+        if (!member->skipped && !premature && (member->view || member->gone))
             wait_say_change(run, &member->account, &member->verdict);
     }
     wait_say_change(run, &target->account, &(struct gate_verdict){ .words = tally->holds });

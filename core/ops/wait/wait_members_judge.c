@@ -132,7 +132,8 @@ static struct gate_verdict judge_job(struct wait_run *run, struct followed_group
 }
 
 static struct gate_verdict judge_workload(struct wait_run *run, struct followed_group *group,
-                                          struct followed_member *member, bool on_hold)
+                                          struct followed_member *member, enum part part,
+                                          bool on_hold)
 {
     const struct rollout_view *view = member->view;
     if (!view && !member->gone)
@@ -148,6 +149,13 @@ static struct gate_verdict judge_workload(struct wait_run *run, struct followed_
         return verdict_of(GATE_OPEN, NULL);
     }
     struct gate_verdict verdict = gate_look(&member->gate, &group->rules, view);
+    /* Other members have the tag, and this one is well on its old revision. That is no pass. */
+    if (verdict.type == GATE_PASSED && group->names_release && group->awaits_complete &&
+        member->standing.course == COURSE_RETURNED && part == PART_CHANGED &&
+        group->record.began <= member->standing.ended && !members_has_release(run, view))
+        verdict = before(run, group->quiet_until)
+                      ? verdict_of(GATE_OPEN, NULL)
+                      : verdict_of(GATE_OVERTAKEN, "it was aborted, and does not run this release");
     /* Its fix may be the next thing that the release applies. */
     if (verdict.type == GATE_FAILED && !member->changed && before(run, group->quiet_until))
         verdict.type = GATE_OPEN;
@@ -211,7 +219,8 @@ struct tally members_judge(struct wait_run *run, struct followed_group *group, b
         member->verdict = member->skipped ? verdict_of(GATE_PASSED, "it is of an earlier release")
                           : member->standing.job
                               ? judge_job(run, group, member)
-                              : judge_workload(run, group, member, preparing || !group->arrived);
+                              : judge_workload(run, group, member, reckoned[i].part,
+                                               preparing || !group->arrived);
         unsigned type = member->verdict.type;
         /* A selector may cover several releases, of which none need be the latest. */
         member->blamed = type == GATE_FAILED &&

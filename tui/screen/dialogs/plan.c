@@ -47,6 +47,8 @@ static void add_plan(struct prose *prose, const struct screen *screen, const str
         prose_printf(prose, PAINT_WARNING, "the plan as of %s. It cannot be confirmed.",
                      chrono_clock(session_now(screen->session)).text);
     }
+    if (plan->summary)
+        prose_line(prose, PAINT_STRONG, plan->summary);
     if (plan->replanned) {
         prose_gap(prose);
         add_item(prose, PAINT_ERROR, "! ", PAINT_ERROR,
