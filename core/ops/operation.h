@@ -26,11 +26,11 @@ struct write {
 struct plan {
     const char *title;     /* "Abort deploy/checkout" */
     const char *namespace; /* or NULL */
-    const char *summary;   /* of a long plan, in one sentence; or NULL */
     const char **changes;  /* what will happen, a sentence each */
     const char **warnings;
     size_t change_count, warning_count;
     const char *before, *after; /* templates for diff.h, or NULL */
+    const char *summary;        /* of a long plan, in one sentence; or NULL */
     const char *hands_over_to;  /* the applier that then gets the changed fields back; or NULL */
     bool guess;                 /* it rests on a revision that is not known to be good */
     bool sync_undoes;           /* Argo CD or Flux would undo it, and could be stopped */

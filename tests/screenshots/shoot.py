@@ -79,7 +79,9 @@ def capture(rolltop: Path, shot: Shot) -> str:
     with tempfile.TemporaryDirectory() as home:
         env = {"TERM": "tmux-256color", "LANG": "C.UTF-8", "TZ": "UTC", "HOME": home}
         with closing(Terminal([str(rolltop), *flags], env, shot.size, RECORDING.parent)) as screen:
-            rows = screen.wait_for("Why", "quit").splitlines()
+            if f"+ {RELEASE}" in screen.wait_for("Why", "quit"):
+                screen.keys("Z")
+            rows = screen.wait_for(f"- {RELEASE}").splitlines()
             screen.click(4, next(i for i, row in enumerate(rows) if f"{shot.target} " in row))
             wait_until(
                 lambda: "▸" in screen.line(f"{shot.target} "), f"{shot.target} to be selected"
