@@ -104,7 +104,8 @@ static void carry_out(struct run *run, const struct effect *effect)
     case EFFECT_SAY:
         timer_after(session->loop, &run->timer, 0);
         if (run->wrote && effect->progress.line)
-            session_note(session, run->operation->uid, effect->progress.line);
+            session_note(session, text_or(effect->progress.uid, run->operation->uid),
+                         effect->progress.line);
         if (run->handler.say)
             run->handler.say(run->handler.user, &effect->progress);
         break;

@@ -36,7 +36,7 @@ const struct resource resource_replica_sets = {
 const struct resource resource_controller_revisions = {
     "controllerrevisions", "controllerrevisions", "ControllerRevision", "apps/v1",
     .fields = METADATA("labels{controller-revision-hash},annotations{kubernetes.io/change-cause}")
-    "revision,data{spec{template}}",
+    "metadata{managedFields{time}},revision,data{spec{template}}",
     .template = "data.spec.template",
     .vital = true, .shows_progress = true, .numerous = true,
 };

@@ -65,6 +65,7 @@ struct progress {
     const char *line; /* or NULL if only the counts moved */
     int done, total;  /* total is 0 if there is nothing to count */
     bool warning;
+    const char *uid; /* the workload that the line is about, if the operation has several */
 };
 
 /* What it points to belongs to the operation, until the next step. */

@@ -31,6 +31,18 @@ static uint64_t new_tag(struct arena *arena, const struct pod_template *now,
     return 0;
 }
 
+/* Nothing in a ControllerRevision ever changes but its number. */
+static millis renumbered_at(const struct revision *revision)
+{
+    millis latest = 0;
+    JSON_EACH (entry, json_get(revision->json, "metadata.managedFields"))
+        latest = MAX(latest, json_time(entry, "time"));
+    return revision->object->resource == RES_CONTROLLER_REVISIONS &&
+                   latest > revision->created + SECOND
+               ? latest
+               : 0;
+}
+
 /* A revision that is used again gets a new number, but keeps the time when it was first made. */
 static bool is_reused(const struct rollout_view *view, const struct revision *revision)
 {
@@ -38,8 +50,9 @@ static bool is_reused(const struct rollout_view *view, const struct revision *re
          older < view->revisions + view->revision_count; older++)
         if (older->created > revision->created)
             return true;
-    return view->kind->earlier_revisions &&
-           json_annotation(revision->json, view->kind->earlier_revisions);
+    return renumbered_at(revision) ||
+           (view->kind->earlier_revisions &&
+            json_annotation(revision->json, view->kind->earlier_revisions));
 }
 
 /* While it is paused, a new template gets no revision. This is the latest that it can have come. */
@@ -61,6 +74,8 @@ static millis arrival(const struct rollout_view *view)
         return last_written(view);
     if (!is_reused(view, current))
         return current->created;
+    if (renumbered_at(current))
+        return renumbered_at(current);
     millis seen = observations_release_began(view->observations, view) / SECOND * SECOND;
     millis first_pod = 0;
     for (size_t i = 0; i < view->pod_count; i++)
@@ -120,6 +135,14 @@ static enum course course_of(const struct rollout_view *view, millis arrived)
     return young || view_old_pods(view) ? COURSE_UNFINISHED : COURSE_FINISHED;
 }
 
+static millis ended(const struct rollout_view *view, enum course course)
+{
+    millis aborted_at = 0;
+    for (size_t i = 0; course == COURSE_RETURNED && i < view->condition_count; i++)
+        aborted_at = MAX(aborted_at, view->conditions[i].updated);
+    return course == COURSE_FINISHED && view->settled ? view->since : aborted_at;
+}
+
 struct standing standing_of(const struct rollout_view *view)
 {
     if (view->kind->ends)
@@ -134,7 +157,7 @@ struct standing standing_of(const struct rollout_view *view)
     enum course course = course_of(view, arrived);
     return (struct standing){
         .arrived = arrived,
-        .ended = course == COURSE_FINISHED && view->settled ? view->since : 0,
+        .ended = ended(view, course),
         .first_bad = first_after(view, view->stable, arrived),
         .before = baseline ? baseline->created : 0,
         .tag = baseline ? new_tag(view->arena, view->template, baseline->template) : 0,

@@ -325,3 +325,15 @@ def test_an_absent_or_forbidden_api_hides_nothing_else(ns, rollout, rolltop, gat
         result = rolltop("status")
         assert "deploy/plain" in result.out and "rollouts" in result.err
         fault.clear()
+
+
+def test_the_rest_of_a_release_follows_a_rollout_that_argo_aborted(rollout, ns, rolltop):
+    ns.deployment("api", replicas=1)
+    rollout.create(CANARY, sets=((1, "v1", 4), (2, "v2", 0)), currentStepIndex=0)
+    ns.set_image("api", "v2", wait=True)
+    conditions = [{"type": "Progressing", "status": "False", "lastUpdateTime": stamp()}]
+    rollout.report(abort=True, phase="Degraded", message="RolloutAborted", conditions=conditions)
+    ns.kubectl("label", "deploy/api", "rollouts/web", "app.kubernetes.io/instance=shop")
+    assert ns.status()["releases"][0]["mixed"]
+    assert "ro/web is already aborted" in rolltop("abort", "release/shop").out
+    assert ns.image("api") == "shop/api:v1"

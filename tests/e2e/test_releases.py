@@ -1,7 +1,10 @@
 """A release as the unit: status, abort and wait, on releases that a real Helm made."""
 
+import json
+
 import pytest
 
+import standins
 from harness import wait_until
 
 V1 = {"api": "v1", "web": "v1", "worker": "v1", "db": "v1"}
@@ -53,6 +56,30 @@ def test_an_abort_returns_what_the_release_changed(helm, ns, rolltop):
     assert written(audit) == {"shop-api", "shop-db", "shop-web"}
     helm.release(api="v3", web="v3", db="v3", worker="v3")
     assert set(helm.tags().values()) == {"v3"}
+
+
+def test_the_same_bad_release_can_be_aborted_again(helm, ns, rolltop):
+    """The second time, every revision is an old one that is used again."""
+    bad_release(helm, ns)
+    rolltop("abort", "release/shop")
+    helm.rolled_out()
+    helm.upgrade(worker="v1.1", api="v2", db="v2", web="v2-crash")
+    helm.rolled_out("api", "db")
+    ns.wait_state("shop-web", "failing")
+    assert "helm rollback shop 2 " in rolltop("abort", "release/shop").out
+    assert helm.tags() == V1 | {"worker": "v1.1"}
+
+
+def test_a_release_is_paused_resumed_and_restarted_without_its_hook(helm, ns, rolltop):
+    helm.release()
+    helm.release(migrate="v2")
+    assert "job/shop-migrate: Left alone" in rolltop("pause", "release/shop").out
+    assert {w["state"] for w in ns.status()["workloads"]} == {"paused", "succeeded"}
+    rolltop("resume", "release/shop")
+    audit = ns.audit()
+    rolltop("restart", "release/shop")
+    assert written(audit) == {f"shop-{name}" for name in V1}
+    helm.release(web="v2", db="v2")
 
 
 def test_without_helms_records_a_hook_marks_the_beginning(helm, ns, rolltop):
@@ -230,3 +257,14 @@ def test_jobs(ns, rolltop):
     assert [c["code"] for c in ns.workload("job/seed")["causes"]] == ["crash-loop", "job-failed"]
     assert "image-pull" in rolltop("wait", "job/pull", "--settle=0", code=1).err
     assert "its template cannot change" in rolltop("rollback", "job/seed", code=1).err
+
+
+def test_a_plan_has_a_limit(rolltop):
+    def saved(count):
+        spec = {"template": standins.template("web", "v1")}
+        metadata = [{"name": f"w{n}", "namespace": "x", "labels": {"a": "b"}} for n in range(count)]
+        return json.dumps([{"kind": "Deployment", "metadata": m, "spec": spec} for m in metadata])
+
+    pause = ("pause", "-l", "a=b", "--from=-", "--dry-run")
+    assert rolltop(*pause, stdin=saved(500)).out.count("Pause it.") == 500
+    assert "one plan takes at most 500" in rolltop(*pause, stdin=saved(501), code=1).err

@@ -223,7 +223,7 @@ static void test_a_long_operation_shows_progress_and_guards_quitting(void **stat
     press(stage, "y");
     for (int i = 1; i <= 700; i++) {
         struct progress progress = { arena_printf(&stage->arena, "evicted pod-%d", i), i, 900,
-                                     false };
+                                     .warning = false };
         stage->run.handler.say(stage->run.handler.user, &progress);
     }
     expect(stage, "evicted pod-700");

@@ -53,10 +53,6 @@ static bool read_request(struct options *options, struct action_request *request
                                                : options_done(options, err)))
         return false;
     bool several = by_selector || options->session.targets->release;
-    if (several && !request->action->reach)
-        return error_set(err, ERR_USAGE,
-                         "%s works on one workload, not on a release. Name one, such as deploy/web",
-                         request->action->name);
     if (several && request->revision)
         return error_set(err, ERR_USAGE,
                          "each workload numbers its own revisions, so --to-revision needs one "

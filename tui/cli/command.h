@@ -25,6 +25,7 @@ struct command {
     bool (*run)(struct invocation *call);
     const struct action *action; /* for run_action */
     bool offline;                /* needs neither a cluster nor the settings */
+    bool takes_release;          /* as a TARGET */
 };
 
 /* Ends with a row that has no `run`. */

@@ -244,6 +244,10 @@ bool options_take_target(struct options *options, struct error *err)
     const char *first = take_arg(options), *slash = strchr(first, '/');
     struct target target = { .name = slash ? slash + 1 : first };
     target.release = !strncasecmp(first, "release/", strlen("release/"));
+    if (target.release && !options->command->takes_release)
+        return error_set(err, ERR_USAGE,
+                         "%s works on one workload, not on a release. Name one, such as deploy/web",
+                         options->command->name);
     if (slash && !target.release) {
         const char *spelling = arena_strndup(&options->arena, first, (size_t)(slash - first));
         if (!(target.kind = kind_named(spelling)))

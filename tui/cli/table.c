@@ -5,9 +5,9 @@
 
 /* clang-format off */
 static const struct command fixed[] = {
-    { .usage = "[TARGET] [--record FILE]", .run = run_screen,
+    { .usage = "[TARGET] [--record FILE]", .run = run_screen, .takes_release = true,
       .summary = "open the live screen, or print status if the output is not a terminal" },
-    { "status", .usage = "[TARGET] [-o text|json]", .run = run_status,
+    { "status", .usage = "[TARGET] [-o text|json]", .run = run_status, .takes_release = true,
       .summary = "print each workload's state, and why it is stuck",
       .details = "It exits 0 in any state. To fail a script on a bad rollout, use wait." },
     { "history", .usage = "TARGET [-o text|json]", .run = run_history,
@@ -16,7 +16,7 @@ static const struct command fixed[] = {
       .summary = "compare two revisions, field by field",
       .details = "Without REV_A, it starts from the stable revision, or else the previous one.\n"
                  "Without REV_B, it ends at the current template." },
-    { "wait", .run = run_wait,
+    { "wait", .run = run_wait, .takes_release = true,
       .usage = "TARGET... [--for COND]... [--timeout 10m] [--settle 10s] [--check-budget] "
                "[--no-fail-fast] [--abort-on-failure] [--stop-sync] [-o text|json] [--junit FILE]",
       .summary = "wait for rollouts, and fail as soon as one cannot succeed",
@@ -57,8 +57,10 @@ static const struct command fixed[] = {
 
 static struct command command_for(const struct action *action)
 {
-    return (struct command){ action->name,    action->alias, action->usage,   action->summary,
-                             action->details, run_action,    .action = action };
+    return (struct command){ action->name,     action->alias,
+                             action->usage,    action->summary,
+                             action->details,  run_action,
+                             .action = action, .takes_release = action->reach != REACH_ONE };
 }
 
 const struct command *commands(void)

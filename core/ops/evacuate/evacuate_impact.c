@@ -66,6 +66,8 @@ static const struct resource *look_at_workloads(struct impact *impact, struct ev
 {
     struct resource_set wants = { 0 };
     KIND_EACH (kind) {
+        if (kind->ends)
+            continue;
         resource_set_add(&wants, kind->resource);
         for (const struct object *object = store_first(impact->store, kind->resource); object;
              object = object->next) {

@@ -64,11 +64,13 @@ static struct effect step_planning(struct group_run *run, const struct event *ev
 static struct effect tell_of(struct group_run *run, const struct plan_part *part)
 {
     bool failed = part->state == PART_FAILED;
-    const char *line = arena_printf(&run->arena, "%s: %s%s", part->syncs ? "syncing" : part->label,
-                                    failed ? "NOT done: " : "done", failed ? part->words : "");
+    const char *line = failed ? arena_printf(&run->arena, "%s: NOT done: %s",
+                                             part->syncs ? "syncing" : part->label, part->words)
+                              : part->words;
+    bool quiet = !failed && (part->syncs || run->request.each.kind);
     return (struct effect){ EFFECT_SAY,
-                            .progress = { part->syncs && !failed ? NULL : line, (int)run->turn,
-                                          (int)run->part_count, failed } };
+                            .progress = { quiet ? NULL : line, (int)run->turn, (int)run->part_count,
+                                          failed, .uid = part->uid } };
 }
 
 static struct effect step_writing(struct group_run *run, const struct event *event, millis now)

@@ -6,6 +6,9 @@
 #include "core/release/reckon.h"
 #include "core/rollout/abort_mark.h"
 
+/* Each part holds a read of its own until the plan is answered. */
+enum { MOST_MEMBERS = 500 };
+
 static const char *label_of(struct group_run *run, const struct kind *kind, const char *namespace,
                             const char *name)
 {
@@ -266,6 +269,11 @@ bool group_choose(struct group_run *run)
     const struct action *action = run->request.each.action;
     if (!run->read.count)
         return error_set(&run->result, ERR_FAILED, "%s has no workloads", run->request.group.label);
+    if (run->read.count > MOST_MEMBERS)
+        return error_set(
+            &run->result, ERR_FAILED,
+            "%s has %zu workloads, and one plan takes at most %d. Choose fewer with -l",
+            run->request.group.label, run->read.count, MOST_MEMBERS);
     if (!failures_stand(run))
         return false;
     KIND_EACH (kind) {
