@@ -1,13 +1,13 @@
 /* Going back to an earlier revision: rollback to a chosen one, and abort to the stable one. */
 
 #include "core/base/text.h"
+#include "core/kube/last_applied.h"
 #include "core/ops/action/planner.h"
 #include "core/rollout/abort_mark.h"
 #include "core/rollout/standing.h"
 #include "core/rollout/view_build.h"
 
 #define CHANGE_CAUSE "kubernetes.io/change-cause"
-#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 
 static bool has_history(struct planner *planner)
 {
@@ -208,11 +208,17 @@ void plan_restore(struct planner *planner, struct patch *patch, const struct rev
     if (revision == view->current)
         return;
     plan_describe_return(planner, revision);
-    patch_set(patch, "/spec/template", template_tree(revision->template));
+    cJSON *template = template_tree(revision->template);
+    bool by_argo = view->release && view->release->manager == MANAGER_ARGO_CD;
+    const char *applied =
+        by_argo ? last_applied_with(planner->arena, planner->target, template) : NULL;
+    patch_set(patch, "/spec/template", template);
+    if (applied)
+        patch_set_key(patch, "/metadata/annotations", LAST_APPLIED, applied);
     patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
     if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
         plan_mark_abort(planner, patch, revision);
-    if (json_annotation(planner->target, LAST_APPLIED))
+    if (!by_argo && json_annotation(planner->target, LAST_APPLIED))
         planner_warn(planner, "It was deployed with kubectl apply, which will not know of this "
                               "change. Apply the older manifest too. Otherwise the next apply may "
                               "keep fields that you have removed from the manifest.");

@@ -1,0 +1,91 @@
+#include "core/kube/last_applied.h"
+
+#include <string.h>
+
+#include "core/base/text.h"
+
+/* If the manifest had this, the next apply would remove it, and so replace every pod again. */
+#define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
+
+/* What tells apart the items of a list that an apply merges. It replaces any other list whole. */
+static const char *merge_key(const char *list)
+{
+    static const char *const keys[][2] = {
+        { "containers", "name" },
+        { "initContainers", "name" },
+        { "env", "name" },
+        { "volumes", "name" },
+        { "imagePullSecrets", "name" },
+        { "resourceClaims", "name" },
+        { "ports", "containerPort" },
+        { "volumeMounts", "mountPath" },
+        { "volumeDevices", "devicePath" },
+        { "hostAliases", "ip" },
+        { "topologySpreadConstraints", "topologyKey" },
+    };
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (text_is(list, keys[i][0]))
+            return keys[i][1];
+    return NULL;
+}
+
+static cJSON *counterpart(const cJSON *parent, const cJSON *node, const char *key)
+{
+    if (!key)
+        return json_member(parent, node->string);
+    JSON_EACH (item, parent)
+        if (json_equal(json_member(item, key), json_member(node, key)))
+            return item;
+    return NULL;
+}
+
+static void put(cJSON *parent, const cJSON *like, cJSON *node)
+{
+    if (cJSON_IsArray(parent))
+        cJSON_AddItemToArray(parent, node);
+    else
+        json_set_member(parent, like->string, node);
+}
+
+/* Adds to `applied` what `wanted` has and `live` lacks. `key` is NULL unless they are lists. */
+static bool add_returned(cJSON *applied, const cJSON *live, const cJSON *wanted, const char *key)
+{
+    bool any = false;
+    JSON_EACH (node, wanted) {
+        const cJSON *there = counterpart(live, node, key);
+        cJSON *known = counterpart(applied, node, key);
+        const char *inner = cJSON_IsArray(node) ? merge_key(node->string) : NULL;
+        if (text_is(node->string, RESTARTED_AT) || cJSON_IsNull(node))
+            continue;
+        if (!inner && !cJSON_IsObject(node)) {
+            if (!there && !known)
+                put(applied, node, cJSON_Duplicate(node, true));
+            any |= !there && !known;
+            continue;
+        }
+        bool fits = known && (inner ? cJSON_IsArray(known) : cJSON_IsObject(known));
+        cJSON *part = fits ? known : inner ? cJSON_CreateArray() : cJSON_CreateObject();
+        if (!fits && key && json_member(node, key))
+            json_set_member(part, key, cJSON_Duplicate(json_member(node, key), true));
+        bool keyed_or_empty = !there && !fits && (key || !node->child);
+        bool added = add_returned(part, there, node, inner) || keyed_or_empty;
+        if (!fits && added)
+            put(applied, node, part);
+        else if (!fits)
+            cJSON_Delete(part);
+        any |= added;
+    }
+    return any;
+}
+
+const char *last_applied_with(struct arena *arena, const cJSON *workload, const cJSON *template)
+{
+    const char *text = json_annotation(workload, LAST_APPLIED);
+    cJSON *manifest = text ? json_parse(text, strlen(text)) : NULL;
+    cJSON *applied = json_get(manifest, "spec.template");
+    bool any = cJSON_IsObject(applied) && cJSON_IsObject(template) &&
+               add_returned(applied, json_get(workload, "spec.template"), template, NULL);
+    text = any ? json_print_in(arena, manifest) : NULL;
+    cJSON_Delete(manifest);
+    return text;
+}
