@@ -7,7 +7,7 @@ struct sync_mark sync_mark_read(struct arena *arena, const cJSON *object)
 {
     const cJSON *json = json_read(arena, json_annotation(object, SYNC_ANNOTATION));
     return (struct sync_mark){ json_time(json, "at"), text_or(json_string(json, "why"), ""),
-                               json_get(json, "was") };
+                               json_get(json, "was"), json_true(json, "noDrift") };
 }
 
 const char *sync_mark_text(struct arena *arena, const struct sync_mark *mark)
@@ -19,7 +19,7 @@ const char *sync_mark_text(struct arena *arena, const struct sync_mark *mark)
         buf_puts(&out, ",\"was\":");
         json_write(&out, mark->was);
     }
-    buf_putc(&out, '}');
+    buf_puts(&out, mark->no_drift ? ",\"noDrift\":true}" : "}");
     return arena_adopt(arena, &out);
 }
 

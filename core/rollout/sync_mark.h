@@ -14,6 +14,7 @@ struct sync_mark {
     millis at; /* 0 if there is no mark */
     const char *why;
     const cJSON *was; /* the field's value before; NULL if it was absent */
+    bool no_drift;    /* rolltop has also turned Flux's drift detection off for this workload */
 };
 
 struct sync_mark sync_mark_read(struct arena *arena, const cJSON *object);

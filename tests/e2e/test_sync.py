@@ -8,12 +8,21 @@ import standins
 from kube import Kube
 
 SELF_HEAL = {"syncPolicy": {"automated": {"prune": True, "selfHeal": True}}}
+WAITING = {
+    "sync": {"revision": "b"},
+    "operationState": {"phase": "Succeeded", "syncResult": {"revision": "a"}},
+}
+RETRIES = {"upgrade": {"remediation": {"retries": 3}}}
 DRIFT = {"driftDetection": {"mode": "enabled"}}
 VERSIONS = {
     "Application": standins.ARGO,
     "Kustomization": standins.KUSTOMIZE,
     "HelmRelease": standins.FLUX_HELM,
 }
+
+
+def conditions(**statuses):
+    return {"conditions": [{"type": name, "status": value} for name, value in statuses.items()]}
 
 
 class Managed:
@@ -50,6 +59,13 @@ class Managed:
             return {"annotations": {"argocd.argoproj.io/tracking-id": mark}}
         group = VERSIONS[kind].partition("/")[0]
         return {"labels": {f"{group}/name": self.ns.name, f"{group}/namespace": self.ns.name}}
+
+    def report(self, status):
+        """Write the status that the controller would."""
+        own = [] if self.manifest["kind"] == "Application" else ["--subresource=status"]
+        self.ns.kubectl(
+            "patch", self.name, *own, "--type=merge", "-p", json.dumps({"status": status})
+        )
 
     def state(self):
         found = self.ns.get(self.name)
@@ -117,15 +133,19 @@ def test_wait_stops_it_too(ns, rolltop):
 
 
 @pytest.mark.parametrize(
-    "kind, spec",
+    "kind, spec, status",
     [
-        ("Application", {"syncPolicy": {"automated": {}}}),
-        ("Kustomization", {"suspend": True}),
-        ("HelmRelease", {}),
+        ("Application", {"syncPolicy": {"automated": {}}}, {}),
+        ("Application", SELF_HEAL, {"operationState": {"phase": "Failed"}}),
+        ("Kustomization", {"suspend": True}, {}),
+        ("HelmRelease", {}, {}),
+        ("HelmRelease", RETRIES, conditions(Ready="True")),
+        ("HelmRelease", RETRIES | DRIFT, conditions(Ready="False", Stalled="True")),
     ],
 )
-def test_what_would_not_undo_it_is_left_as_it_is(ns, rolltop, kind, spec):
+def test_what_would_not_undo_it_is_left_as_it_is(ns, rolltop, kind, spec, status):
     release = Managed(ns, kind, spec)
+    release.report(status)
     before = release.state()
     assert "would not undo this" in rolltop("abort", "web", "--stop-sync").out
     rolltop("resume-sync", "web")
@@ -145,3 +165,91 @@ def test_a_parent_that_will_undo_the_stop(ns, rolltop):
     Managed(ns, "Application", SELF_HEAL, annotations={"argocd.argoproj.io/tracking-id": mark})
     out = rolltop("abort", "web", "--stop-sync", "--dry-run").out
     assert "may not last. Argo CD manages it too (root)" in out
+
+
+@pytest.mark.parametrize(
+    "spec, parent, warned",
+    [
+        ({"suspend": False}, {}, True),
+        ({}, {}, False),
+        ({"suspend": False}, {"suspend": True}, False),
+    ],
+)
+def test_a_kustomization_of_the_same_name_as_its_helm_release(ns, rolltop, spec, parent, warned):
+    group = "kustomize.toolkit.fluxcd.io"
+    labels = {f"{group}/name": ns.name, f"{group}/namespace": ns.name}
+    release = Managed(ns, "HelmRelease", DRIFT | spec, labels=labels)
+    ns.patch(release.name, {"spec": {"suspend": False}})  # by hand, unless Git declares it
+    head = {"apiVersion": standins.KUSTOMIZE, "kind": "Kustomization"}
+    ns.apply(head | {"metadata": {"name": ns.name}, "spec": parent})
+    assert ("may not last" in rolltop("abort", "web", "--stop-sync", "--dry-run").out) == warned
+
+
+@pytest.mark.parametrize("stopped_before", [False, True])
+def test_a_commit_that_is_still_to_sync_needs_the_whole_policy_out(ns, rolltop, stopped_before):
+    release = Managed(ns, "Application", SELF_HEAL)
+    before = release.state()
+    if stopped_before:
+        rolltop("abort", "web", "--stop-sync")
+        ns.set_image("web", "v3-missing")
+    release.report(WAITING)
+    assert "deploys no commit" in rolltop("abort", "web", "--stop-sync").out
+    assert release.state()[0]["syncPolicy"] == {}
+    rolltop("resume-sync", "web")
+    assert release.state() == before
+
+
+def test_an_upgrade_under_way_is_kept_from_correcting_the_abort(ns, rolltop):
+    release = Managed(ns, "HelmRelease", DRIFT)
+    release.report(conditions(Reconciling="True"))
+    key = "helm.toolkit.fluxcd.io/driftDetection"
+    assert f"{key}=disabled" in rolltop("abort", "web", "--stop-sync").out
+    assert ns.read()["metadata"]["annotations"][key] == "disabled"
+    rolltop("resume-sync", release.target)
+    assert key not in ns.read()["metadata"]["annotations"]
+
+
+def test_an_application_set_that_lets_the_stop_be_still_wipes_its_mark(ns, rolltop):
+    release = Managed(ns, "Application", SELF_HEAL)
+    before = release.state()
+    spec = {"ignoreApplicationDifferences": [{"jsonPointers": ["/spec/syncPolicy"]}]}
+    head = {"apiVersion": standins.ARGO, "kind": "ApplicationSet"}
+    ns.apply(head | {"metadata": {"name": "set"}, "spec": {}})
+    owners = standins.owned_by(ns.get("applicationsets/set"))
+    ns.patch(release.name, {"metadata": {"ownerReferences": owners}})
+    assert "may not last" in rolltop("abort", "web", "--stop-sync", "--dry-run").out
+    ns.patch("applicationsets/set", {"spec": spec})
+    assert "may not last" not in rolltop("abort", "web", "--stop-sync").out
+    ns.patch(release.name, {"metadata": {"annotations": None}})
+    rolltop("resume-sync", release.target)
+    assert release.state() == before
+
+
+def test_argo_cds_next_apply_removes_what_the_abort_brought_back(ns, rolltop):
+    """By default it applies client-side, with kubectl's own code."""
+
+    def apply(tag, container, **pod):
+        template = standins.template("web", tag)
+        template["spec"]["containers"][0] |= container
+        template["spec"] |= pod
+        notes = {"argocd.argoproj.io/tracking-id": f"shop:apps/Deployment:{ns}/web"}
+        spec = {"selector": {"matchLabels": {"app": "web"}}, "template": template}
+        head = {"apiVersion": "apps/v1", "kind": "Deployment"}
+        ns.apply(head | {"metadata": {"name": "web", "annotations": notes}, "spec": spec})
+        return ns.read()["spec"]["template"]
+
+    kept = {"name": "KEPT", "value": "on"}
+    old = {
+        "env": [kept, {"name": "OLD", "value": "on"}],
+        "args": ["--old"],
+        "ports": [{"containerPort": 80}],
+        "readinessProbe": {"httpGet": {"port": 80}},
+        "volumeMounts": [{"name": "cache", "mountPath": "/cache"}],
+    }
+    apply("v1", old, volumes=[{"name": "cache", "emptyDir": {}}])
+    ns.rolled_out()
+    bad = apply("v2-missing", {"env": [kept]})
+    ns.wait_state("web", "failing")
+    assert "kubectl apply" not in rolltop("abort", "web").out
+    assert ns.image() == "shop/web:v1"
+    assert apply("v2-missing", {"env": [kept]}) == bad

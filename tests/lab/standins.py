@@ -18,6 +18,7 @@ KINDS: list[tuple[str, str, Json]] = [
     (ARGO, "Rollout", {"status": {}, "scale": SCALE}),
     (ARGO, "AnalysisRun", {}),
     (ARGO, "Application", {}),
+    (ARGO, "ApplicationSet", {"status": {}}),
     (KUSTOMIZE, "Kustomization", {"status": {}}),
     (FLUX_HELM, "HelmRelease", {"status": {}}),
     (OPENSHIFT, "DeploymentConfig", {"scale": SCALE}),

@@ -12,15 +12,26 @@ millis plan_released_at(const struct planner *planner)
                                       : standing_replaced_at(planner->view, planner->returns_to);
 }
 
+static void warn_of_run(struct planner *planner, const struct syncer *syncer)
+{
+    planner_warn(planner, "%s is syncing now. That run goes on, and may still undo this.%s",
+                 syncer->label,
+                 syncer->manager == MANAGER_ARGO_CD
+                     ? " If it fails, each retry will. To end it, use argocd app terminate-op."
+                     : "");
+}
+
 static void warn_of_syncer(struct planner *planner)
 {
     const struct rollout_view *view = planner->view;
     const struct action *action = planner->request->action;
     const char *manager = manager_title(view->release->manager);
     struct syncer syncer = syncer_find(planner->advice, view);
-    const char *undoes = syncer.object ? syncer_undoes(&syncer, view) : NULL;
-    bool suspended = syncer.object && syncer.stop_value && syncer_stopped(&syncer);
+    const char *undoes = syncer.object ? syncer_undoes(&syncer, planner->target) : NULL;
+    bool suspended = syncer.object && syncer.stop == STOP_SUSPEND && syncer_stopped(&syncer);
     planner->plan.sync_undoes = undoes && action->goes_back;
+    if (action->goes_back && syncer_at_work(&syncer))
+        warn_of_run(planner, &syncer);
     if (undoes && planner->request->why)
         return; /* the same plan stops it */
     if (!syncer.object)

@@ -18,9 +18,24 @@ static struct patch guard(const struct syncer *syncer)
 static void mark_workload(struct planner *planner, const struct sync_mark *mark)
 {
     struct patch patch = patch_begin(planner->target);
+    bool no_drift = mark && mark->no_drift;
     patch_set_key(&patch, ANNOTATIONS, SYNC_ANNOTATION,
                   mark ? sync_mark_text(planner->arena, mark) : NULL);
+    if (no_drift != sync_mark_read(planner->arena, planner->target).no_drift)
+        patch_set_key(&patch, ANNOTATIONS, DRIFT_ANNOTATION, no_drift ? "disabled" : NULL);
     planner_write(planner, planner->path, &patch);
+}
+
+/* The mark of a stop that is on record, with the syncer turned to the field that it changed. */
+static struct sync_mark recall(struct planner *planner, struct syncer *syncer)
+{
+    struct sync_mark mark = sync_mark_read(planner->arena, syncer->object);
+    /* An ApplicationSet wipes its Applications' annotations, even if it lets the stop be. */
+    bool wiped = !mark.at && syncer_application_set(syncer);
+    mark = wiped ? sync_mark_read(planner->arena, planner->target) : mark;
+    if (mark.at && syncer->manager == MANAGER_ARGO_CD)
+        syncer_choose_stop(syncer, cJSON_IsObject(mark.was) ? STOP_AUTOMATION : STOP_SELF_HEAL);
+    return wiped && !syncer_stopped(syncer) ? (struct sync_mark){ 0 } : mark;
 }
 
 static bool is_synced(const struct rollout_view *view)
@@ -28,22 +43,45 @@ static bool is_synced(const struct rollout_view *view)
     return view->release && manager_syncs(view->release->manager);
 }
 
+/* Self-heal may be off only because of an earlier stop, which this one now takes over. */
+static const cJSON *value_to_restore(struct planner *planner, const struct syncer *syncer,
+                                     const struct sync_mark *earlier)
+{
+    const cJSON *value = json_get(syncer->object, syncer->field);
+    if (syncer->stop != STOP_AUTOMATION || !cJSON_IsTrue(earlier->was))
+        return value;
+    cJSON *policy = cJSON_Duplicate(value, true);
+    json_set_member(policy, "selfHeal", cJSON_CreateTrue());
+    value = json_read(planner->arena, json_print_in(planner->arena, policy));
+    cJSON_Delete(policy);
+    return value;
+}
+
 static void stop(struct planner *planner, const struct syncer *syncer, const struct sync_mark *mark)
 {
-    const char *parent = syncer_parent_undoes(planner->arena, syncer);
-    planner_change(planner, "Stop %s from syncing: set %s to %s. To undo that, use resume-sync.",
-                   syncer->label, syncer->field, syncer->stop_value ? "true" : "false");
-    planner_warn(planner,
-                 syncer->stop_value
-                     ? "While it is suspended, Flux deploys no commit, not even the fix."
-                     : "Argo CD still syncs the next commit, whether or not it is the fix.");
+    static const char *const costs[] = {
+        [STOP_SUSPEND] = "While it is suspended, Flux deploys no commit, not even the fix.",
+        [STOP_SELF_HEAL] = "Argo CD still syncs the next commit, whether or not it is the fix, and "
+                           "even if it changes only other folders.",
+        [STOP_AUTOMATION] =
+            "Turning self-heal off is not enough, since it has a newer commit still "
+            "to sync. Until resume-sync, Argo CD deploys no commit, not even the fix.",
+    };
+    bool removes = syncer->stop == STOP_AUTOMATION, value = syncer->stop == STOP_SUSPEND;
+    const char *parent = syncer_parent_warning(planner->advice, syncer);
+    planner_change(planner, "Stop %s from syncing: %s %s%s. To undo that, use resume-sync.",
+                   syncer->label, removes ? "remove" : "set", syncer->field,
+                   removes ? ""
+                   : value ? " to true"
+                           : " to false");
+    planner_warn(planner, "%s", costs[syncer->stop]);
     if (parent)
-        planner_warn(planner, "The stop of %s may not last. %s.", syncer->label, parent);
-    if (syncer_at_work(syncer))
-        planner_warn(planner, "%s is syncing now. That run goes on, and may still undo this.",
-                     syncer->label);
+        planner_warn(planner, "%s", parent);
     struct patch patch = guard(syncer);
-    patch_set(&patch, syncer->pointer, cJSON_CreateBool(syncer->stop_value));
+    if (removes)
+        patch_remove(&patch, syncer->pointer);
+    else
+        patch_set(&patch, syncer->pointer, cJSON_CreateBool(value));
     patch_set_key(&patch, ANNOTATIONS, SYNC_ANNOTATION, sync_mark_text(planner->arena, mark));
     planner_write(planner, syncer->path, &patch)->over = syncer->object;
 }
@@ -53,20 +91,29 @@ bool plan_stop_sync(struct planner *planner)
     const struct rollout_view *view = planner->view;
     if (!is_synced(view))
         return planner_nothing(planner, "No sync is stopped: neither Argo CD nor Flux manages it");
-    struct syncer syncer = syncer_find(&planner->fresh->others, view);
+    struct syncer syncer = syncer_find(&planner->fresh->others, view), earlier = syncer;
     if (!syncer.object)
         return planner_refuse(planner, "%s cannot be stopped: %s", syncer.label, syncer.problem);
-    struct sync_mark mark = sync_mark_read(planner->arena, syncer.object);
-    if (syncer_undoes(&syncer, view)) {
+    struct sync_mark mark = recall(planner, &earlier);
+    struct sync_mark own = sync_mark_read(planner->arena, planner->target);
+    if (syncer_undoes(&syncer, planner->target)) {
         mark = (struct sync_mark){ planner->now, planner->request->why,
-                                   json_get(syncer.object, syncer.field) };
+                                   .was = value_to_restore(planner, &syncer, &mark) };
         stop(planner, &syncer, &mark);
-    } else if (!mark.at || !syncer_stopped(&syncer)) {
-        return planner_nothing(planner, "%s is left as it is, because it would not undo this",
-                               syncer.label);
+    } else if (!mark.at || !syncer_stopped(&earlier)) {
+        return planner_nothing(planner, "%s is left as it is, because %s", syncer.label,
+                               syncer_at_work(&syncer) ? "it would start no new run to undo this"
+                                                       : "it would not undo this");
     }
-    mark.was = NULL;
-    if (sync_mark_read(planner->arena, planner->target).at != mark.at / SECOND * SECOND)
+    /* The abort ends Helm's wait for the pods, and that same run then looks for drift. */
+    mark.no_drift = own.no_drift || syncer_about_to_correct(&syncer, planner->target);
+    if (mark.no_drift != own.no_drift)
+        planner_change(planner,
+                       "Until resume-sync, keep the upgrade that is under way from undoing this: "
+                       "annotate each returned workload with %s=disabled.",
+                       DRIFT_ANNOTATION);
+    mark.was = syncer_application_set(&syncer) ? mark.was : NULL;
+    if (own.at != mark.at / SECOND * SECOND || own.no_drift != mark.no_drift)
         mark_workload(planner, &mark);
     return planner->plan.write_count ||
            planner_nothing(planner, "%s is already stopped", syncer.label);
@@ -77,7 +124,8 @@ static void restore(struct planner *planner, const struct syncer *syncer,
 {
     struct patch patch = guard(syncer);
     /* Someone may have removed the automated policy, of which self-heal is a part. */
-    if (!syncer_stopped(syncer) || !json_get(syncer->object, syncer->field)) {
+    if (!syncer_stopped(syncer) ||
+        (syncer->stop == STOP_SELF_HEAL && !json_get(syncer->object, syncer->field))) {
         planner_change(planner, "Remove rolltop's note from %s. Someone has already changed %s.",
                        syncer->label, syncer->field);
     } else {
@@ -86,8 +134,8 @@ static void restore(struct planner *planner, const struct syncer *syncer,
                        mark->was ? json_print_in(planner->arena, mark->was) : "");
         planner_warn(planner, "It deploys what Git has now. If that is still the aborted release, "
                               "that release comes back.");
-        if (cJSON_IsBool(mark->was))
-            patch_set(&patch, syncer->pointer, cJSON_Duplicate(mark->was, false));
+        if (cJSON_IsBool(mark->was) || syncer->stop == STOP_AUTOMATION)
+            patch_set(&patch, syncer->pointer, cJSON_Duplicate(mark->was, true));
         else
             patch_remove(&patch, syncer->pointer);
     }
@@ -104,7 +152,7 @@ bool plan_resume_sync(struct planner *planner)
         syncer = syncer_find(&planner->fresh->others, view);
     if (is_synced(view) && !syncer.object)
         return planner_refuse(planner, "%s cannot be read: %s", syncer.label, syncer.problem);
-    struct sync_mark mark = sync_mark_read(planner->arena, syncer.object);
+    struct sync_mark mark = recall(planner, &syncer);
     if (mark.at)
         restore(planner, &syncer, &mark);
     else if (marked)

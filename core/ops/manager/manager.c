@@ -27,30 +27,34 @@ struct deliveries manager_deliveries(struct fetcher *fetcher, const struct rollo
     return manager_helm_records(fetcher, view->release);
 }
 
+struct deployed {
+    const char *kind, *namespace, *name;
+};
+
 /* A hub's Application of the same name may deploy to another cluster. */
-static bool deploys(const cJSON *application, const struct rollout_view *view)
+static bool deploys(const cJSON *application, struct deployed what)
 {
     const cJSON *destination = json_get(application, "spec.destination");
     if (!text_starts(json_string(destination, "server"), "https://kubernetes.default.svc") &&
         !text_is(json_string(destination, "name"), "in-cluster"))
         return false;
     JSON_EACH (resource, json_get(application, "status.resources"))
-        if (text_is(json_string(resource, "namespace"), view->namespace) &&
-            (view->kind->ends || (text_is(json_string(resource, "kind"), view->kind->name) &&
-                                  text_is(json_string(resource, "name"), view->name))))
+        if (text_is(json_string(resource, "namespace"), what.namespace) &&
+            (!what.name || (text_is(json_string(resource, "kind"), what.kind) &&
+                            text_is(json_string(resource, "name"), what.name))))
             return true;
     return false;
 }
 
 static void find_application(struct syncer *out, struct fetcher *fetcher,
-                             const struct rollout_view *view)
+                             const struct membership *release, struct deployed what)
 {
     /* The workload does not say where Argo CD is. Few may look everywhere, so try the usual too. */
-    const char *const homes[] = { view->release->home, "argocd", "openshift-gitops" };
+    const char *const homes[] = { release->home, "argocd", "openshift-gitops" };
     struct arena *arena = &fetcher->arena;
-    const char *name = view->release->name;
+    const char *name = release->name;
     out->label = arena_printf(arena, "Application %s", name);
-    for (size_t i = 0; i < (view->release->home ? 1 : COUNT(homes)); i++) {
+    for (size_t i = 0; i < (release->home ? 1 : COUNT(homes)); i++) {
         const struct fetched *list = fetcher_get(
             fetcher,
             resource_query(arena, &applications, homes[i], NULL, resource_name_field(arena, name)),
@@ -59,7 +63,7 @@ static void find_application(struct syncer *out, struct fetcher *fetcher,
             return;
         JSON_EACH (item, json_get(list->object, "items")) {
             const char *home = text_or(json_string(item, "metadata.namespace"), "");
-            if (!deploys(item, view))
+            if (!deploys(item, what))
                 continue;
             out->object = item;
             out->label = arena_printf(arena, "Application %s/%s", home, name);
@@ -106,78 +110,130 @@ static void find_flux_object(struct syncer *out, struct fetcher *fetcher,
     }
 }
 
-struct syncer syncer_find(struct fetcher *fetcher, const struct rollout_view *view)
+void syncer_choose_stop(struct syncer *syncer, enum stop stop)
 {
-    struct syncer out = { .pointer = "/spec/suspend", .field = "spec.suspend", .stop_value = true };
-    if (view->release->manager == MANAGER_ARGO_CD) {
-        out = (struct syncer){ .pointer = "/spec/syncPolicy/automated/selfHeal",
-                               .field = "spec.syncPolicy.automated.selfHeal" };
-        find_application(&out, fetcher, view);
+    static const char *const fields[][2] = {
+        [STOP_SUSPEND] = { "/spec/suspend", "spec.suspend" },
+        [STOP_SELF_HEAL] = { "/spec/syncPolicy/automated/selfHeal",
+                             "spec.syncPolicy.automated.selfHeal" },
+        [STOP_AUTOMATION] = { "/spec/syncPolicy/automated", "spec.syncPolicy.automated" },
+    };
+    syncer->stop = stop;
+    syncer->pointer = fields[stop][0];
+    syncer->field = fields[stop][1];
+}
+
+struct syncer syncer_of(struct fetcher *fetcher, const struct membership *release, const char *kind,
+                        const char *namespace, const char *name)
+{
+    struct syncer out = { .manager = release->manager };
+    if (release->manager == MANAGER_ARGO_CD) {
+        find_application(&out, fetcher, release, (struct deployed){ kind, namespace, name });
+        syncer_choose_stop(&out,
+                           syncer_has_commit_waiting(&out) ? STOP_AUTOMATION : STOP_SELF_HEAL);
     } else {
-        find_flux_object(&out, fetcher, view->release);
+        find_flux_object(&out, fetcher, release);
+        syncer_choose_stop(&out, STOP_SUSPEND);
     }
     out.problem = out.object ? NULL : text_or(out.problem, "it is not read yet");
     return out;
 }
 
+struct syncer syncer_find(struct fetcher *fetcher, const struct rollout_view *view)
+{
+    return syncer_of(fetcher, view->release, view->kind->name, view->namespace,
+                     view->kind->ends ? NULL : view->name);
+}
+
 bool syncer_stopped(const struct syncer *syncer)
 {
-    return json_true(syncer->object, syncer->field) == syncer->stop_value;
+    if (syncer->stop == STOP_AUTOMATION)
+        return !json_get(syncer->object, syncer->field);
+    return json_true(syncer->object, syncer->field) == (syncer->stop == STOP_SUSPEND);
 }
 
-static bool is_disabled(const cJSON *workload, const char *key)
+static bool is_automated(const cJSON *application)
 {
-    return text_is(json_annotation(workload, key), "disabled") ||
-           text_is(json_label(workload, key), "disabled");
+    const cJSON *policy = json_get(application, "spec.syncPolicy.automated");
+    return policy && !cJSON_IsFalse(json_get(policy, "enabled"));
 }
 
-const char *syncer_undoes(const struct syncer *syncer, const struct rollout_view *view)
+/* A commit that makes no difference here, as most in a shared repository, is never synced. */
+bool syncer_has_commit_waiting(const struct syncer *syncer)
 {
-    const cJSON *spec = json_get(syncer->object, "spec");
+    const cJSON *seen = json_get(syncer->object, "status.sync");
+    const cJSON *synced = json_get(syncer->object, "operation.sync");
+    synced = synced ? synced : json_get(syncer->object, "status.operationState.syncResult");
+    const char *key = json_get(seen, "revisions") ? "revisions" : "revision";
+    return is_automated(syncer->object) && json_get(seen, key) &&
+           !json_equal(json_get(seen, key), json_get(synced, key));
+}
+
+static const char *application_undoes(const struct syncer *syncer)
+{
+    const char *phase = json_string(syncer->object, "status.operationState.phase");
+    bool gave_up = !syncer_at_work(syncer) && (text_is(phase, "Failed") || text_is(phase, "Error"));
+    if (syncer_has_commit_waiting(syncer))
+        return "It has a newer commit still to sync, so it will undo this within seconds";
+    return is_automated(syncer->object) && !gave_up
+               ? "Self-heal is on, so it will undo this within seconds"
+               : NULL;
+}
+
+static bool is_disabled(const cJSON *deployed, const char *key)
+{
+    return text_is(json_annotation(deployed, key), "disabled") ||
+           text_is(json_label(deployed, key), "disabled");
+}
+
+static const char *condition(const struct syncer *syncer, const char *type, const char *key)
+{
+    return json_string(json_find(json_get(syncer->object, "status.conditions"), "type", type), key);
+}
+
+static bool corrects_drift(const struct syncer *syncer, const cJSON *deployed)
+{
+    return text_is(json_string(syncer->object, "spec.driftDetection.mode"), "enabled") &&
+           !is_disabled(deployed, DRIFT_ANNOTATION);
+}
+
+static const char *helm_release_undoes(const struct syncer *syncer, const cJSON *deployed)
+{
+    const cJSON *upgrade = json_get(syncer->object, "spec.upgrade");
+    /* With no retry left it does nothing, and does not look for drift either. */
+    if (text_is(condition(syncer, "Stalled", "status"), "True"))
+        return NULL;
+    if (corrects_drift(syncer, deployed))
+        return "Drift detection is on, so its next reconciliation will undo this";
+    bool retries = json_int(upgrade, "remediation.retries", 0) ||
+                   text_is(json_string(upgrade, "strategy.name"), "RetryOnFailure");
+    return retries && !text_is(condition(syncer, "Ready", "status"), "True")
+               ? "It retries a failed upgrade, and each try will undo this"
+               : NULL;
+}
+
+const char *syncer_undoes(const struct syncer *syncer, const cJSON *deployed)
+{
     if (syncer_stopped(syncer))
         return NULL;
-    if (view->release->manager == MANAGER_ARGO_CD)
-        return cJSON_IsFalse(json_get(spec, "syncPolicy.automated.enabled"))
-                   ? NULL
-                   : "Self-heal is on, so it will undo this within seconds";
-    if (view->release->manager == MANAGER_FLUX_KUSTOMIZATION)
-        return is_disabled(view->json, "kustomize.toolkit.fluxcd.io/reconcile")
-                   ? NULL
-                   : "Its next reconciliation will undo this";
-    if (text_is(json_string(spec, "driftDetection.mode"), "enabled") &&
-        !is_disabled(view->json, "helm.toolkit.fluxcd.io/driftDetection"))
-        return "Drift detection is on, so its next reconciliation will undo this";
-    bool retries = json_int(spec, "upgrade.remediation.retries", 0) ||
-                   text_is(json_string(spec, "upgrade.strategy.name"), "RetryOnFailure");
-    return retries ? "It retries a failed upgrade, and each try will undo this" : NULL;
-}
-
-const char *syncer_parent_undoes(struct arena *arena, const struct syncer *syncer)
-{
-    const cJSON *object = syncer->object;
-    const cJSON *set =
-        json_find(json_get(object, "metadata.ownerReferences"), "kind", "ApplicationSet");
-    if (set)
-        return arena_printf(arena,
-                            "ApplicationSet %s owns it, and will turn self-heal on again, unless "
-                            "its ignoreApplicationDifferences covers /spec/syncPolicy",
-                            text_or(json_string(set, "name"), "?"));
-    struct membership parent =
-        membership_read(arena, object, text_or(json_string(object, "kind"), "Application"));
-    /* A parent restores only the fields that Git declares. Self-heal is on only if it does. */
-    bool declared = !syncer->stop_value || json_get(object, syncer->field);
-    bool itself = text_is(parent.name, json_string(object, "metadata.name")) && syncer->stop_value;
-    if (!manager_syncs(parent.manager) || !declared || itself)
-        return NULL;
-    return arena_printf(arena,
-                        "%s manages it too (%s), and will set %s back as Git has it. Stop that "
-                        "one as well, or change the field in Git",
-                        manager_title(parent.manager), parent.name, syncer->field);
+    if (syncer->manager == MANAGER_ARGO_CD)
+        return application_undoes(syncer);
+    if (syncer->manager == MANAGER_FLUX_HELM_RELEASE)
+        return helm_release_undoes(syncer, deployed);
+    return is_disabled(deployed, "kustomize.toolkit.fluxcd.io/reconcile")
+               ? NULL
+               : "Its next reconciliation will undo this";
 }
 
 bool syncer_at_work(const struct syncer *syncer)
 {
-    const cJSON *busy =
-        json_find(json_get(syncer->object, "status.conditions"), "type", "Reconciling");
-    return json_get(syncer->object, "operation") || text_is(json_string(busy, "status"), "True");
+    /* Flux keeps the condition between two tries. */
+    return json_get(syncer->object, "operation") ||
+           (text_is(condition(syncer, "Reconciling", "status"), "True") &&
+            !text_is(condition(syncer, "Reconciling", "reason"), "ProgressingWithRetry"));
+}
+
+bool syncer_about_to_correct(const struct syncer *syncer, const cJSON *deployed)
+{
+    return syncer_at_work(syncer) && corrects_drift(syncer, deployed);
 }
