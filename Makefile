@@ -5,6 +5,7 @@
 # make static   build build/static/rolltop, which needs no library; `make static-test` tests it
 # make check    run the C tests alone; they need no cluster
 # make test     run every test
+# make test-live  run the tests against the Flux and Argo CD in the folder ROLLTOP_LIVE
 # make lint     check format, warnings and layering; `make format` mends the format
 # make bench    compare with k9s and kubectl; BENCH=peers, growth, large or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
@@ -231,6 +232,12 @@ test:
 	@$(AGAIN) test-programs
 	@.make/python tests/run.py $(TESTS) $(FUZZERS)
 
+.PHONY: test-live
+test-live:
+	@$(DEPS) install test-live
+	@$(AGAIN) build/asan/rolltop
+	@.make/python -m pytest -q -n $(or $(TEST_WORKERS),4) tests/live
+
 ## Fuzzing
 
 build/fuzz/%.o: %.c build/notes/flags
@@ -313,7 +320,8 @@ lint-python:
 	@.make/ruff check -q $(PYTHON_FILES)
 	@.make/ruff format -q --diff $(PYTHON_FILES)
 	@# mypy takes only one module of a name at a time.
-	@.make/python -m mypy $(filter-out tests/real/conftest.py tests/static/conftest.py,$(PYTHON_FILES))
+	@.make/python -m mypy $(filter-out $(patsubst %,tests/%/conftest.py,real static live),$(PYTHON_FILES))
+	@.make/python -m mypy tests/live/conftest.py
 	@.make/python -m mypy tests/real/conftest.py
 	@.make/python -m mypy tests/static/conftest.py
 

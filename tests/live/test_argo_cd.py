@@ -1,0 +1,184 @@
+"""What is particular to Argo CD."""
+
+import json
+
+import pytest
+
+from controllers import ARGO_HOME
+from gitops import BAD, FIXED, GOOD, SELF_HEAL, Application, job, workload
+
+
+def self_heals(shop):
+    return shop.read()["spec"]["syncPolicy"].get("automated", {}).get("selfHeal", False)
+
+
+@pytest.mark.parametrize(
+    "policy", [{}, {"automated": {}}, {"automated": {"selfHeal": True, "enabled": False}}]
+)
+def test_what_does_not_heal_itself_is_left_alone(rolltop, syncer, policy):
+    shop = syncer(Application)
+    shop.install(GOOD)
+    shop.release_bad()
+    shop.reconcile()
+    shop.patch({"spec": {"syncPolicy": None}})
+    shop.patch({"spec": {"syncPolicy": policy}})
+    assert "would not undo this" in rolltop("abort", shop.target, "--stop-sync").out
+    shop.stays(GOOD)
+
+
+@pytest.mark.parametrize("policy", [SELF_HEAL, {"automated": {}}])
+@pytest.mark.parametrize("stop", [False, True])
+def test_a_later_commit_that_changed_nothing_here(rolltop, syncer, policy, stop):
+    """It was never synced, so Argo CD syncs it once the abort makes a difference."""
+    shop = syncer(Application, syncPolicy=policy)
+    shop.install(GOOD)
+    shop.release_bad()
+    shop.reconcile()
+    shop.fetch(shop.repository.commit({"README": "of another team"}))
+    before = shop.settings()
+    if stop:
+        out = rolltop("abort", shop.target, "--stop-sync").out
+        shop.stays(GOOD)
+        assert "deploys no commit" in out
+        rolltop("resume-sync", shop.target)
+    else:
+        out = rolltop("abort", shop.target, code=None).out
+        assert "unless you stop it with --stop-sync" in out
+    shop.wait_for_tags(BAD)
+    assert shop.settings() == before
+
+
+def test_the_stop_holds_while_a_sync_waits_for_the_bad_release(rolltop, syncer):
+    shop = syncer(Application)
+    shop.install(GOOD)
+    after = job({"name": "smoke", "annotations": {"argocd.argoproj.io/hook": "PostSync"}}, "v2")
+    objects = [workload(name, tag) for name, tag in BAD.items()]
+    shop.fetch(shop.repository.commit(shop.files([*objects, after])))
+    shop.wait_for_tags(BAD)
+    shop.rolled_out("api", "db")
+    shop.ns.wait_state("deploy/web", "failing")
+    assert "is syncing now" in rolltop("abort", shop.target, "--stop-sync").out
+    shop.stays(GOOD)
+
+
+@pytest.mark.parametrize("retries", [0, 5])
+def test_after_a_failed_hook_only_a_retry_undoes_the_abort(rolltop, syncer, retries):
+    retry = {"limit": retries, "backoff": {"duration": "10s"}}
+    shop = syncer(Application, syncPolicy=SELF_HEAL | {"retry": retry})
+    shop.install(GOOD)
+    hook = {"name": "smoke", "annotations": {"argocd.argoproj.io/hook": "PostSync"}}
+    objects = [workload(name, tag) for name, tag in FIXED.items()]
+    shop.fetch(shop.repository.commit(shop.files([*objects, job(hook, "v3-crash")])))
+    message = "Retrying attempt" if retries else "completed unsuccessfully"
+    shop.wait(lambda: message in str(shop.status().get("operationState")), "the hook's failure")
+    out = rolltop("abort", shop.target, "--stop-sync").out
+    assert "deploy/web: Return" in out
+    if retries:
+        assert "each retry will" in out
+        shop.wait_for_tags(FIXED)
+    else:
+        shop.stays(GOOD)
+        assert "would not undo this" in out
+
+
+@pytest.mark.parametrize(
+    "case, undone", [("heals", True), ("automated", False), ("ignores", False)]
+)
+def test_a_parent_undoes_the_stop_when_rolltop_says_so(rolltop, syncer, case, undone):
+    shop = syncer(Application)
+    ignored = {"group": "argoproj.io", "kind": "Application", "jsonPointers": ["/spec/syncPolicy"]}
+    spec = {
+        "heals": {},
+        "automated": {"syncPolicy": {"automated": {}}},
+        "ignores": {"ignoreDifferences": [ignored]},
+    }[case]
+    parent = syncer(Application, f"{shop.name}-root", "cluster", **spec)
+    shop.repository.commit(parent.files([shop.manifest()]))
+    shop.write(GOOD)
+    parent.create()
+    shop.arrives(GOOD)
+    shop.release_bad()
+    shop.reconcile()
+    # A parent with a commit still to sync would undo the stop whatever its policy.
+    if case == "automated":
+        shop.spec = {"revisionHistoryLimit": 20}
+        commit = shop.repository.commit(parent.files([shop.manifest()]))
+        parent.fetch(commit)
+        shop.fetch(commit)
+    parent.reconcile()
+    before = shop.settings()
+    out = rolltop("abort", shop.target, "--stop-sync", code=None).out
+    assert ("may not last" in out) == undone, out
+    if undone:
+        shop.wait(lambda: self_heals(shop), "self-heal to be on again")
+        shop.wait_for_tags(BAD)
+    else:
+        parent.reconcile()
+        shop.stays(GOOD)
+    rolltop("resume-sync", shop.target)
+    assert shop.settings() == before
+
+
+@pytest.mark.parametrize("ignored", [None, "jsonPointers", "jqPathExpressions"])
+def test_an_application_set_undoes_the_stop_when_rolltop_says_so(ns, rolltop, syncer, ignored):
+    undone = not ignored
+    shop = syncer(Application)
+    shop.write(GOOD)
+    template = {"metadata": {"name": "{{name}}"}, "spec": shop.base_spec()}
+    spec = {"generators": [{"list": {"elements": [{"name": shop.name}]}}], "template": template}
+    if ignored:
+        path = "/spec/syncPolicy" if ignored == "jsonPointers" else ".spec.syncPolicy"
+        spec["ignoreApplicationDifferences"] = [{ignored: [path]}]
+    sets = f"/apis/{shop.api_version}/namespaces/{ARGO_HOME}/applicationsets"
+    head = {"apiVersion": shop.api_version, "kind": "ApplicationSet"}
+    ns.post(sets, head | {"metadata": {"name": shop.name}, "spec": spec})
+    try:
+        shop.arrives(GOOD)
+        shop.release_bad()
+        shop.reconcile()
+        before = shop.settings()[0]
+        out = rolltop("abort", shop.target, "--stop-sync", code=None).out
+        label = {"spec": {"template": {"metadata": {"labels": {"seen": "yes"}}}}}
+        shop.patch(label, f"{sets}/{shop.name}")
+        shop.wait(lambda: shop.read()["metadata"].get("labels"), "the ApplicationSet's next run")
+        assert self_heals(shop) == undone
+        assert ("may not last" in out) == undone, out
+        if not undone:
+            shop.stays(GOOD)
+        rolltop("resume-sync", shop.target)
+        assert shop.settings()[0] == before
+        shop.wait_for_tags(BAD)
+    finally:
+        ns.lab.call("DELETE", f"{sets}/{shop.name}")
+
+
+def stop_and_fix(ns, rolltop, shop):
+    shop.install(GOOD)
+    shop.release_bad(migrate="v2")
+    shop.reconcile()
+    found = ns.status()["workloads"]
+    assert all(w["release"] == {"name": shop.name, "manager": "argocd"} for w in found), found
+    rolltop("abort", shop.target, "--stop-sync")
+    shop.stays(GOOD)
+    rolltop("resume-sync", shop.target)
+    assert self_heals(shop)
+
+
+def test_an_application_in_the_teams_own_namespace(ns, rolltop, syncer):
+    shop = syncer(Application, "shop")
+    shop.home = ns.name
+    stop_and_fix(ns, rolltop, shop)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("label", ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"])
+def test_tracking_by_label(ns, rolltop, syncer, label):
+    shop = syncer(Application)
+    path = f"/api/v1/namespaces/{ARGO_HOME}/configmaps/argocd-cm"
+    data = {"application.resourceTrackingMethod": "label", "application.instanceLabelKey": label}
+    shop.patch({"data": data}, path)
+    try:
+        stop_and_fix(ns, rolltop, shop)
+        assert "tracking-id" not in json.dumps(shop.member("web"))
+    finally:
+        shop.patch({"data": None}, path)
