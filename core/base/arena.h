@@ -27,8 +27,10 @@ void arena_free(struct arena *arena);
  * Appends a zeroed element to an array that only this macro has grown, and yields its address.
  * Earlier elements may move.
  */
+/* NOLINTBEGIN(bugprone-sizeof-expression): the elements may be pointers */
 #define ARENA_PUSH(arena, array, count)                                                            \
     ((array) = arena_grow(arena, array, count, sizeof *(array)), &(array)[(count)++])
+/* NOLINTEND(bugprone-sizeof-expression) */
 void *arena_grow(struct arena *arena, void *array, size_t count, size_t size)
     __attribute__((returns_nonnull));
 

@@ -85,10 +85,10 @@ static bool leads_up_to(const struct standing *standing, const struct window *wi
 static void follow_chain(struct window *window, struct member *members, size_t count,
                          const struct standing *anchor)
 {
-    struct member **sorted = xcalloc(count, sizeof *sorted);
+    struct member **sorted = xcalloc(count, sizeof(struct member *));
     for (size_t i = 0; i < count; i++)
         sorted[i] = &members[i];
-    qsort((void *)sorted, count, sizeof *sorted, by_arrival);
+    qsort((void *)sorted, count, sizeof(struct member *), by_arrival);
     bool to_hook = anchor->hook == HOOK_AFTER;
     for (size_t i = count; i--;) {
         const struct standing *standing = &sorted[i]->standing;

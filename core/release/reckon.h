@@ -17,10 +17,9 @@ enum part {
 
 struct member {
     struct standing standing;
-    bool blamed; /* if any is, the release that is meant is the one that brought those */
-    /* Results. */
-    enum part part;
-    bool past; /* a failed Job that a later release has left behind */
+    enum part part; /* a result */
+    bool past;      /* a result: a failed Job that a later release has left behind */
+    bool blamed;    /* if any is, the release that is meant is the one that brought those */
 };
 
 enum which_release {

@@ -38,13 +38,13 @@ struct releases releases_of(struct arena *arena, const struct workload_list *wor
             continue;
         const char *key = arena_printf(arena, "%s/%s", row->namespace, row->release);
         const int *first = map_get(&known, key);
-        out.of_row[i] = first ? *first : (int)out.count;
-        if (!first) {
-            *ARENA_PUSH(arena, out.items, out.count) =
-                (struct release){ .name = row->release, .namespace = row->namespace };
+        struct release *release =
+            first && out.items ? &out.items[*first] : ARENA_PUSH(arena, out.items, out.count);
+        out.of_row[i] = (int)(release - out.items);
+        release->name = row->release;
+        release->namespace = row->namespace;
+        if (!first)
             map_put(&known, key, &out.of_row[i]);
-        }
-        struct release *release = &out.items[out.of_row[i]];
         *ARENA_PUSH(arena, release->rows, release->count) = row;
     }
     map_free(&known);

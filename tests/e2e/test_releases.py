@@ -196,6 +196,26 @@ def test_a_failing_hook_fails_the_wait_even_if_helm_deletes_it(helm, ns, rolltop
         rolltop(*WAIT, env=env)
 
 
+def test_a_hook_alone_is_not_the_release(helm, ns, rolltop):
+    helm.release()
+    helm.upgrade(migrate="v2")
+    tagged = (*WAIT, "--for=tag=v2", "--for=complete")
+    viewer = {"KUBECONFIG": ns.bind("viewer")}
+    assert "only a hook meets tag=v2" in rolltop(*tagged, "--timeout=6s", env=viewer, code=3).err
+    rolltop(*tagged)  # Helm's record shows that there is no more to come
+
+
+@pytest.mark.exclusive
+def test_a_scale_that_the_controller_has_not_seen_supersedes_nothing(ns, lab, rolltop):
+    ns.deployment("web", replicas=1)
+    wait = rolltop.spawn("wait", "-l", "app=web", "--for=tag=v1", "--for=complete")
+    wait.wait_for("must stay up")
+    with lab.frozen("controllers"):
+        ns.kubectl("scale", "deploy/web", "--replicas=2")
+        wait.wait_for("has not seen the latest change")
+    wait.wait()
+
+
 def test_wait_aborts_the_whole_release(helm, ns, rolltop):
     bad_release(helm, ns)
     result = rolltop(*WAIT, "--abort-on-failure", "-o", "json", code=1)

@@ -9,6 +9,8 @@ static bool read_conditions(struct options *options, struct gate_rules *rules, s
 {
     const struct flag_value *given = &options->values[FLAG_FOR];
     size_t count = MAX(given->count, 1);
+    if (count > MOST_CONDITIONS)
+        return error_set(err, ERR_USAGE, "--for can be given at most %d times", MOST_CONDITIONS);
     struct wait_condition *conditions = arena_array(&options->arena, count, sizeof *conditions);
     for (size_t i = 0; i < count; i++)
         if (!wait_condition_parse(given->count ? given->all[i] : "complete", &conditions[i], err))

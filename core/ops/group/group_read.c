@@ -57,8 +57,8 @@ struct rollout_view **group_views(struct arena *arena, const struct group *group
                 *ARENA_PUSH(arena, views, *count) = found;
         }
     }
-    if (*count)
-        qsort((void *)views, *count, sizeof *views, worst_first);
+    if (views)
+        qsort((void *)views, *count, sizeof(struct rollout_view *), worst_first);
     return views;
 }
 

@@ -6,6 +6,8 @@
 
 #define CANNOT_SEE "the cluster cannot be seen at the moment"
 
+enum { MOST_CONDITIONS = 64 };
+
 struct gate_rules {
     const struct wait_condition *conditions;
     size_t condition_count;

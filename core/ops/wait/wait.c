@@ -16,22 +16,26 @@
 
 /* What the feeds, or a read, show of a target. */
 struct sight {
-    struct rollout_view **views; /* of a workload by itself: one, or none if it is gone */
+    struct rollout_view **views; /* of a group */
     size_t count;
-    struct rollout_view *one;
+    struct rollout_view *one; /* of a workload by itself; NULL if it is gone */
 };
+
+static uint64_t print_of(const struct rollout_view *view)
+{
+    uint64_t sum = view->object->version + view->stale;
+    for (size_t i = 0; i < view->revision_count; i++)
+        sum += view->revisions[i].object->version;
+    for (size_t i = 0; i < view->pod_count; i++)
+        sum += view->pods[i].object->version;
+    return sum;
+}
 
 static uint64_t fingerprint(const struct sight *sight)
 {
-    uint64_t sum = 0;
-    for (size_t at = 0; at < sight->count; at++) {
-        const struct rollout_view *view = sight->views ? sight->views[at] : sight->one;
-        sum += view->object->version + view->stale;
-        for (size_t i = 0; i < view->revision_count; i++)
-            sum += view->revisions[i].object->version;
-        for (size_t i = 0; i < view->pod_count; i++)
-            sum += view->pods[i].object->version;
-    }
+    uint64_t sum = sight->one ? print_of(sight->one) : 0;
+    for (size_t i = 0; sight->views && i < sight->count; i++)
+        sum += print_of(sight->views[i]);
     return sum;
 }
 
@@ -49,7 +53,6 @@ static struct sight feeds_sight(struct wait_run *run, struct followed *target)
     if (!target->group) {
         sight.one =
             request->view(request->user, target->reading.recheck.uid, &run->scratch, run->now);
-        sight.count = sight.one != NULL;
         return sight;
     }
     sight.views = group_views(&run->scratch, wait_group_read(target->group)->group,
@@ -89,7 +92,7 @@ static enum group_outcome read_on(struct wait_run *run, const struct reply *repl
     *next = (struct request){ "GET", .path = reply ? NULL : recheck_begin(recheck) };
     enum recheck_outcome outcome =
         reply ? recheck_take(recheck, reply, feeds->one, run->now, &next->path) : RECHECK_PENDING;
-    *seen = (struct sight){ .one = recheck->view, .count = recheck->view != NULL };
+    *seen = (struct sight){ .one = recheck->view };
     return outcome == RECHECK_PENDING  ? GROUP_PENDING
            : outcome == RECHECK_FAILED ? GROUP_FAILED
                                        : GROUP_READ;

@@ -19,25 +19,26 @@ static struct followed_member *add_member(struct followed_group *group, const ch
     return member;
 }
 
-bool members_has_release(const struct wait_run *run, const struct rollout_view *view)
+/* Each scale leaves the status behind for a moment, which says nothing about the images. */
+static void see_images(const struct gate_rules *rules, struct followed_member *member)
 {
-    const struct gate_rules *rules = &run->request->rules;
+    if (!member->view->observed)
+        return;
+    member->meets = 0;
     for (size_t i = 0; i < rules->condition_count; i++)
         if (wait_condition_is_shared(&rules->conditions[i]) &&
-            wait_condition_holds(&rules->conditions[i], view))
-            return true;
-    return false;
+            wait_condition_holds(&rules->conditions[i], member->view))
+            member->meets |= (uint64_t)1 << i;
 }
 
-static void see_job(struct wait_run *run, struct followed_member *member)
+static void see_job(struct followed_member *member)
 {
     const struct cause *root = view_root_cause(member->view);
-    member->has_tag = members_has_release(run, member->view);
-    if (!root || root->blame != BLAME_RELEASE || (member->fault_logged && !root->log_known))
+    if (!root || root->blame != BLAME_RELEASE || (member->fault_quotes && !root->evidence))
         return;
     xreplace(&member->fault, root->finding);
     member->fault_code = root->code;
-    member->fault_logged = root->log_known;
+    member->fault_quotes = root->evidence;
 }
 
 /* A first new template is the release arriving. One after that is someone else's. */
@@ -81,8 +82,9 @@ void members_see(struct wait_run *run, struct followed_group *group,
             continue;
         member->standing = standing_of(view);
         account_see(&member->account, view);
+        see_images(&run->request->rules, member);
         if (view->kind->ends)
-            see_job(run, member);
+            see_job(member);
         else
             see_workload(group, member);
     }

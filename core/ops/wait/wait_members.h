@@ -15,17 +15,17 @@ struct followed_member {
     char template_id[sizeof((struct pod_template *)0)->id];
     int64_t generation;
     millis first_seen;
-    bool rolling; /* its rollout was seen under way */
-    bool changed; /* its template was seen to change */
-    bool gone;    /* a read did not find it */
-    bool blamed;  /* it has failed, and the release brought that */
+    uint64_t meets; /* a bit for each of the conditions that name the release, by its index */
+    bool rolling;   /* its rollout was seen under way */
+    bool changed;   /* its template was seen to change */
+    bool gone;      /* a read did not find it */
+    bool blamed;    /* it has failed, and the release brought that */
 
     /* A Job. */
     bool ended_before; /* the wait began */
-    bool has_tag;      /* it meets the conditions that name the release */
     char *fault;       /* its pod's fault, which outlasts the pod */
     enum cause_code fault_code;
-    bool fault_logged;
+    bool fault_quotes; /* a log line or the like, which a later look may come too late for */
 
     /* Of the look in hand. */
     const struct rollout_view *view; /* NULL if it is missing, or older than one before */
@@ -55,8 +55,6 @@ void members_see(struct wait_run *run, struct followed_group *group,
                  struct rollout_view *const *views, size_t count);
 /* What only a read can tell: who is gone and how that ended, and the manager's record. */
 void members_take_read(struct wait_run *run, struct followed_group *group, millis read_began);
-/* It meets every condition that names the release. */
-bool members_has_release(const struct wait_run *run, const struct rollout_view *view);
 
 struct tally {
     size_t open, failed, overtaken, blamed;

@@ -28,34 +28,23 @@ static bool is_named(const struct followed_group *group)
 static bool is_history(const struct followed_group *group, const struct followed_member *job,
                        bool past)
 {
-    return job->ended_before && !is_named(group) &&
-           (past || (group->names_release && !job->has_tag));
+    return job->ended_before && !is_named(group) && (past || (group->names_release && !job->meets));
 }
 
-/* Every condition that names the release is met by some member. */
-static bool has_arrived(const struct wait_run *run, const struct followed_group *group)
+/* The first condition that names the release, and that no member meets; or NULL. */
+static const char *awaited(const struct wait_run *run, const struct followed_group *group,
+                           bool hooks_count)
 {
     const struct gate_rules *rules = &run->request->rules;
-    for (const struct wait_condition *condition = rules->conditions;
-         condition < rules->conditions + rules->condition_count; condition++) {
-        bool met = !wait_condition_is_shared(condition);
-        for (size_t i = 0; i < group->count && !met; i++) {
-            const struct followed_member *member = group->members[i];
-            met = !member->skipped &&
-                  (member->view ? wait_condition_holds(condition, member->view) : member->has_tag);
-        }
-        if (!met)
-            return false;
-    }
-    return true;
-}
-
-static const char *awaited(const struct wait_run *run)
-{
-    const struct wait_condition *condition = run->request->rules.conditions;
-    while (!wait_condition_is_shared(condition))
-        condition++;
-    return condition->text;
+    uint64_t met = 0;
+    for (size_t i = 0; i < group->count; i++)
+        if (!group->members[i]->skipped &&
+            (hooks_count || group->members[i]->standing.hook != HOOK_BEFORE))
+            met |= group->members[i]->meets;
+    for (size_t i = 0; i < rules->condition_count; i++)
+        if (wait_condition_is_shared(&rules->conditions[i]) && !(met >> i & 1))
+            return rules->conditions[i].text;
+    return NULL;
 }
 
 static bool any_workload_since(const struct followed_group *group, millis moment)
@@ -152,7 +141,7 @@ static struct gate_verdict judge_workload(struct wait_run *run, struct followed_
     /* Other members have the tag, and this one is well on its old revision. That is no pass. */
     if (verdict.type == GATE_PASSED && group->names_release && group->awaits_complete &&
         member->standing.course == COURSE_RETURNED && part == PART_CHANGED &&
-        group->record.began <= member->standing.ended && !members_has_release(run, view))
+        group->record.began <= member->standing.ended && !member->meets)
         verdict = before(run, group->quiet_until)
                       ? verdict_of(GATE_OPEN, NULL)
                       : verdict_of(GATE_OVERTAKEN, "it was aborted, and does not run this release");
@@ -170,7 +159,7 @@ static const char *judge_record(struct wait_run *run, const struct followed_grou
     bool earlier = record->ended <= run->began;
     if (!text_is(record->status, "failed") || record->ended < run->now - FAILURE_COUNTS_FOR ||
         any_workload_since(group, record->began) ||
-        (group->names_release && (group->arrived || earlier)))
+        (group->names_release && (earlier || !awaited(run, group, false))))
         return NULL;
     const char *words = arena_printf(
         &run->scratch, "its manager recorded revision %lld as failed, and no workload was changed",
@@ -195,15 +184,21 @@ static struct member *reckon_members(struct wait_run *run, struct followed_group
 
 static void note_arrival(struct wait_run *run, struct followed_group *group, struct tally *tally)
 {
-    bool arrived = has_arrived(run, group);
-    if (arrived && !group->arrived && group->names_release)
+    const char *missing = awaited(run, group, true);
+    /* A hook shows that the release has begun, but the manager may stop before the workloads. */
+    bool delivered = is_named(group) || text_is(group->record.status, "deployed");
+    const char *unapplied =
+        group->awaits_complete && !delivered ? awaited(run, group, false) : NULL;
+    if (!missing && !group->arrived)
         group->quiet_until = MAX(group->quiet_until, run->now + NEXT_STEP_WITHIN);
-    if (!arrived && group->arrived)
+    if (missing && group->arrived)
         tally->failure =
-            arena_printf(&run->scratch, "superseded: no member meets %s any more", awaited(run));
-    else if (!arrived)
-        tally->holds = arena_printf(&run->scratch, "waiting for %s", awaited(run));
-    group->arrived |= arrived;
+            arena_printf(&run->scratch, "superseded: no member meets %s any more", missing);
+    else if (missing)
+        tally->holds = arena_printf(&run->scratch, "waiting for %s", missing);
+    else if (unapplied)
+        tally->holds = arena_printf(&run->scratch, "only a hook meets %s so far", unapplied);
+    group->arrived |= !missing;
 }
 
 struct tally members_judge(struct wait_run *run, struct followed_group *group, bool fresh)

@@ -137,7 +137,7 @@ void wait_abort_end(struct wait_run *run, struct followed *target, bool left_bad
 
 /* wait_group.c */
 struct followed_group *wait_group_new(const struct wait_request *request,
-                                      const struct group *group);
+                                      const struct group *which);
 void wait_group_free(struct followed_group *group);
 struct group_read *wait_group_read(struct followed_group *group);
 /* Keeps what it must of the feeds' views: a hook may be gone before any read can find it. */

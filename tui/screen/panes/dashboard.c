@@ -100,9 +100,9 @@ static bool several_paused(const struct dashboard *dashboard, const struct line 
 {
     const struct list *list = &dashboard->list;
     const struct workload_list *workloads = session_workloads(dashboard->layer.screen->session);
-    size_t count = list->marks.count  ? list->marks.count
-                   : list->on_heading ? line->release->count
-                                      : 0;
+    size_t count = list->marks.count       ? list->marks.count
+                   : line && line->heading ? line->release->count
+                                           : 0;
     size_t cursor = 0, paused = 0, running = 0;
     for (size_t i = 0; i < count; i++) {
         const struct row *row = list->marks.count
