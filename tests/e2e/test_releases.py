@@ -134,6 +134,19 @@ def test_if_one_write_fails_the_rest_go_on_and_a_second_run_finishes(helm, ns, r
     assert helm.tags() == V1 | {"worker": "v1.1"}
 
 
+def test_a_statefulset_may_move_on_while_the_plan_is_read(helm, ns, rolltop):
+    helm.release()
+    helm.upgrade(web="v2-crash", db="v2-slow")
+    screen = rolltop.screen()
+    screen.wait_for("Failing", "db:v2-slow")
+    screen.keys("a")
+    screen.wait_for("Delete the broken pod", "confirm")
+    helm.rolled_out("db")
+    screen.keys("y")
+    screen.wait_for("release/shop: done")
+    assert helm.tags() == V1
+
+
 def test_rollback_undoes_a_release_that_finished(helm, ns, rolltop):
     helm.release()
     helm.release(worker="v1.1")

@@ -78,11 +78,14 @@ static const char *spell_writes(struct action_run *run)
     return arena_adopt(&run->arena, &text);
 }
 
+/* A return is the same while it goes from the same template to the same revision, as pods move. */
 static const char *spell_changes(struct action_run *run)
 {
     const struct plan *plan = &run->planner.plan;
+    const struct revision *goal = run->planner.returns_to;
     struct buf text = { 0 };
-    for (size_t i = 0; i < plan->change_count; i++)
+    buf_puts(&text, goal ? goal->uid : "");
+    for (size_t i = 0; !goal && i < plan->change_count; i++)
         buf_puts(&text, plan->changes[i]);
     buf_puts(&text, text_or(plan->before, ""));
     return arena_adopt(&run->arena, &text);
