@@ -69,7 +69,8 @@ static struct effect say(struct update_run *run, const char *line, bool warning)
         line = NULL;
     else if (line)
         xreplace(&run->said, line);
-    return (struct effect){ EFFECT_SAY, .progress = { line, run->done, run->desired, warning } };
+    return (struct effect){ EFFECT_SAY,
+                            .progress = { line, run->done, run->desired, .warning = warning } };
 }
 
 static struct effect say_and_sleep(struct update_run *run, const char *line, bool warning,
