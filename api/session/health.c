@@ -119,9 +119,26 @@ static bool is_target_kind(const struct session *session, const struct kind *kin
     return false;
 }
 
+/* A bare name or a release that was not found may be of the kind that could not be listed. */
+static bool hides_a_target(struct session *session, const struct kind *kind, struct error *err)
+{
+    const struct error *why = sources_error(session->sources, kind->resource);
+    for (size_t i = 0; i < session->scope.target_count; i++) {
+        const struct target *target = &session->scope.targets[i];
+        const struct row *row;
+        struct error absent;
+        if (!target->kind && !workload_list_resolve(session->workloads, target, &row, &absent) &&
+            absent.code == ERR_FAILED)
+            return !error_set(err, why->code, "cannot tell whether \"%s\" exists. Listing %s: %s",
+                              target->name, kind->resource->plural, why->message);
+    }
+    return false;
+}
+
 bool session_usable(struct session *session, struct error *err)
 {
     const struct error *refusal = NULL;
+    const struct kind *unlisted = NULL;
     bool any = session->config.manual;
     if (!session->sources)
         return true;
@@ -135,8 +152,12 @@ bool session_usable(struct session *session, struct error *err)
             *err = *error;
             return false;
         }
+        if (store_sync(session->store, id) == SYNC_STALE && error->code == ERR_CONNECT)
+            unlisted = kind;
         refusal = refusal ? refusal : error;
     }
+    if (unlisted && hides_a_target(session, unlisted, err))
+        return false;
     if (!any && refusal)
         *err = *refusal;
     return any || !refusal;

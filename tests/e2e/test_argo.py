@@ -327,6 +327,19 @@ def test_an_absent_or_forbidden_api_hides_nothing_else(ns, rollout, rolltop, gat
         fault.clear()
 
 
+@pytest.mark.parametrize("command", ["status web", "abort web", "wait web", "status release/web"])
+def test_a_name_is_not_called_absent_while_a_kind_cannot_be_listed(
+    ns, rollout, rolltop, gateway, command
+):
+    ns.deployment("plain", replicas=0)
+    fault = gateway.fail("/rollouts", 503, "come back later", times=None)
+    said = rolltop(*command.split(), code=4).err
+    assert 'cannot tell whether "web" exists. Listing rollouts: come back later' in said
+    assert "plain" in rolltop("status", "plain").out
+    fault.clear()
+    assert "there is no " in rolltop(*command.split(), code=1).err
+
+
 def test_the_rest_of_a_release_follows_a_rollout_that_argo_aborted(rollout, ns, rolltop):
     ns.deployment("api", replicas=1)
     rollout.create(CANARY, sets=((1, "v1", 4), (2, "v2", 0)), currentStepIndex=0)
