@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/json/framing.h"
 #include "core/ops/manager/manager.h"
-#include "core/store/log_tail.h"
 
 /* Past these, one list of the whole namespace costs less. */
 enum { MOST_QUERIES = 4, LONGEST_SELECTOR = 4000, MOST_LOGS = 8 };
@@ -212,15 +211,10 @@ static const char *next_log(struct group_read *read)
         if (!cause || !cause->log_pod || map_get(&read->logs_asked, uid))
             continue;
         map_put(&read->logs_asked, uid, read);
-        struct log_tail tail = log_tail_get(&read->view_arena, workload_list_store(read->feeds),
-                                            cause->log_pod, cause->log_container);
-        if (tail.line)
-            log_tail_put(read->store, cause->log_pod, cause->log_container, &tail);
-        if (text_or(tail.line, NULL) && tail.restarts == cause->log_pod->pod->restarts)
-            continue;
-        read->log_for = cause;
-        return log_tail_path(&read->arena, cause->log_pod, cause->log_container,
-                             cause->log_previous);
+        fresh_log_begin(&read->log, &read->arena, read->store, workload_list_store(read->feeds),
+                        cause);
+        if (read->log.path)
+            return read->log.path;
     }
     return NULL;
 }
@@ -257,13 +251,10 @@ static void want_records(struct group_read *read)
 
 static bool take(struct group_read *read, const struct reply *reply)
 {
-    const struct cause *logged = read->log_for;
     if (read->listing)
         return take_list(read, reply);
-    read->log_for = NULL;
-    if (logged)
-        log_tail_take(read->store, logged->log_pod, logged->log_container, reply,
-                      (struct log_tail){ .restarts = logged->log_pod->pod->restarts });
+    if (read->log.path)
+        fresh_log_take(&read->log, reply);
     else if (reply_transient(reply))
         return reply_error(reply, &read->error);
     else
@@ -277,6 +268,10 @@ enum group_outcome group_read_step(struct group_read *read, const struct reply *
     read->store = read->store ? read->store : store_new();
     if (reply && !take(read, reply))
         return GROUP_FAILED;
+    if (read->log.path) {
+        *next = (struct request){ "GET", .path = read->log.path };
+        return GROUP_PENDING;
+    }
     const struct resource *resource = read->listing ? NULL : next_kind(read);
     if (!read->listing && !resource) {
         build_views(read, now);

@@ -3,6 +3,7 @@
 #define CORE_OPS_GROUP_GROUP_READ_H
 
 #include "core/ops/fetcher.h"
+#include "core/ops/fresh_log.h"
 #include "core/release/delivery.h"
 #include "core/release/group.h"
 #include "core/rollout/workload_list.h"
@@ -25,7 +26,7 @@ struct group_read {
     const struct resource *listing;
     const char **queries; /* that together give it */
     size_t query_count, queries_done;
-    const struct cause *log_for;
+    struct fresh_log log;
     struct map logs_asked; /* by the workload's uid */
 };
 

@@ -4,12 +4,11 @@
 
 #include "core/base/text.h"
 #include "core/rollout/view_build.h"
-#include "core/store/log_tail.h"
 
 void recheck_free(struct recheck *recheck)
 {
     fresh_read_free(&recheck->fresh);
-    recheck->log_for = NULL;
+    recheck->log.path = NULL;
     recheck->log_asked = false;
     recheck->view = NULL;
 }
@@ -79,18 +78,12 @@ static const char *next_log(struct recheck *recheck, const struct rollout_view *
                             const struct rollout_view *followed)
 {
     const struct cause *cause = view_root_cause(view);
-    if (recheck->log_asked || !cause || !cause->log_pod)
-        return NULL;
-    recheck->log_asked = true;
-    struct log_tail tail =
-        followed ? log_tail_get(view->arena, followed->store, cause->log_pod, cause->log_container)
-                 : (struct log_tail){ 0 };
-    if (tail.line)
-        log_tail_put(recheck->fresh.store, cause->log_pod, cause->log_container, &tail);
-    if (text_or(tail.line, NULL) && tail.restarts == cause->log_pod->pod->restarts)
-        return NULL;
-    recheck->log_for = cause;
-    return log_tail_path(view->arena, cause->log_pod, cause->log_container, cause->log_previous);
+    if (!recheck->log_asked && cause && cause->log_pod) {
+        recheck->log_asked = true;
+        fresh_log_begin(&recheck->log, view->arena, recheck->fresh.store,
+                        followed ? followed->store : NULL, cause);
+    }
+    return recheck->log.path;
 }
 
 enum recheck_outcome recheck_take(struct recheck *recheck, const struct reply *reply,
@@ -98,17 +91,14 @@ enum recheck_outcome recheck_take(struct recheck *recheck, const struct reply *r
                                   const char **path)
 {
     struct fresh_read *fresh = &recheck->fresh;
-    const struct cause *logged = recheck->log_for;
-    recheck->log_for = NULL;
-    if (logged)
-        log_tail_take(fresh->store, logged->log_pod, logged->log_container, reply,
-                      (struct log_tail){ .restarts = logged->log_pod->pod->restarts });
+    if (recheck->log.path)
+        fresh_log_take(&recheck->log, reply);
     else if (!(fresh->store ? take_list(recheck, reply, followed) : take_workload(recheck, reply)))
         return RECHECK_FAILED;
     if (!fresh->object)
         return RECHECK_GONE;
     const struct rollout_view *view = build(recheck, followed, now);
-    *path = fresh_read_next_list(fresh, view);
+    *path = recheck->log.path ? NULL : fresh_read_next_list(fresh, view);
     *path = *path ? *path : next_log(recheck, view, followed);
     if (*path)
         return RECHECK_PENDING;

@@ -5,6 +5,7 @@
 #ifndef CORE_OPS_WAIT_RECHECK_H
 #define CORE_OPS_WAIT_RECHECK_H
 
+#include "core/ops/fresh_log.h"
 #include "core/ops/fresh_read.h"
 
 /* Fill in the first four, which are borrowed; the rest starts as zero. */
@@ -13,7 +14,7 @@ struct recheck {
     const char *namespace, *name, *uid;
 
     struct fresh_read fresh;
-    const struct cause *log_for; /* whose log has been asked for */
+    struct fresh_log log;
     bool log_asked;
     struct rollout_view *view; /* with RECHECK_READ */
     struct error error;        /* with RECHECK_FAILED */
