@@ -54,8 +54,24 @@ def test_a_network_with_no_address_left(ns, lab):
     assert "complete" in run.wait(0, PATIENCE).out
 
 
-def test_throttled_pulls_only_slow_it(ns):
-    serving(ns, "web", replicas=40)
+@pytest.fixture
+def few_pulls(lab):
+    """A slow machine cannot start pods fast enough to reach the kubelet's usual limit."""
+    path = lab.root / "kubelet.json"
+    usual = json.loads(path.read_text())
+
+    def restart_with(settings):
+        real.control(lab.root, "stop", "kubelet")
+        path.write_text(json.dumps(settings))
+        real.control(lab.root, "start", "kubelet")
+
+    restart_with(usual | {"registryPullQPS": 1, "registryBurst": 4})
+    yield
+    restart_with(usual)
+
+
+def test_throttled_pulls_only_slow_it(few_pulls, ns):
+    serving(ns, "web", replicas=12)
     ns.patch("deploy/web", {"spec": {"strategy": {"rollingUpdate": {"maxSurge": "100%"}}}})
     ns.patch("deploy/web", {"spec": {"paused": True}})
     release(ns, "web", Release({"imagePullPolicy": "Always"}))
