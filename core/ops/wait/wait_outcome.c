@@ -109,6 +109,10 @@ const char *wait_verdict_line(struct arena *arena, const struct wait_outcome *ou
                             troubled == 1 ? ": " : "");
     /* A long cause must not push the abort's fate off the end of the line. */
     size_t room = LONGEST_LINE - strlen(head);
+    /* But the cause matters more than the name of the image that it is back on. */
+    if (sequel && outcome->count == 1 && first->abort == ABORT_RECOVERED &&
+        strlen(first->message) + 2 + strlen(sequel) > room)
+        sequel = "It was aborted, and is back";
     const char *tail =
         sequel ? cut(arena, sequel, MIN(room - SHORTEST_CAUSE, (size_t)LONGEST_SEQUEL)) : "";
     room -= *tail ? strlen(tail) + 2 : 0;

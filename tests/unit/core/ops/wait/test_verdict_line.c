@@ -49,8 +49,40 @@ static void test_any_size(void **state)
     }
 }
 
+static void test_the_cause_comes_before_the_image_that_it_is_back_on(void **state)
+{
+    static const struct {
+        int length;
+        enum wait_abort abort;
+        const char *ending;
+    } cases[] = {
+        { 40, ABORT_RECOVERED, "x. It was aborted, and is back on registry.test/shop/web:v1" },
+        { 140, ABORT_RECOVERED, "x. It was aborted, and is back" },
+        { 160, ABORT_RECOVERED, "x... It was aborted, and is back" },
+        { 140, ABORT_FAILED, "x... It was NOT aborted: the server does not answer" },
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct arena arena = { 0 };
+        struct wait_entry entry = { .label = "deploy/web",
+                                    .message = repeated(&arena, "x", cases[i].length),
+                                    .verdict = WAIT_FAILED,
+                                    .abort = cases[i].abort };
+        const char *line =
+            wait_verdict_line(&arena, &(struct wait_outcome){ .entries = &entry, 1 },
+                              entry.abort == ABORT_FAILED
+                                  ? "It was NOT aborted: the server does not answer"
+                                  : "It was aborted, and is back on registry.test/shop/web:v1");
+        assert_string_equal(line + strlen(line) - strlen(cases[i].ending), cases[i].ending);
+        arena_free(&arena);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(test_any_size) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_any_size),
+        cmocka_unit_test(test_the_cause_comes_before_the_image_that_it_is_back_on),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
