@@ -181,3 +181,16 @@ millis chrono_sooner(millis one, millis other)
 {
     return one && other ? MIN(one, other) : one ? one : other;
 }
+
+size_t chrono_count_until(const void *items, size_t count, size_t size, millis moment)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (*(const millis *)((const char *)items + middle * size) <= moment)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -31,5 +31,7 @@ struct chrono_text chrono_age(millis duration);
 millis chrono_age_step(millis duration);
 /* The earlier of two moments, where 0 is none. */
 millis chrono_sooner(millis one, millis other);
+/* How many items are at or before that moment. Each begins with its time, and they are in order. */
+size_t chrono_count_until(const void *items, size_t count, size_t size, millis moment);
 
 #endif

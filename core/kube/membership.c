@@ -110,3 +110,14 @@ bool manager_syncs(enum manager manager)
 {
     return manager > MANAGER_HELM;
 }
+
+bool membership_same_manager(const struct membership *one, const struct membership *other)
+{
+    return one->manager && one->manager == other->manager &&
+           text_is(text_or(one->home, ""), text_or(other->home, ""));
+}
+
+bool membership_prefixes(const char *release, const char *name)
+{
+    return text_starts(name, release) && name[strlen(release)] == '-';
+}

@@ -48,5 +48,9 @@ const char *manager_title(enum manager manager);
 const char *manager_name(enum manager manager);
 /* A controller keeps the cluster as Git has it, and so may undo a change by itself. */
 bool manager_syncs(enum manager manager);
+/* One chart or Application can reach into several namespaces. A label alone does not. */
+bool membership_same_manager(const struct membership *one, const struct membership *other);
+/* Charts put the release's name at the start of every name. */
+bool membership_prefixes(const char *release, const char *name);
 
 #endif

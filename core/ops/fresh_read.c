@@ -57,3 +57,11 @@ void fresh_read_take(struct fresh_read *fresh, const struct reply *reply)
     fresh->object = store_get(fresh->store, uid);
     fresh->listing = NULL;
 }
+
+bool fresh_read_may_lack(const struct store *feeds, const struct resource *resource,
+                         const struct reply *reply)
+{
+    bool refused = reply->status == 403 || reply->status == 404;
+    return !store_loaded(feeds, resource) &&
+           (refused || (resource->evidence && !store_pending(feeds, resource)));
+}

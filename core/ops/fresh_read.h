@@ -24,5 +24,8 @@ bool fresh_read_begin(struct fresh_read *fresh, const struct resource *resource,
 const char *fresh_read_next_list(struct fresh_read *fresh, const struct rollout_view *view);
 /* Takes the reply to that. A refusal only leaves that part unknown. */
 void fresh_read_take(struct fresh_read *fresh, const struct reply *reply);
+/* After a list has failed. What the feeds could never read may be missing; nothing else may. */
+bool fresh_read_may_lack(const struct store *feeds, const struct resource *resource,
+                         const struct reply *reply);
 
 #endif

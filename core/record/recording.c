@@ -246,15 +246,8 @@ void recording_free(struct recording *recording)
 
 size_t recording_count_until(const struct recording *recording, millis moment)
 {
-    size_t low = 0, high = recording->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (recording->entries[middle].at <= moment)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return chrono_count_until(recording->entries, recording->count, sizeof *recording->entries,
+                              moment);
 }
 
 static void reset_sync(struct store *store, const struct resource *resource)

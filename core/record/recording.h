@@ -30,7 +30,7 @@ enum recorded_type {
 };
 
 struct recorded {
-    millis at;
+    millis at; /* first, for chrono_count_until */
     struct span line;
     enum recorded_type type;
     const struct resource *resource; /* NULL if the entry changes nothing in a store */

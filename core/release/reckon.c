@@ -15,11 +15,6 @@ struct window {
     millis floor, ceiling; /* what lies outside these is known to be of another release */
 };
 
-static bool is_rollout_hook(const struct standing *standing)
-{
-    return standing->hook == HOOK_BEFORE || standing->hook == HOOK_AFTER;
-}
-
 /* When something last began that would leave an earlier failure or abort behind. */
 static millis latest_news(const struct member *members, size_t count,
                           const struct deliveries *deliveries)
@@ -27,7 +22,8 @@ static millis latest_news(const struct member *members, size_t count,
     millis latest = deliveries->count ? delivery_latest(deliveries)->began : 0;
     for (size_t i = 0; i < count; i++) {
         const struct standing *standing = &members[i].standing;
-        if (standing->job ? is_rollout_hook(standing) : standing->course != COURSE_RETURNED)
+        if (standing->job ? standing_is_rollout_hook(standing)
+                          : standing->course != COURSE_RETURNED)
             latest = MAX(latest, standing->arrived);
     }
     return latest;
@@ -42,10 +38,10 @@ static bool is_anchor(const struct member *member, enum which_release which, boo
     if (standing->job)
         return standing->course == COURSE_FAILING
                    ? !member->past
-                   : standing->course == COURSE_UNFINISHED && is_rollout_hook(standing);
+                   : standing->course == COURSE_UNFINISHED && standing_is_rollout_hook(standing);
     if (which == RELEASE_LATEST || standing->course == COURSE_RETURNED)
         return which == RELEASE_LATEST || news <= standing->ended + APPLY_GAP;
-    return standing->course == COURSE_UNFINISHED || standing->course == COURSE_FAILING;
+    return standing_under_way(standing);
 }
 
 static int by_arrival(const void *one, const void *other)
@@ -122,15 +118,13 @@ static void reckon_by_time(struct reckoning *out, struct member *members, size_t
         const struct standing *standing = &member->standing;
         millis apart = MAX(window.from - standing->arrived, standing->arrived - window.to);
         bool possible = standing->arrived >= window.floor && standing->arrived <= window.ceiling;
-        bool unfinished =
-            standing->course == COURSE_UNFINISHED || standing->course == COURSE_FAILING;
         /* The manager did not make this release, so what it did make is of another. */
         if (standing->arrived != anchor->arrived && delivery_at(deliveries, standing->arrived))
             member->part = PART_UNCHANGED;
         else if (member->part || !possible || standing->job)
             continue;
-        else if (apart <= RELEASE_LASTS &&
-                 ((anchor->tag && anchor->tag == standing->tag) || (every_rollout && unfinished)))
+        else if (apart <= RELEASE_LASTS && ((anchor->tag && anchor->tag == standing->tag) ||
+                                            (every_rollout && standing_under_way(standing))))
             member->part = PART_CHANGED;
         else if (apart <= NEAR_ENOUGH && !standing->first && standing->course == COURSE_FINISHED)
             member->part = PART_NEAR;

@@ -112,3 +112,9 @@ bool release_is_stale(const struct release *release)
             return true;
     return false;
 }
+
+enum state release_state(const struct release *release)
+{
+    enum state state = release->worst->state;
+    return state >= STATE_HEALTHY && release_is_stale(release) ? STATE_UNKNOWN : state;
+}

@@ -32,5 +32,7 @@ struct replicas release_replicas(const struct release *release);
 /* Since when rolltop has stopped its manager from syncing, or 0. */
 millis release_sync_stopped(const struct release *release);
 bool release_is_stale(const struct release *release);
+/* Its worst member's, but never healthy while any member is stale. */
+enum state release_state(const struct release *release);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 struct look {
-    millis at;
+    millis at;                        /* first, for chrono_count_until */
     struct observations observations; /* its story is the track's, up to these counts */
     size_t sample_count, note_count;
 };
@@ -71,15 +71,9 @@ void observation_log_end(struct observation_log *log, const char *uid)
 
 static const struct look *last_look(const struct track *track, millis moment)
 {
-    size_t low = 0, high = track->look_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (track->looks[middle].at <= moment)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &track->looks[low - 1] : NULL;
+    size_t count =
+        chrono_count_until(track->looks, track->look_count, sizeof *track->looks, moment);
+    return count ? &track->looks[count - 1] : NULL;
 }
 
 /* The story is told again, so that it is cut down just as it would have been live. */

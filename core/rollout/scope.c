@@ -4,12 +4,6 @@
 
 #include "core/base/text.h"
 
-/* Charts put the release's name at the start of every name. */
-static bool is_named_after(const char *name, const char *release)
-{
-    return text_starts(name, release) && name[strlen(release)] == '-';
-}
-
 static const struct membership *release_of_hook(const struct store *store,
                                                 const struct object *hook)
 {
@@ -23,7 +17,7 @@ static const struct membership *release_of_hook(const struct store *store,
                 continue;
             if (text_is(theirs->helm_name, own->name))
                 return theirs;
-            if (is_named_after(hook->name, theirs->helm_name) &&
+            if (membership_prefixes(theirs->helm_name, hook->name) &&
                 (!named || strlen(theirs->helm_name) > strlen(named->helm_name)))
                 named = theirs;
             several |= only && !text_is(only->helm_name, theirs->helm_name);

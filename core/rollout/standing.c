@@ -166,6 +166,16 @@ struct standing standing_of(const struct rollout_view *view)
     };
 }
 
+bool standing_under_way(const struct standing *standing)
+{
+    return standing->course == COURSE_UNFINISHED || standing->course == COURSE_FAILING;
+}
+
+bool standing_is_rollout_hook(const struct standing *standing)
+{
+    return standing->hook == HOOK_BEFORE || standing->hook == HOOK_AFTER;
+}
+
 millis standing_replaced_at(const struct rollout_view *view, const struct revision *revision)
 {
     struct abort_mark mark = abort_mark_read(view);

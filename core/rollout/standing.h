@@ -26,6 +26,10 @@ struct standing {
 };
 
 struct standing standing_of(const struct rollout_view *view);
+/* Unfinished, or failing. */
+bool standing_under_way(const struct standing *standing);
+/* It is a hook that runs before or after the workloads change. */
+bool standing_is_rollout_hook(const struct standing *standing);
 /* The revision that it had before that moment, or else its oldest; NULL if it has only one. */
 const struct revision *standing_revision_before(const struct rollout_view *view, millis moment);
 /* When a release last replaced that earlier revision; 0 if that is not known. */

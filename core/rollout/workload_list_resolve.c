@@ -21,14 +21,11 @@ static bool not_found(const struct workload_list *workloads, const struct target
                      scope->selector ? " that matches the selector" : "");
 }
 
-/* One chart or Application can reach into several namespaces. A label alone does not. */
 static bool same_release(const struct store *store, const struct row *one, const struct row *other)
 {
     const struct membership *left = scope_release_of(store, store_get(store, one->uid));
     const struct membership *right = scope_release_of(store, store_get(store, other->uid));
-    return text_is(one->namespace, other->namespace) ||
-           (left->manager && left->manager == right->manager &&
-            text_is(text_or(left->home, ""), text_or(right->home, "")));
+    return text_is(one->namespace, other->namespace) || membership_same_manager(left, right);
 }
 
 bool workload_list_resolve(const struct workload_list *workloads, const struct target *target,

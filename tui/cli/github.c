@@ -44,16 +44,11 @@ static void annotate(FILE *log, const char *title, const char *message)
     buf_free(&line);
 }
 
-static bool is_failure(const struct wait_entry *entry)
-{
-    return entry->verdict == WAIT_FAILED || entry->verdict == WAIT_TIMED_OUT;
-}
-
 static void put_row(struct buf *out, const struct wait_entry *entry)
 {
     buf_puts(out, "| ");
     put_markdown(out, entry->label);
-    buf_printf(out, is_failure(entry) ? " | **%s** | %s | " : " | %s | %s | ",
+    buf_printf(out, wait_verdict_is_failure(entry->verdict) ? " | **%s** | %s | " : " | %s | %s | ",
                wait_verdict_name(entry->verdict), wait_abort_words(entry->abort));
     put_markdown(out, entry->verdict == WAIT_PASSED ? "" : text_or(entry->message, ""));
     buf_puts(out, " |\n");
@@ -75,7 +70,8 @@ static void summarize(const char *path, const struct wait_report *report)
                  "\n\n| workload | verdict | aborted | cause |\n| --- | --- | --- | --- |\n");
     for (int failures = 1; failures >= 0; failures--)
         for (size_t i = 0; i < outcome->count; i++)
-            if (is_failure(&outcome->entries[i]) == failures && rows++ < MOST_ROWS)
+            if (wait_verdict_is_failure(outcome->entries[i].verdict) == failures &&
+                rows++ < MOST_ROWS)
                 put_row(&text, &outcome->entries[i]);
     if (rows > MOST_ROWS)
         buf_printf(&text, "\n%zu more are in the log.", rows - MOST_ROWS);
@@ -95,7 +91,7 @@ void github_write(FILE *log, const struct wait_report *report)
     if (told)
         annotate(log, "rolltop wait", report->result->message);
     for (size_t i = 0; i < outcome->count; i++)
-        if (is_failure(&outcome->entries[i]) && told++ < MOST_ANNOTATIONS)
+        if (wait_verdict_is_failure(outcome->entries[i].verdict) && told++ < MOST_ANNOTATIONS)
             annotate(log, outcome->entries[i].label, outcome->entries[i].message);
     const char *path = getenv("GITHUB_STEP_SUMMARY");
     if (text_or(path, NULL))

@@ -44,7 +44,7 @@ static void put_case(FILE *file, const char *class, const char *name, millis too
 
 static const char *element_for(const struct wait_entry *entry)
 {
-    if (entry->verdict == WAIT_FAILED || entry->verdict == WAIT_TIMED_OUT)
+    if (wait_verdict_is_failure(entry->verdict))
         return "failure";
     return entry->verdict == WAIT_PASSED ? NULL : "skipped";
 }

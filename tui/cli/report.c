@@ -205,13 +205,10 @@ cJSON *report_releases(const struct releases *releases)
     for (const struct release *release = releases->items;
          release < releases->items + releases->count; release++) {
         cJSON *item = add_element(out);
-        enum state state = release->worst->state;
         add_text(item, "namespace", release->namespace);
         add_text(item, "name", release->name);
         add_text(item, "manager", manager_name(release->manager));
-        add_text(item, "state",
-                 state_name(state >= STATE_HEALTHY && release_is_stale(release) ? STATE_UNKNOWN
-                                                                                : state));
+        add_text(item, "state", state_name(release_state(release)));
         cJSON_AddBoolToObject(item, "mixed", release_is_mixed(release));
         add_count(item, "workloads", (int64_t)release->count);
     }

@@ -101,13 +101,12 @@ static void print_releases(const struct session *session, struct arena *arena)
         const char *mix = release_mix_words(arena, release),
                    *manager = manager_title(release->manager);
         millis stopped = release_sync_stopped(release);
-        enum state state = release->worst->state;
+        enum state state = release_state(release);
         if (release->count == 1 && !stopped)
             continue;
         if (first)
             print_gap();
         first = false;
-        state = state >= STATE_HEALTHY && release_is_stale(release) ? STATE_UNKNOWN : state;
         print_line("release/%s%s%s (%s%s%zu workload%s) is %s%s%s%s%s", release->name,
                    session_namespace(session) ? "" : " in ",
                    session_namespace(session) ? "" : release->namespace, text_or(manager, ""),

@@ -130,8 +130,7 @@ static void choose_return(struct group_run *run, const struct rollout_view *view
 
 static bool is_under_way(const struct member *member)
 {
-    return !member->standing.job && (member->standing.course == COURSE_UNFINISHED ||
-                                     member->standing.course == COURSE_FAILING);
+    return !member->standing.job && standing_under_way(&member->standing);
 }
 
 static void choose_for_member(struct group_run *run, const struct rollout_view *view,

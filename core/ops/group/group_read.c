@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/json/framing.h"
+#include "core/ops/fresh_read.h"
 #include "core/ops/manager/manager.h"
 
 /* Past these, one list of the whole namespace costs less. */
@@ -27,8 +28,7 @@ bool group_same_release(const struct rollout_view *one, const struct rollout_vie
         return one->release == other->release && text_is(one->namespace, other->namespace);
     return text_is(one->release->name, other->release->name) &&
            (text_is(one->namespace, other->namespace) ||
-            (one->release->manager && one->release->manager == other->release->manager &&
-             text_is(text_or(one->release->home, ""), text_or(other->release->home, ""))));
+            membership_same_manager(one->release, other->release));
 }
 
 static int worst_first(const void *one, const void *other)
@@ -153,7 +153,6 @@ static bool put_items(struct group_read *read, const struct reply *reply)
     return envelope != NULL;
 }
 
-/* What the feeds could never read may be missing here too. Anything else spoils the read. */
 static bool take_list(struct group_read *read, const struct reply *reply)
 {
     const struct resource *resource = read->listing;
@@ -163,10 +162,7 @@ static bool take_list(struct group_read *read, const struct reply *reply)
         store_set_loaded(read->store, resource);
         store_set_sync(read->store, resource, SYNC_LIVE, NULL);
     } else {
-        const struct store *feeds = workload_list_store(read->feeds);
-        bool refused = reply->status == 403 || reply->status == 404;
-        if (store_loaded(feeds, resource) ||
-            !(refused || (resource->evidence && !store_pending(feeds, resource))))
+        if (!fresh_read_may_lack(workload_list_store(read->feeds), resource, reply))
             return false;
         store_set_sync(read->store, resource, reply->status == 404 ? SYNC_ABSENT : SYNC_FORBIDDEN,
                        read->error.message);
@@ -279,11 +275,13 @@ enum group_outcome group_read_step(struct group_read *read, const struct reply *
     }
     if (resource)
         begin_list(read, resource);
+    size_t logs = read->logs_asked.count;
     const char *path = read->listing ? read->queries[read->queries_done] : next_log(read);
     *next = (struct request){ "GET", .path = path };
     if (path)
         return GROUP_PENDING;
-    build_views(read, now);
+    if (read->logs_asked.count > logs) /* the feeds have lent a line */
+        build_views(read, now);
     want_records(read);
     *next = read->records.wanted;
     return next->path ? GROUP_PENDING : GROUP_READ;

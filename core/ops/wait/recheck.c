@@ -46,7 +46,6 @@ static bool take_workload(struct recheck *recheck, const struct reply *reply)
     return ok;
 }
 
-/* What the feeds could never read may be missing here too. Anything else spoils the read. */
 static bool take_list(struct recheck *recheck, const struct reply *reply,
                       const struct rollout_view *followed)
 {
@@ -54,9 +53,7 @@ static bool take_list(struct recheck *recheck, const struct reply *reply,
     fresh_read_take(&recheck->fresh, reply);
     if (store_loaded(recheck->fresh.store, resource))
         return true;
-    bool refused = reply->status == 403 || reply->status == 404;
-    if (followed && !store_loaded(followed->store, resource) &&
-        (refused || (resource->evidence && !store_pending(followed->store, resource))))
+    if (followed && fresh_read_may_lack(followed->store, resource, reply))
         return true;
     return error_set(&recheck->error, ERR_FAILED, "%s",
                      text_or(store_reason(recheck->fresh.store, resource), "no reason was given"));

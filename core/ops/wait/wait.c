@@ -98,11 +98,6 @@ static enum group_outcome read_on(struct wait_run *run, const struct reply *repl
                                        : GROUP_READ;
 }
 
-static bool is_late(const struct followed *target, millis now)
-{
-    return target->deadline && now >= target->deadline;
-}
-
 /* True if the target is to be read now. */
 static bool look_at(struct wait_run *run, struct followed *target, millis now)
 {

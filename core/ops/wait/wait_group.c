@@ -111,7 +111,7 @@ static void close_accounts(struct wait_run *run, struct followed *target,
             words = arena_printf(&run->scratch, "%s%s", lead, wait_in_full(run, &member->verdict));
         if (verdict)
             account_close(run, account, verdict, arena_strdup(&run->scratch, words));
-        if (member->view && (verdict == WAIT_FAILED || verdict == WAIT_TIMED_OUT))
+        if (member->view && wait_verdict_is_failure(verdict))
             wait_report(run, member->view);
     }
 }
@@ -168,11 +168,6 @@ static void say_progress(struct wait_run *run, struct followed *target, const st
     wait_say_change(run, &target->account, &(struct gate_verdict){ .words = tally->holds });
 }
 
-static bool is_late(const struct wait_run *run, const struct followed *target)
-{
-    return target->deadline && run->now >= target->deadline;
-}
-
 static bool any_missing(const struct followed_group *group)
 {
     for (size_t i = 0; i < group->count; i++)
@@ -201,7 +196,7 @@ static bool follow(struct wait_run *run, struct followed *target, size_t present
         say_progress(run, target, &tally);
         close_accounts(run, target, WAIT_UNDECIDED, "");
         target->stage = ENDED;
-    } else if (fresh && is_late(run, target)) {
+    } else if (fresh && is_late(target, run->now)) {
         time_out(run, target, &tally);
     } else {
         say_progress(run, target, &tally);
@@ -216,7 +211,7 @@ static void judge_again(struct wait_run *run, struct followed *target)
         target->sent ? (struct tally){ .blamed = 1 } : members_judge(run, target->group, true);
     if (tally.overtaken || tally.failure)
         wait_abort_end(run, target, false, "not aborted: someone else has changed the release");
-    else if (is_late(run, target) && (tally.blamed || tally.open))
+    else if (is_late(target, run->now) && (tally.blamed || tally.open))
         wait_give_up(run, target, NULL, text_or(target->sequel, "it is still failing"));
     else if (tally.blamed)
         begin_abort(run, target);
@@ -273,7 +268,7 @@ static bool recover(struct wait_run *run, struct followed *target, bool fresh)
             wait_say_change(run, &member->account, &verdict);
         run->wake = chrono_sooner(run->wake, verdict.look_again);
     }
-    if (open && !(fresh && is_late(run, target)))
+    if (open && !(fresh && is_late(target, run->now)))
         return !fresh && any_missing(target->group);
     if (!fresh)
         return true;

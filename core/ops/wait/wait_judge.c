@@ -39,7 +39,7 @@ void wait_give_up(struct wait_run *run, struct followed *target, const struct ro
 static bool go_on(struct wait_run *run, struct followed *target, const struct rollout_view *view,
                   const struct gate_verdict *verdict, bool fresh)
 {
-    if (fresh && target->deadline && view->now >= target->deadline)
+    if (fresh && is_late(target, view->now))
         wait_give_up(run, target, view, wait_in_full(run, verdict));
     else
         wait_say_change(run, &target->account, verdict);
@@ -79,7 +79,7 @@ static bool judge_again(struct wait_run *run, struct followed *target,
     struct abort_mark mark = abort_mark_read(view);
     struct gate_verdict verdict = gate_look(&target->gate, &run->request->rules, view);
     bool ours = verdict.type == GATE_OVERTAKEN && target->sent && abort_mark_current(&mark, view);
-    if (view->now >= target->deadline && target->deadline && !ours && verdict.type == GATE_FAILED)
+    if (is_late(target, view->now) && !ours && verdict.type == GATE_FAILED)
         wait_give_up(run, target, view, text_or(target->sequel, verdict.words));
     else if (verdict.type == GATE_FAILED || ours)
         wait_abort_begin(run, target, view);

@@ -7,9 +7,6 @@
 #include "core/base/text.h"
 #include "core/store/event.h"
 
-/* As long as a Job that has ended is listed. */
-#define FAILURE_COUNTS_FOR HOUR
-
 static struct followed_member *add_member(struct followed_group *group, const char *uid)
 {
     struct followed_member *member = arena_array(&group->arena, 1, sizeof *member);
@@ -53,8 +50,7 @@ static void see_workload(struct followed_group *group, struct followed_member *m
         group->any_changed |= group->arrived;
     }
     memmove(member->template_id, id, sizeof member->template_id);
-    member->rolling |=
-        member->standing.course == COURSE_UNFINISHED || member->standing.course == COURSE_FAILING;
+    member->rolling |= standing_under_way(&member->standing);
 }
 
 void members_see(struct wait_run *run, struct followed_group *group,
@@ -170,7 +166,7 @@ static bool named_after(const struct store *store, const char *job, const char *
         for (const struct object *object = store_first(store, kind->resource); object;
              object = object->next) {
             const char *name = object->membership ? object->membership->helm_name : NULL;
-            if (name && text_starts(job, name) && job[strlen(name)] == '-')
+            if (name && membership_prefixes(name, job))
                 longest = MAX(longest, strlen(name));
         }
     }

@@ -6,6 +6,8 @@
 
 /* Helm and Argo CD take their next step within this time of the last. */
 #define NEXT_STEP_WITHIN (3 * SECOND)
+/* As long as a Job that has ended is listed. */
+#define FAILURE_COUNTS_FOR HOUR
 
 struct followed_member {
     const char *uid;

@@ -5,7 +5,6 @@
 
 /* A Helm that was killed leaves its record pending for ever. */
 #define PENDING_COUNTS_FOR (10 * MINUTE)
-#define FAILURE_COUNTS_FOR HOUR
 
 static millis quiet_time(const struct wait_run *run)
 {
@@ -67,8 +66,7 @@ static bool is_preparing(struct wait_run *run, struct followed_group *group)
     bool preparing = manager_at_work(run, group) && !any_workload_since(group, group->record.began);
     for (size_t i = 0; i < group->count; i++) {
         const struct standing *hook = &group->members[i]->standing;
-        if (group->members[i]->skipped || is_named(group) ||
-            (hook->hook != HOOK_BEFORE && hook->hook != HOOK_AFTER))
+        if (group->members[i]->skipped || is_named(group) || !standing_is_rollout_hook(hook))
             continue;
         bool first = hook->hook == HOOK_BEFORE && !any_workload_since(group, hook->arrived);
         preparing |= first && !hook->ended;

@@ -6,6 +6,11 @@
 
 enum { LONGEST_LINE = 190, LONGEST_SEQUEL = 80, LONGEST_LABEL = 70, SHORTEST_CAUSE = 30 };
 
+bool wait_verdict_is_failure(enum wait_verdict verdict)
+{
+    return verdict == WAIT_FAILED || verdict == WAIT_TIMED_OUT;
+}
+
 const char *wait_verdict_name(enum wait_verdict verdict)
 {
     static const char *const names[] = { "undecided", "passed", "failed", "timed-out", "skipped" };
@@ -93,8 +98,7 @@ const char *wait_verdict_line(struct arena *arena, const struct wait_outcome *ou
 {
     const struct wait_entry *first = NULL;
     for (size_t i = outcome->count; i--;)
-        if (outcome->entries[i].verdict == WAIT_FAILED ||
-            outcome->entries[i].verdict == WAIT_TIMED_OUT)
+        if (wait_verdict_is_failure(outcome->entries[i].verdict))
             first = &outcome->entries[i];
     if (!first)
         return "";

@@ -40,6 +40,8 @@ struct wait_outcome {
     size_t count;
 };
 
+/* It failed, or timed out. */
+bool wait_verdict_is_failure(enum wait_verdict verdict);
 /* As in the JSON output. */
 const char *wait_verdict_name(enum wait_verdict verdict);
 /* "-", "yes", "yes, not recovered" or "NO". */

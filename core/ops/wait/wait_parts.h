@@ -63,6 +63,11 @@ struct followed {
     bool sent;     /* a write of an abort was sent, and may have been stored */
 };
 
+static inline bool is_late(const struct followed *target, millis now)
+{
+    return target->deadline && now >= target->deadline;
+}
+
 struct wait_run {
     struct operation operation;
     const struct wait_request *request;

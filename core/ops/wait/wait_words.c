@@ -66,7 +66,7 @@ void account_close(struct wait_run *run, struct account *account, enum wait_verd
 {
     account->entry.verdict = verdict;
     account->entry.took = run->now - run->began;
-    if (verdict == WAIT_FAILED || verdict == WAIT_TIMED_OUT)
+    if (wait_verdict_is_failure(verdict))
         wait_say(run, true, "%s: %s: %s", account->entry.label,
                  verdict == WAIT_FAILED ? "FAILED" : "TIMED OUT", words);
     xreplace((char **)&account->entry.message, words);
