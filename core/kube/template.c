@@ -48,13 +48,17 @@ static struct pod_template *template_new(const cJSON *tree, const char *text)
     char *end = (char *)(lists + 2 * count);
     *made = (struct pod_template){ .text = append(&end, text),
                                    .containers = lists,
-                                   .images = lists + count };
+                                   .images = lists + count,
+                                   .default_container = -1 };
+    const char *preferred = json_annotation(tree, "kubectl.kubernetes.io/default-container");
     for (size_t i = 0; i < COUNT(groups); i++) {
         JSON_EACH (container, groups[i]) {
             unsigned at = made->container_count++;
             made->containers[at] = append(&end, text_or(json_string(container, "name"), ""));
             made->images[at] = append(&end, text_or(json_string(container, "image"), ""));
             made->init_count += i == 1;
+            if (text_is(made->containers[at], preferred))
+                made->default_container = (int)at;
         }
     }
     return made;

@@ -10,6 +10,7 @@ struct pod_template {
     char id[17];                          /* a hash: equal for equal templates, in any store */
     const char **containers, **images;    /* init containers come last */
     unsigned container_count, init_count; /* the first includes the second */
+    int default_container;                /* the one that kubectl's annotation names, or -1 */
 
     /*
      * The pool's own. A workload's revisions differ little, so most keep only the part of their

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/rollout/main_container.h"
 #include "core/rollout/observations.h"
 #include "core/rollout/sync_mark.h"
 
@@ -234,19 +235,6 @@ static void list(struct workload_list *workloads, struct entry *entry)
     new_version(workloads);
 }
 
-static const char *headline_image(const struct rollout_view *view)
-{
-    const struct pod_template *now = view->template;
-    const struct revision *baseline = view->state == STATE_HEALTHY ? NULL : view_baseline(view);
-    const struct pod_template *before = baseline ? baseline->template : NULL;
-    if (!now || !now->container_count)
-        return "";
-    for (unsigned i = 0; before && i < MIN(now->container_count, before->container_count); i++)
-        if (!text_is(now->images[i], before->images[i]))
-            return now->images[i];
-    return now->images[0];
-}
-
 static void fill_row(struct row *row, const struct rollout_view *view)
 {
     const struct cause *root = view_root_cause(view);
@@ -254,8 +242,9 @@ static void fill_row(struct row *row, const struct rollout_view *view)
     bool stepping = canary->applies && canary->step != UNKNOWN &&
                     (size_t)canary->step < canary->step_count && canary->max_weight > 0 &&
                     canary->actual_weight != UNKNOWN;
-    if (!text_is(row->image, headline_image(view)))
-        xreplace((char **)&row->image, headline_image(view));
+    const char *image = main_container_image(view);
+    if (!text_is(row->image, image))
+        xreplace((char **)&row->image, image);
     const char *release = view->release ? view->release->name : NULL;
     if (!text_is(row->release, release))
         xreplace((char **)&row->release, release);

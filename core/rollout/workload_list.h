@@ -11,7 +11,7 @@ struct workload_list;
 struct row {
     const struct kind *kind;
     const char *uid, *namespace, *name;
-    const char *image;   /* of the first container that the release changes; "" if unknown */
+    const char *image;   /* of its main container; "" if unknown */
     const char *release; /* its name, or NULL */
     enum manager manager;
     struct standing standing;
