@@ -38,10 +38,14 @@ enum flag_id {
     FLAG_CACHE_DIR,
 
     FLAG_RECORD, /* those of particular commands begin here */
+    FLAG_ON_CHANGE,
     FLAG_OUTPUT,
+    FLAG_SINCE,
     FLAG_DRY_RUN,
+    FLAG_REASON,
     FLAG_TO_REVISION,
     FLAG_REPLICAS,
+    FLAG_WITH_AUTOSCALER,
     FLAG_FULL,
     FLAG_FOR,
     FLAG_REVISION,
