@@ -1,6 +1,7 @@
 """The hooks and fixtures that the simulated lab's tests and the real node's share."""
 
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
@@ -28,6 +29,13 @@ def start_lab(session: pytest.Session, lab: AbstractContextManager[Path]) -> Pat
         return None
     os.environ["ROLLTOP_LAB"] = str(root)
     return root
+
+
+def pytest_configure() -> None:
+    # A child inherits what nohup or a shell's & has ignored, but it inherits no handler.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
