@@ -11,6 +11,7 @@
 
 #include "api/login/console.h"
 #include "api/login/kuberc.h"
+#include "api/sys/child.h"
 #include "api/sys/program.h"
 #include "core/base/text.h"
 #include "core/json/json.h"
@@ -19,8 +20,6 @@
 #define REAP_SECONDS 0.01
 
 enum { SECRET_LENGTH = 32, CANNOT_EXECUTE = 127 };
-
-extern char **environ;
 
 struct plugin {
     struct ev_loop *loop;
@@ -46,39 +45,11 @@ static const char *exec_info(const struct plugin_spec *spec, bool interactive, s
                         interactive ? "true" : "false");
 }
 
-/* Ours, then the kubeconfig's, then the request; of two with one name, the later is kept. */
-static char **environment(const struct plugin_spec *spec, bool interactive, struct arena *arena)
-{
-    const char *request[] = { exec_info(spec, interactive, arena), NULL };
-    const char *const *sources[] = { (const char *const *)environ, spec->env, request };
-    const char **pairs = NULL;
-    size_t count = 0;
-    for (size_t source = 0; source < COUNT(sources); source++) {
-        for (const char *const *pair = sources[source]; pair && *pair; pair++) {
-            size_t i = 0, len = strcspn(*pair, "=") + 1;
-            while (i < count && strncmp(pairs[i], *pair, len))
-                i++;
-            if (i == count)
-                (void)ARENA_PUSH(arena, pairs, count);
-            pairs[i] = *pair;
-        }
-    }
-    (void)ARENA_PUSH(arena, pairs, count);
-    return (char **)pairs;
-}
-
 /* In the child, where libcurl's threads leave only async-signal-safe calls. */
 static _Noreturn void become_plugin(const struct plugin *plugin, const char *program, char **env,
                                     bool interactive, int output)
 {
-    /* Not SIGHUP, which stays ignored under nohup. */
-    static const int signals[] = { SIGPIPE, SIGXFSZ, SIGINT,  SIGQUIT,
-                                   SIGTERM, SIGTSTP, SIGCONT, SIGWINCH };
-    for (size_t i = 0; i < COUNT(signals); i++)
-        signal(signals[i], SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    child_reset_signals();
     if (plugin->console) {
         setsid();
         /* Opening it in a new session makes it the plugin's /dev/tty. */
@@ -257,7 +228,8 @@ static void watch(struct plugin *plugin)
 
 static bool launch(struct plugin *plugin, const char *program, bool interactive, struct error *err)
 {
-    char **env = environment(plugin->spec, interactive, &plugin->arena);
+    const char *request[] = { exec_info(plugin->spec, interactive, &plugin->arena), NULL };
+    char **env = child_environment(&plugin->arena, plugin->spec->env, request);
     int ends[2];
     if (access(program, X_OK) || pipe(ends))
         return error_set(err, ERR_CONNECT, "cannot be run: %s", strerror(errno));

@@ -53,6 +53,13 @@ struct releases releases_of(struct arena *arena, const struct workload_list *wor
     return out;
 }
 
+struct releases releases_whole(struct arena *arena, const struct workload_list *workloads)
+{
+    const struct scope *scope = workload_list_scope(workloads);
+    return scope->selector || scope_is_one(scope) ? (struct releases){ 0 }
+                                                  : releases_of(arena, workloads);
+}
+
 bool release_is_mixed(const struct release *release)
 {
     return (release->finished && release->failing) ||

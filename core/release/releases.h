@@ -22,6 +22,8 @@ struct releases {
 };
 
 struct releases releases_of(struct arena *arena, const struct workload_list *workloads);
+/* The same, but none if the list holds only a part of each, which says nothing of the whole. */
+struct releases releases_whole(struct arena *arena, const struct workload_list *workloads);
 
 /* Some members run the new release, while others were aborted or cannot run it. */
 bool release_is_mixed(const struct release *release);

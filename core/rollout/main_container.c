@@ -2,8 +2,6 @@
 
 #include "core/base/text.h"
 
-#define RELEASE_IS_RECENT HOUR
-
 static bool is_mesh_proxy(const char *name)
 {
     static const char *const names[] = {

@@ -4,6 +4,8 @@
 
 #include "core/rollout/view.h"
 
+#define RELEASE_IS_RECENT HOUR
+
 /*
  * Its index in view->template, or UNKNOWN if that has no container. It is one that an unfinished or
  * recent release changed, else kubectl's default container, else the first that is no mesh's proxy.

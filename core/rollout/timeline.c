@@ -163,3 +163,39 @@ struct timeline timeline_build(const struct rollout_view *view)
         timeline.gap = text_or(store_reason(view->store, RES_EVENTS), "events are still loading");
     return timeline;
 }
+
+static uint32_t template_hash(const struct pod_template *template)
+{
+    return template ? (uint32_t)map_hash(template->id) : 0;
+}
+
+struct sample sample_of(const struct rollout_view *view)
+{
+    const struct revision *stable = view->stable;
+    int updated = MAX(view->replicas.updated_available, 0);
+    int old = MAX(view->replicas.available - updated, 0);
+    return (struct sample){
+        view->now,
+        old,
+        updated,
+        view->replicas.desired,
+        template_hash(view->template),
+        stable ? template_hash(stable->template) : 0,
+        stable && stable != view->current ? MAX(MIN(stable->available, old), 0) : 0,
+    };
+}
+
+bool sample_equals(const struct sample *one, const struct sample *other)
+{
+    return one->old_available == other->old_available &&
+           one->new_available == other->new_available && one->desired == other->desired &&
+           one->new_template == other->new_template &&
+           one->stable_available == other->stable_available;
+}
+
+int sample_available_of(const struct sample *sample, const struct sample *present)
+{
+    if (sample->new_template == present->new_template)
+        return sample->new_available;
+    return sample->stable_template == present->new_template ? sample->stable_available : 0;
+}

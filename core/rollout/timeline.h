@@ -8,7 +8,16 @@
 struct sample {
     millis at;
     int old_available, new_available, desired;
+    /* Which template was the new one and the stable one then, as hashes; or 0. */
+    uint32_t new_template, stable_template;
+    int stable_available;
 };
+
+struct sample sample_of(const struct rollout_view *view);
+/* In all but their time. */
+bool sample_equals(const struct sample *one, const struct sample *other);
+/* Its pods of the template that is the new one in `present`. It may have been old then. */
+int sample_available_of(const struct sample *sample, const struct sample *present);
 
 struct timeline_entry {
     millis at;

@@ -32,7 +32,7 @@ struct workload_list {
     struct map referrers; /* those of them that use objects which they do not own */
     struct map waiting;   /* those with a recheck_at */
     struct entry **rows;
-    size_t count, capacity, in_state[STATE_COUNT];
+    size_t count, capacity;
     struct entry *dirty, **dirty_end;
     millis due;
     unsigned order;
@@ -235,6 +235,24 @@ static void list(struct workload_list *workloads, struct entry *entry)
     new_version(workloads);
 }
 
+bool view_is_down(const struct rollout_view *view)
+{
+    return !view->kind->ends && view->replicas.desired > 0 && view->replicas.available == 0;
+}
+
+bool row_in_trouble(const struct row *row)
+{
+    return row->state <= STATE_DEGRADED || row->down;
+}
+
+static bool is_fatal(const struct rollout_view *view)
+{
+    bool fatal = view->state == STATE_FAILED;
+    for (size_t i = 0; i < view->cause_count; i++)
+        fatal |= view->causes[i].fatal && !view->causes[i].old;
+    return fatal;
+}
+
 static void fill_row(struct row *row, const struct rollout_view *view)
 {
     const struct cause *root = view_root_cause(view);
@@ -264,14 +282,24 @@ static void fill_row(struct row *row, const struct rollout_view *view)
     row->loading = view->loading;
     row->stale = view->stale;
     row->breached = view->budget.breached;
+    row->down = view_is_down(view);
+    row->fatal = is_fatal(view);
 }
 
 static uint64_t print_of(const struct row *row, const struct rollout_view *view)
 {
     const struct standing *standing = &row->standing;
+    unsigned flags = row->down + 2U * row->fatal + 4U * row->loading + 8U * row->stale;
     uint64_t parts[] = {
-        row->state,       map_hash(row->image),        map_hash(text_or(row->release, "")),
-        standing->course, (uint64_t)standing->arrived, (uint64_t)standing->ended
+        row->state,
+        map_hash(row->image),
+        map_hash(text_or(row->release, "")),
+        standing->course,
+        (uint64_t)standing->arrived,
+        (uint64_t)standing->ended,
+        flags,
+        (uint64_t)row->revision,
+        (uint64_t)row->since,
     };
     uint64_t print = 0;
     for (size_t i = 0; i < COUNT(parts); i++)
@@ -335,8 +363,6 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
     if (object && entry->listed && put_off(workloads, entry, object, now))
         return;
     arena_reset(&workloads->scratch);
-    if (entry->listed)
-        workloads->in_state[entry->row.state]--;
     enum inclusion included =
         object && kind_is_workload(workloads->store, object)
             ? scope_includes(&workloads->scope, workloads->store, object, &workloads->scratch)
@@ -364,7 +390,6 @@ static void recompute(struct workload_list *workloads, struct entry *entry, mill
     entry->print = print;
     if (!entry->listed)
         list(workloads, entry);
-    workloads->in_state[view->state]++;
     note_dependencies(workloads, entry, view);
     if (observer->observe)
         observer->observe(observer->user, view);
@@ -414,11 +439,6 @@ millis workload_list_due(const struct workload_list *workloads)
 size_t workload_list_count(const struct workload_list *workloads)
 {
     return workloads->count;
-}
-
-size_t workload_list_count_in(const struct workload_list *workloads, enum state state)
-{
-    return workloads->in_state[state];
 }
 
 const struct row *workload_list_row(const struct workload_list *workloads, size_t index)

@@ -23,7 +23,13 @@ struct row {
     int weight; /* a canary's actual weight in percent while it has steps left, else UNKNOWN */
     millis since, estimate;
     bool loading, stale, breached, paused;
+    bool down;  /* it should have pods, and none is available */
+    bool fatal; /* the controller gave up, or a cause is shown not to mend by waiting */
 };
+
+bool view_is_down(const struct rollout_view *view);
+/* Failed, failing or degraded, or down in any state. */
+bool row_in_trouble(const struct row *row);
 
 /* Keeps the observations in the list's place, for a replay. Only `recall` is required. */
 struct observer {
@@ -50,14 +56,13 @@ bool workload_list_behind(const struct workload_list *workloads);
 millis workload_list_due(const struct workload_list *workloads);
 
 size_t workload_list_count(const struct workload_list *workloads);
-size_t workload_list_count_in(const struct workload_list *workloads, enum state state);
 const struct row *workload_list_row(const struct workload_list *workloads, size_t index);
 const struct row *workload_list_find(const struct workload_list *workloads, const char *uid);
 size_t workload_list_index(const struct workload_list *workloads, const struct row *row);
 /* Changes when rows come, go or move. */
 unsigned workload_list_order(const struct workload_list *workloads);
-/* Changes then too, and with any row's state, image, labels or standing. No two lists ever share a
- * version. */
+/* Changes then too, and with any row's state, revision, image, labels or standing. No two lists
+ * ever share a version. */
 uint64_t workload_list_version(const struct workload_list *workloads);
 const struct store *workload_list_store(const struct workload_list *workloads);
 const struct scope *workload_list_scope(const struct workload_list *workloads);

@@ -9,12 +9,12 @@ from harness import wait_until
 def test_a_rollout_is_seen_moving(ns, rolltop):
     ns.deployment("web", replicas=2, minReadySeconds=3)
     screen = rolltop.screen()
-    screen.wait_for("● live", re.compile(r"deploy/web +✓ Healthy .* 2/2 .*web:v1"))
+    screen.wait_for("● live", re.compile(r"deploy/web +✓ Healthy .* 2/2 .* v1 "))
     ns.set_image("web", "v2")
     screen.wait_for(
         re.compile(r"Progressing .* 1 → 2"), re.compile(r"Running, available in [123]s")
     )
-    screen.wait_for(re.compile(r"deploy/web +✓ Healthy .* 2 +web:v2"), "NewReplicaSetAvailable")
+    screen.wait_for(re.compile(r"deploy/web +✓ Healthy .* 2 +v2 "), "NewReplicaSetAvailable")
 
 
 def test_a_crash_is_explained_with_its_log(ns, rolltop):
@@ -47,7 +47,7 @@ def test_polling_and_watching_give_the_same_screen(ns, rolltop):
     polling.wait_for("polling", "▸deploy/api")
     ns.kubectl("delete", "deploy/api")
     ns.set_image("web", "v2", wait=True)
-    watching.wait_for(re.compile("▸deploy/web +✓ Healthy .*web:v2"))
+    watching.wait_for(re.compile("▸deploy/web +✓ Healthy .* v2 "))
     wait_until(
         lambda: timeless(watching) == timeless(polling),
         lambda: f"equal screens:\n{watching.capture()}\n{polling.capture()}",

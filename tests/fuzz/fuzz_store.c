@@ -42,10 +42,6 @@ static millis apply(struct store *store, store_change *change, const uint8_t *da
 static void look(struct workload_list *workloads, millis now)
 {
     workload_list_refresh(workloads, now, SIZE_MAX);
-    size_t counted = 0;
-    for (enum state state = 0; state < STATE_COUNT; state++)
-        counted += workload_list_count_in(workloads, state);
-    REQUIRE(counted == workload_list_count(workloads));
     for (size_t i = 0; i < workload_list_count(workloads); i++) {
         struct arena arena = { 0 };
         const struct row *row = workload_list_row(workloads, i);

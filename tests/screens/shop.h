@@ -7,7 +7,7 @@
 #define LONG_AGO "2026-03-01T09:00:00Z"
 #define JUST_NOW "2026-03-04T11:59:50Z"
 
-enum rollout { FINISHED, UNPULLABLE, WARMING, PAUSED };
+enum rollout { FINISHED, UNPULLABLE, WARMING, PAUSED, PAUSED_AND_DOWN };
 
 const char *shop_template(struct session *stage, const char *name, int revision);
 void shop_set(struct session *stage, const char *name, int revision, int pods, int available,

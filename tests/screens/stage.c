@@ -27,6 +27,7 @@ const char *draw(struct session *stage)
 static void deliver(void *user, const struct input *input)
 {
     struct session *stage = user;
+    stage->screen->now = stage->steady;
     screen_input(stage->screen, input);
     draw(stage);
 }

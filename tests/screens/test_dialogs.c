@@ -207,7 +207,7 @@ static void test_what_cannot_work_is_dimmed_and_says_why(void **state)
     press(stage, "pausriPFRH");
     assert_int_equal(stage->run.started, 0);
     expect(stage, "nothing can be changed");
-    stage->width = 100;
+    stage->width = 130;
     expect_beside(stage, "q quit", "N nodes");
     expect_no(stage, "u rollback");
 }
@@ -350,12 +350,12 @@ static void test_timeline_draws_old_and_new_availability(void **state)
     struct session *stage = *state;
     press(stage, "jjt");
     expect_beside(stage, "elapsed", "deadline in 9m50s");
-    expect_no(stage, "██");
+    expect_no(stage, "┛");
     stage->now += 25 * SECOND;
     shop_deployment(stage, "web", FINISHED);
     draw(stage);
     stage->now += 20 * SECOND;
-    expect_beside(stage, "▒▒█", "██");
+    expect_beside(stage, "─┏━", "min 3");
 }
 
 static void test_pickers(void **state)

@@ -5,10 +5,11 @@
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
 #include "tui/cli/command.h"
+#include "tui/cli/markdown.h"
 #include "tui/cli/output.h"
 #include "tui/cli/report.h"
 
-enum { FORMAT_TEXT, FORMAT_JSON };
+enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN };
 
 /* With many failures, each waits its turn for a log line: this bounds the requests. */
 enum { MOST_LOG_ROUNDS = 10 };
@@ -38,15 +39,6 @@ static const struct rollout_view *view_at(const struct session *session, size_t 
     return row ? workload_list_view(workloads, row->uid, arena, session_now(session)) : NULL;
 }
 
-/* Part of a release says nothing about the whole. */
-static struct releases whole_releases(const struct session *session, struct arena *arena)
-{
-    const struct workload_list *workloads = session_workloads(session);
-    const struct scope *scope = workload_list_scope(workloads);
-    return scope->selector || scope_is_one(scope) ? (struct releases){ 0 }
-                                                  : releases_of(arena, workloads);
-}
-
 /* One workload at a time, so that memory does not grow with the output. */
 static void print_all_json(const struct session *session, struct arena *arena)
 {
@@ -57,7 +49,7 @@ static void print_all_json(const struct session *session, struct arena *arena)
         print_json(report_workload(view), 2);
     }
     fputs(i ? "\n  ],\n  \"releases\": " : "],\n  \"releases\": ", stdout);
-    struct releases releases = whole_releases(session, arena);
+    struct releases releases = releases_whole(arena, session_workloads(session));
     print_json(report_releases(&releases), 1);
     fputs("\n}\n", stdout);
 }
@@ -94,7 +86,7 @@ static void print_list(const struct session *session)
 
 static void print_releases(const struct session *session, struct arena *arena)
 {
-    struct releases releases = whole_releases(session, arena);
+    struct releases releases = releases_whole(arena, session_workloads(session));
     bool first = true;
     for (const struct release *release = releases.items; release < releases.items + releases.count;
          release++) {
@@ -259,7 +251,7 @@ bool run_status(struct invocation *call)
     struct options *options = call->options;
     const struct row *row;
     int format;
-    if (!options_output(options, "text json", &format, &call->err) ||
+    if (!options_output(options, "text json markdown", &format, &call->err) ||
         (options->arg_count && !options_take_target(options, &call->err)) ||
         !options_done(options, &call->err))
         return false;
@@ -267,12 +259,18 @@ bool run_status(struct invocation *call)
     if (!(options->session.target_count ? command_load_target(call, &row) : command_load(call)))
         return false;
     struct arena arena = { 0 };
+    if (format == FORMAT_MARKDOWN) {
+        session_want(call->session, RES_EVENTS);
+        session_want(call->session, RES_WARNINGS);
+    }
     fetch_evidence(call, &arena);
     const char *empty = session_health(call->session).empty;
     if (empty)
         print_problem("%s", empty);
     if (format == FORMAT_JSON)
         print_all_json(call->session, &arena);
+    else if (format == FORMAT_MARKDOWN)
+        markdown_print(call->session);
     else if (!empty)
         print_all_text(call->session,
                        scope_is_one(workload_list_scope(session_workloads(call->session))), &arena);

@@ -5,9 +5,9 @@
 
 /* clang-format off */
 static const struct command fixed[] = {
-    { .usage = "[TARGET] [--record FILE]", .run = run_screen, .takes_release = true,
+    { .usage = "[TARGET] [--record FILE] [--on-change COMMAND]", .run = run_screen, .takes_release = true,
       .summary = "open the live screen, or print status if the output is not a terminal" },
-    { "status", .usage = "[TARGET] [-o text|json]", .run = run_status, .takes_release = true,
+    { "status", .usage = "[TARGET] [-o text|json|markdown]", .run = run_status, .takes_release = true,
       .summary = "print each workload's state, and why it is stuck",
       .details = "It exits 0 in any state. To fail a script on a bad rollout, use wait." },
     { "history", .usage = "TARGET [-o text|json]", .run = run_history,

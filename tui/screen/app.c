@@ -2,9 +2,10 @@
 
 #include <ev.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "api/sys/steady.h"
 #include "core/base/text.h"
+#include "tui/screen/announcer.h"
 #include "tui/screen/dialogs/quit.h"
 #include "tui/screen/screen.h"
 #include "tui/settings/config.h"
@@ -20,6 +21,7 @@ struct app {
     const struct app_options *options;
     struct terminal *terminal;
     struct screen *screen;
+    struct announcer announcer;
     struct canvas canvas;
     char *themed_for; /* the context whose theme is in use */
 
@@ -31,13 +33,6 @@ struct app {
     ev_prepare painter;
     int exit_code;
 };
-
-static millis steady_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
-}
 
 static bool choose_theme(const struct app *app, struct theme *theme, struct error *err)
 {
@@ -99,6 +94,8 @@ static void on_prepare(struct ev_loop *loop, ev_prepare *watcher, int events)
     millis lasts = draw(app);
     terminal_show(app->terminal, &app->canvas);
     app->painted = steady_now();
+    bool alert = config_notify(app->options->config, session_context(app->session));
+    lasts = chrono_sooner(lasts, announcer_look(&app->announcer, app->painted, alert));
     wake_after(app, app->painted, lasts ? MAX(lasts, PAINT_INTERVAL) : 0);
 }
 
@@ -136,7 +133,11 @@ static void on_input(void *user, const struct input *input)
      * drawing. Text needs none, which keeps a long paste quick. */
     if (app->key_undrawn && (input->origin == INPUT_TYPED || input->key == INPUT_ENTER))
         draw(app);
+    app->screen->now = steady_now();
     screen_input(app->screen, input);
+    if (app->screen->clipboard)
+        terminal_copy(app->terminal, app->screen->clipboard);
+    xreplace(&app->screen->clipboard, NULL);
     app->dirty = app->key_undrawn = true;
 }
 
@@ -156,6 +157,13 @@ static void on_lend(void *user, bool lend)
         terminal_reclaim(app->terminal);
 }
 
+static void on_hook_problem(void *user, const char *problem)
+{
+    struct app *app = user;
+    screen_notify(app->screen, PAINT_ERROR, "The --on-change command %s", problem);
+    app->dirty = true;
+}
+
 int app_run(struct ev_loop *loop, struct session *session, const struct app_options *options,
             struct error *err)
 {
@@ -167,6 +175,10 @@ int app_run(struct ev_loop *loop, struct session *session, const struct app_opti
     terminal_set_theme(app.terminal, &theme);
     app.themed_for = xstrdup(session_context(session));
     app.screen = screen_new(session, on_changed, &app);
+    app.announcer = (struct announcer){ app.screen, .terminal = app.terminal };
+    if (options->on_change)
+        app.announcer.hook =
+            shell_hook_new(loop, options->on_change, SHELL_HOOK_TIME_LIMIT, on_hook_problem, &app);
     session_listen(session, &(struct session_listener){ on_changed, on_lend, &app });
 
     ev_timer_init(&app.timer, on_timer, 0, 0);
@@ -182,6 +194,9 @@ int app_run(struct ev_loop *loop, struct session *session, const struct app_opti
     session_listen(session, &(struct session_listener){ 0 });
     terminal_close(app.terminal);
     quit_tell(app.screen, options->say);
+    if (shell_hook_free(app.announcer.hook))
+        options->say(true, "the --on-change command was not run for the last changes");
+    announcer_free(&app.announcer);
     screen_free(app.screen);
     canvas_free(&app.canvas);
     free(app.themed_for);

@@ -11,6 +11,7 @@ struct app_options {
     const struct config *config;
     /* Prints a last line, once the terminal is back to normal. */
     void (*say)(bool problem, const char *line);
+    const char *on_change; /* a shell command, or NULL */
 };
 
 /* Takes over the terminal until the operator quits, and returns the exit code. */

@@ -61,6 +61,10 @@ static const struct binding fixed[] = {
     { { 'm' }, MAIN, "m", "mark",      7, "mark, to act on several",       dashboard_mark,     0, .flags = 0 },
     { { 'z' }, MAIN, "z Z", NULL,      0, "fold a release, or all",        dashboard_fold, false, .flags = SAFE },
     { { 'Z' }, MAIN, NULL, NULL,       0, NULL,                            dashboard_fold,  true, .flags = SAFE },
+    { { 'w' }, MAIN, "w", NULL,        0, "next workload in trouble",      dashboard_next_trouble, 0, .flags = SAFE },
+    { { 'L' }, MAIN, "L", "list",      6, "show the list alone",           dashboard_list_alone,   0, .flags = SAFE },
+    { { 'O' }, MAIN, "O", "order",     8, "order by trouble or by change", dashboard_reorder,      0, .flags = SAFE },
+    { { 'Y' }, FULL, "Y", NULL,        0, "copy the name or message",      screen_copy,            0, .flags = 0 },
     { { 'n' }, MAIN, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, .flags = 0 },
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, .flags = 0 },
 
@@ -213,7 +217,12 @@ static void run_on_selection(struct screen *screen, const struct binding *bindin
     struct group group = dashboard_group(screen->dashboard, &screen->arena);
     if (binding->action && binding->action->reach == REACH_RELEASE && !group.label && row->release)
         group = group_of_release(&screen->arena, row->namespace, row->release);
-    if (binding->action && binding->action->reach && group.label)
+    if (binding->action && dashboard_just_jumped(screen->dashboard))
+        screen_notify(screen, PAINT_WARNING,
+                      "The selection has just moved to %s/%s. Press %s again to act on it",
+                      group.label ? "release" : row->kind->short_name,
+                      group.label ? row->release : row->name, binding->label);
+    else if (binding->action && binding->action->reach && group.label)
         plan_open_action(
             screen, (struct group_request){ { .action = action_meant(screen, binding->action) },
                                             .group = group });

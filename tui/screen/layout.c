@@ -8,9 +8,10 @@ enum {
     WHY_HEIGHT = 10,   /* the least body that holds more than the list */
     DETAIL_ROWS = 5,   /* the least that the three stacked panes need */
     SIDE_BY_SIDE = 70, /* the least width for two columns */
-    CHART_FROM = 17,   /* rows of detail from which the chart joins them */
-    LATELY_FROM = 28,  /* and the timeline too */
     CHART_LEAST = 5,
+    CHART_MOST = 14,
+    USUAL_DETAILS = 9, /* most workloads need no more, so the list seldom changes its height */
+    REVISIONS_ENOUGH = 4,
 };
 
 static struct rect take_left(struct rect *box, int columns)
@@ -41,6 +42,13 @@ static void stack(struct rect column, const enum pane_id *panes, int count, cons
         boxes[panes[i]] = box_take_top(&column, rows[i]);
 }
 
+static int left_rows(const int *wanted)
+{
+    return MAX(wanted[PANE_SETS], 1) + clamp(wanted[PANE_REVISIONS], 1, REVISIONS_ENOUGH) +
+           MAX(wanted[PANE_CONDITIONS], 1) + 2;
+}
+
+/* The chart takes the room that the four panes leave over, wherever that is. */
 static void place_details(struct rect area, const int *wanted, struct rect *boxes)
 {
     static const enum pane_id left[] = { PANE_SETS, PANE_REVISIONS, PANE_CONDITIONS };
@@ -51,22 +59,32 @@ static void place_details(struct rect area, const int *wanted, struct rect *boxe
         return;
     }
     int split = area.w / 2;
-    if (rows >= LATELY_FROM) {
-        int stacked = wanted[PANE_SETS] + wanted[PANE_REVISIONS] + wanted[PANE_CONDITIONS] + 5;
-        int above = clamp(MAX(stacked, wanted[PANE_PODS] + 1), rows * 3 / 5,
-                          rows - MAX(CHART_LEAST, rows / 4) - 1);
+    int stacked = left_rows(wanted) + (int)COUNT(left), pods = MAX(wanted[PANE_PODS], 3) + 1;
+    if (rows - MAX(stacked, pods) > CHART_LEAST) {
         struct rect bottom = area;
-        area = box_take_top(&bottom, above);
+        area = box_take_top(&bottom, MAX(MAX(stacked, pods), rows - CHART_MOST - 1));
         boxes[PANE_CHART] = take_left(&bottom, split);
         boxes[PANE_HAPPENINGS] = bottom;
     }
     struct rect column = take_left(&area, split);
-    if (rows >= CHART_FROM && rows < LATELY_FROM) {
+    if (!boxes[PANE_CHART].h && rows - pods > CHART_LEAST) {
+        boxes[PANE_CHART] = area;
+        area = box_take_top(&boxes[PANE_CHART], pods);
+    } else if (!boxes[PANE_CHART].h && rows - stacked > CHART_LEAST) {
         boxes[PANE_CHART] = column;
-        column = box_take_top(&boxes[PANE_CHART], rows - MAX(CHART_LEAST, rows / 3) - 1);
+        column = box_take_top(&boxes[PANE_CHART], stacked);
     }
     stack(column, left, COUNT(left), wanted, boxes);
     boxes[PANE_PODS] = area;
+}
+
+/* The list has a share of its own, and also whatever the other panes have no content for. */
+static int list_rows(struct rect body, const int *wanted, int why)
+{
+    int pods = wanted[PANE_PODS] + 1 + (wanted[PANE_CHART] ? CHART_LEAST + 2 : 0);
+    int details = body.w < SIDE_BY_SIDE ? left_rows(wanted) + pods : MAX(left_rows(wanted), pods);
+    int left_over = body.h - why - MAX(details, USUAL_DETAILS) - 4;
+    return clamp(wanted[PANE_LIST] + 1, 3, MAX(body.h * 3 / 8 - 1, left_over));
 }
 
 void layout_dashboard(struct rect body, const int wanted[PANE_COUNT], struct rect boxes[PANE_COUNT])
@@ -77,10 +95,10 @@ void layout_dashboard(struct rect body, const int wanted[PANE_COUNT], struct rec
         return;
     }
     int height = body.h;
-    boxes[PANE_LIST] = box_take_top(&body, clamp(wanted[PANE_LIST] + 1, 3, height * 3 / 8 - 1));
-    /* Most explanations fit the least height, so the panes below seldom shift with the selection.
-     */
+    /* Most explanations fit the least height, so the panes seldom shift with the selection. */
     int least = clamp(height / 10, 2, 4);
+    boxes[PANE_LIST] =
+        box_take_top(&body, list_rows(body, wanted, clamp(wanted[PANE_WHY], least, height / 4)));
     int why = clamp(wanted[PANE_WHY], least, MAX(body.h / 4, body.h - 9));
     if (body.h - why - 3 < 2) {
         boxes[PANE_WHY] = body;

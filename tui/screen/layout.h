@@ -19,7 +19,7 @@ enum pane_id {
 
 /*
  * Fills `boxes`, borders included, from the rows that each pane would like. A pane for which there
- * is no room gets an empty box.
+ * is no room gets an empty box. The chart wants any number but 0 while it has something to show.
  */
 void layout_dashboard(struct rect body, const int wanted[PANE_COUNT],
                       struct rect boxes[PANE_COUNT]);

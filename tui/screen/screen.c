@@ -37,6 +37,7 @@ void screen_free(struct screen *screen)
         task_free(screen->tasks);
     arena_free(&screen->arena);
     free(screen->notice.text);
+    free(screen->clipboard);
     buf_free(&screen->untold);
     free(screen);
 }
@@ -74,6 +75,21 @@ void screen_notify(struct screen *screen, enum paint paint, const char *format, 
     screen->notice.until = 0;
 }
 
+void screen_copy(struct screen *screen, int unused)
+{
+    (void)unused;
+    if (!text_or(screen->pointed, NULL)) {
+        screen_notify(screen, PAINT_WARNING, "There is nothing to copy here");
+        return;
+    }
+    /* It will be pasted into a shell, where a line end or an escape sequence would act. */
+    struct buf clean = { 0 };
+    text_clean(&clean, screen->pointed);
+    free(screen->clipboard);
+    screen->clipboard = buf_take(&clean);
+    screen_notify(screen, PAINT_GOOD, "Sent to the terminal's clipboard: %s", screen->clipboard);
+}
+
 const struct row *screen_selection(const struct screen *screen)
 {
     return dashboard_selection(screen->dashboard);
@@ -106,6 +122,7 @@ static void on_mouse(struct screen *screen, const struct input *input)
 
 void screen_input(struct screen *screen, const struct input *input)
 {
+    dashboard_touch(screen->dashboard);
     struct editor *editor = screen->top->editor;
     bool pasted = input->origin == INPUT_PASTED;
     if (input->origin == INPUT_TYPED)
@@ -184,6 +201,7 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
 {
     arena_reset(&screen->arena);
     screen->now = now;
+    screen->pointed = NULL;
     struct health health = session_health(screen->session);
     struct frame frame = { .canvas = canvas,
                            .arena = &screen->arena,
@@ -192,6 +210,7 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
     struct rect body = { 0, 0, canvas->w, canvas->h };
     screen->cramped = body.w < LEAST_WIDTH || body.h < LEAST_HEIGHT;
     if (screen->cramped) {
+        header_draw_trouble(screen, &frame, &body);
         prose_say(&frame, body, PAINT_TEXT, "Too small. Enlarge the window, or press q to quit.");
         return 0;
     }
@@ -201,7 +220,9 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
     draw_layers(screen->top, &frame, body, footer);
     draw_notice(screen, &frame, body);
     buf_truncate(&screen->untold, 0);
+    screen->pointed = frame.pointed;
 
     millis delay = frame.expires ? real_delay(screen, frame.expires - frame.now) : 0;
+    delay = chrono_sooner(delay, dashboard_idle_left(screen->dashboard));
     return chrono_sooner(delay, screen->notice.text ? screen->notice.until - now : 0);
 }

@@ -57,8 +57,10 @@ struct screen {
         enum paint paint;
         millis until;
     } notice;
-    struct buf untold; /* the results of writes that succeeded since the last frame */
-    millis now;        /* the steady clock, as of the last frame */
+    struct buf untold;   /* the results of writes that succeeded since the last frame */
+    millis now;          /* the steady clock, as of the last frame or key */
+    const char *pointed; /* as in the last frame */
+    char *clipboard;     /* to be sent to the terminal by the owner, who then frees it */
 
     /* Asks for a repaint when something other than the session changed. */
     void (*changed)(void *user);
@@ -68,6 +70,7 @@ struct screen {
 struct screen *screen_new(struct session *session, void (*changed)(void *user), void *user);
 void screen_free(struct screen *screen);
 
+/* Set `now` first, if time has passed since the last frame. */
 void screen_input(struct screen *screen, const struct input *input);
 
 /* `now` is on a steady clock, which a replay does not stop. Returns how long the picture will stay
@@ -82,6 +85,9 @@ void screen_close(struct layer *layer);
 /* A line above the footer that goes with the next key, or after a while. */
 void screen_notify(struct screen *screen, enum paint paint, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Copies the whole text of what the cursor is on. */
+void screen_copy(struct screen *screen, int unused);
 
 /* The selected row, or NULL. Its workload may be gone already; keymap_run checks that. */
 const struct row *screen_selection(const struct screen *screen);

@@ -29,9 +29,9 @@ static bool check_setting(const cJSON *setting, struct error *err)
     const char *key = setting->string;
     const char *text = cJSON_GetStringValue(setting);
     struct colour colour;
-    if (text_is(key, "read-only"))
+    if (text_is(key, "read-only") || text_is(key, "notify"))
         return cJSON_IsBool(setting) ||
-               error_set(err, ERR_USAGE, "read-only must be true or false, without quotes");
+               error_set(err, ERR_USAGE, "%s must be true or false, without quotes", key);
     /* YAML joins a line that is indented too far to the text above it. */
     if (text_is(key, "theme"))
         return (text && *text && !strstr(text, "read-only:")) ||
@@ -42,7 +42,8 @@ static bool check_setting(const cJSON *setting, struct error *err)
     }
     /* Passing over a misspelt read-only would leave production unlocked. */
     return error_set(err, ERR_USAGE,
-                     "unknown setting \"%s\". The settings are theme, read-only and header", key);
+                     "unknown setting \"%s\". The settings are theme, read-only, header and notify",
+                     key);
 }
 
 static bool is_mapping(const cJSON *node)
@@ -180,12 +181,22 @@ static const cJSON *find_setting(const cJSON *root, const char *context, const c
     return found ? found : json_member(root, key);
 }
 
-static const char *find_text(const struct config *config, const char *context, const char *key)
+static const cJSON *find_first(const struct config *config, const char *context, const char *key)
 {
     const cJSON *found = NULL;
     JSON_EACH (root, config ? config->files : NULL)
         found = found ? found : find_setting(root, context, key);
-    return cJSON_GetStringValue(found);
+    return found;
+}
+
+static const char *find_text(const struct config *config, const char *context, const char *key)
+{
+    return cJSON_GetStringValue(find_first(config, context, key));
+}
+
+bool config_notify(const struct config *config, const char *context)
+{
+    return !cJSON_IsFalse(find_first(config, context, "notify"));
 }
 
 bool config_read_only(const struct config *config, const char *context)

@@ -21,6 +21,7 @@ void config_free(struct config *config);
 
 /* `config` and `context` may be NULL. Strings belong to the configuration; NULL means not set. */
 bool config_read_only(const struct config *config, const char *context);
+bool config_notify(const struct config *config, const char *context);
 const char *config_theme(const struct config *config, const char *context);
 const char *config_header(const struct config *config, const char *context);
 

@@ -15,6 +15,7 @@
 
 #include "core/base/text.h"
 #include "tui/term/rescue.h"
+#include "tui/term/sequences.h"
 
 #if NCURSES_VERSION_MAJOR * 100 + NCURSES_VERSION_MINOR < 601
 #error "rolltop needs ncurses 6.1 or later, for alloc_pair"
@@ -42,6 +43,7 @@ struct terminal {
     struct termios found;
     bool ours; /* false while lent out or suspended */
     bool lent;
+    bool titled; /* the title that was found is on the terminal's stack */
     bool ascii;
     int colours;
 
@@ -67,6 +69,13 @@ static void send_modes(const char *sequence)
         fputs(sequence, stdout);
         fflush(stdout);
     }
+}
+
+static void restore_title(struct terminal *terminal)
+{
+    if (terminal->titled)
+        send_modes(SEQUENCE_RESTORE_TITLE);
+    terminal->titled = false;
 }
 
 static void fit_window(struct terminal *terminal)
@@ -107,6 +116,7 @@ static void give_back(struct terminal *terminal)
     terminal->ours = false;
     ev_io_stop(terminal->loop, &terminal->reader);
     ev_timer_stop(terminal->loop, &terminal->patience);
+    restore_title(terminal);
     send_modes(MODES_OFF);
     endwin();
     /* Flushed, so that the shell does not run the rest of a paste. */
@@ -179,6 +189,7 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     }
     if (got <= 0)
         return;
+    restore_title(terminal);
     input_feed(&terminal->decoder, bytes, (size_t)got, ev_now(loop), on_input, terminal);
     terminal->patience.repeat = input_patience(&terminal->decoder);
     ev_timer_again(loop, &terminal->patience);
@@ -375,6 +386,29 @@ void terminal_show(struct terminal *terminal, const struct canvas *canvas)
     }
     if (changed)
         refresh();
+}
+
+void terminal_alert(struct terminal *terminal, const char *text, const char *title)
+{
+    if (!terminal->ours)
+        return;
+    struct buf out = { 0 };
+    buf_puts(&out, terminal->titled ? "" : SEQUENCE_SAVE_TITLE);
+    terminal->titled = true;
+    sequence_title(&out, title);
+    sequence_alert(&out, text);
+    send_modes(out.data);
+    buf_free(&out);
+}
+
+void terminal_copy(struct terminal *terminal, const char *text)
+{
+    if (!terminal->ours)
+        return;
+    struct buf out = { 0 };
+    sequence_copy(&out, text);
+    send_modes(out.data);
+    buf_free(&out);
 }
 
 void terminal_lend(struct terminal *terminal)

@@ -33,6 +33,11 @@ void terminal_prepare(const struct terminal *terminal, struct canvas *canvas);
 /* Writes the cells that changed. Does nothing while the terminal is lent out. */
 void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 
+/* Rings the bell, notifies, and shows `title` in the window's title until the next key. */
+void terminal_alert(struct terminal *terminal, const char *text, const char *title);
+/* No terminal says whether it took the text. */
+void terminal_copy(struct terminal *terminal, const char *text);
+
 /* Hands the terminal, in its original state, to another program, and takes it back. */
 void terminal_lend(struct terminal *terminal);
 void terminal_reclaim(struct terminal *terminal);

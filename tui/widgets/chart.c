@@ -2,148 +2,153 @@
 
 #include "core/base/text.h"
 #include "tui/widgets/box.h"
+#include "tui/widgets/glyphs.h"
 #include "tui/widgets/prose.h"
 
-#define NEW_GLYPH "█"
-#define OLD_GLYPH "▒"
 #define REST_AFTER (2 * MINUTE)
+#define EPISODE_GAP (10 * MINUTE)
+
+enum { REST_COLUMNS = 6 };
 
 struct plot {
     struct rect area;
-    millis start, span;
-    millis end;   /* of what is drawn */
-    bool resting; /* the right edge stands for the present, however far off that is */
-    int top;      /* the count at the top edge */
-    int floor;    /* the least that should be available, or 0 */
+    const struct sample *first, *last;
+    millis start, end; /* of the part that is to scale */
+    int columns;       /* of that part. Any others stand for the calm from then until now */
+    int top;           /* the count in the top row. The bottom row is 0 */
+    int floor;         /* the least that should be available, or 0 */
 };
 
-void chart_legend(struct pen *border)
+struct stroke {
+    const char *level, *upright, *leaves_down, *leaves_up, *arrives_down, *arrives_up;
+};
+
+static const struct stroke light = { "─", "│", "╮", "╯", "╰", "╭" };
+static const struct stroke heavy = { "━", "┃", "┓", "┛", "┗", "┏" };
+
+void chart_legend(struct frame *frame, struct pen *border, const struct rollout_view *view)
 {
-    box_caption_right(border, PAINT_OLD, OLD_GLYPH " old");
-    box_caption_right(border, PAINT_NEW, NEW_GLYPH " new");
+    const char *number = glyphs_number(frame, view->revision);
+    if (!view->revision ||
+        !box_caption_right(border, PAINT_NEW, frame_printf(frame, "━ revision %s", number)))
+        box_caption_right(border, PAINT_NEW, "━ new");
+    box_caption_right(border, PAINT_OLD, "─ all");
 }
 
-/* Rounded, but a single pod never vanishes. */
-static int rows_for(const struct plot *plot, int count)
+/* Rounded, but only no pod at all lies on the bottom row. */
+static int row_of(const struct plot *plot, int count)
 {
-    int rows = (int)(((int64_t)count * plot->area.h + plot->top / 2) / plot->top);
-    return count > 0 ? clamp(rows, 1, plot->area.h) : 0;
+    int steps = plot->area.h - 1;
+    int height = (int)(((int64_t)count * steps + plot->top / 2) / plot->top);
+    return plot->area.y + steps - (count > 0 ? clamp(height, 1, steps) : 0);
 }
 
 static int total_of(const struct sample *sample)
 {
-    return MAX(sample->new_available, 0) + MAX(sample->old_available, 0);
+    return sample->new_available + sample->old_available;
 }
 
-static void draw_column(struct canvas *canvas, const struct plot *plot, int column,
-                        const struct sample *sample)
+static void draw_step(struct canvas *canvas, const struct stroke *stroke, enum paint paint, int x,
+                      int from, int to)
 {
-    int all = rows_for(plot, total_of(sample));
-    int fresh = rows_for(plot, sample->new_available);
-    if (sample->old_available > 0 && fresh == all && all > 1)
-        fresh--;
-    int x = plot->area.x + column;
-    int bottom = plot->area.y + plot->area.h;
-    canvas_fill(canvas, (struct rect){ x, bottom - fresh, 1, fresh }, PAINT_NEW, NEW_GLYPH);
-    canvas_fill(canvas, (struct rect){ x, bottom - all, 1, all - fresh }, PAINT_OLD, OLD_GLYPH);
-}
-
-/* The latest sample at which the new pods turned into old ones, because another release began. */
-static const struct sample *release_of(const struct timeline *timeline)
-{
-    const struct sample *sample = timeline->samples + timeline->sample_count - 1;
-    while (sample > timeline->samples && !(sample->old_available > sample[-1].old_available &&
-                                           sample->new_available < sample[-1].new_available))
-        sample--;
-    return sample;
+    canvas_fill(canvas, (struct rect){ x, MIN(from, to), 1, MAX(from - to, to - from) }, paint,
+                stroke->upright);
+    canvas_put(canvas, x, from, 1, paint, to > from ? stroke->leaves_down : stroke->leaves_up);
+    canvas_put(canvas, x, to, 1, paint,
+               to == from  ? stroke->level
+               : to > from ? stroke->arrives_down
+                           : stroke->arrives_up);
 }
 
 /* A column shows the worst moment that it covers, so that a short outage is not averaged away. */
-static void draw_columns(struct frame *frame, const struct plot *plot,
-                         const struct timeline *timeline)
+static void draw_lines(struct canvas *canvas, const struct plot *plot)
 {
-    const struct sample *sample = timeline->samples;
-    const struct sample *last = sample + timeline->sample_count - 1;
-    const struct sample *release = release_of(timeline);
+    const struct sample *sample = plot->first, *before = sample;
     for (int column = 0; column < plot->area.w; column++) {
-        millis from = plot->start + plot->span * column / plot->area.w;
-        millis to = plot->start + plot->span * (column + 1) / plot->area.w;
-        if (from > plot->end)
-            break;
-        const struct sample *worst = sample;
-        while (sample < last && sample[1].at < to)
-            if (total_of(++sample) <= total_of(worst))
-                worst = sample;
-        struct sample earlier = { .old_available = total_of(worst) };
-        draw_column(frame->canvas, plot, column, worst < release ? &earlier : worst);
+        millis to = plot->start + (plot->end - plot->start) * (column + 1) / plot->columns;
+        const struct sample *shown = sample;
+        while (sample < plot->last && sample[1].at <= to)
+            if (total_of(++sample) <= total_of(shown) || shown == before)
+                shown = sample;
+        shown = column == plot->area.w - 1 && total_of(shown) >= plot->floor ? plot->last : shown;
+        int x = plot->area.x + column, total = total_of(shown);
+        int current = sample_available_of(shown, plot->last);
+        int earlier = sample_available_of(before, plot->last);
+        bool short_of_pods = total < plot->floor || (!total && shown->desired > 0);
+        draw_step(canvas, &light, short_of_pods ? PAINT_ERROR : PAINT_OLD, x,
+                  row_of(plot, total_of(before)), row_of(plot, total));
+        if (current || earlier || shown->new_template == plot->last->new_template)
+            draw_step(canvas, &heavy, short_of_pods && current == total ? PAINT_ERROR : PAINT_NEW,
+                      x, row_of(plot, earlier), row_of(plot, current));
+        before = shown;
     }
 }
 
 static void draw_scale(struct frame *frame, const struct plot *plot, struct rect labels)
 {
-    int floor_row = plot->area.h - rows_for(plot, plot->floor);
+    int floor_row = row_of(plot, plot->floor) - plot->area.y;
     struct pen pen = pen_at(frame->canvas, labels, 0);
     pen_right(&pen, PAINT_MUTED, frame_count(frame, plot->top));
-    if (plot->floor > 0) {
-        canvas_fill(frame->canvas, rect_row(plot->area, floor_row), PAINT_TRACK, "·");
-        pen = pen_at(frame->canvas, labels, floor_row);
-        if (floor_row > 0)
-            pen_right(&pen, PAINT_WARNING, frame_printf(frame, "min %d", plot->floor));
-    }
-    pen = pen_at(frame->canvas, labels, plot->area.h);
+    pen = pen_at(frame->canvas, labels, plot->area.h - 1);
     pen_right(&pen, PAINT_MUTED, "0");
+    if (!plot->floor || (!floor_row && plot->floor < plot->top))
+        return;
+    canvas_fill(frame->canvas, rect_row(plot->area, floor_row), PAINT_TRACK, "·");
+    pen = pen_at(frame->canvas, labels, floor_row);
+    pen_right(&pen, PAINT_WARNING, frame_printf(frame, "min %d", plot->floor));
 }
 
-static void draw_axis(struct frame *frame, const struct plot *plot)
+static void draw_axis(struct frame *frame, const struct plot *plot, bool stale)
 {
     struct rect axis = { plot->area.x, plot->area.y + plot->area.h, plot->area.w, 1 };
-    canvas_fill(frame->canvas, axis, PAINT_BORDER, "─");
     struct pen pen = pen_at(frame->canvas, axis, 0);
-    pen_text(&pen, PAINT_MUTED, frame_printf(frame, "%s UTC ", chrono_clock(plot->start).text));
-    struct chrono_text end = chrono_clock(plot->start + plot->span);
-    box_caption_right(&pen, PAINT_MUTED, plot->resting ? "now" : end.text);
+    bool rests = plot->columns < plot->area.w;
+    struct chrono_text start = chrono_clock(plot->start), end = chrono_clock(plot->end);
+    pen_right(&pen, PAINT_MUTED,
+              stale                               ? end.text
+              : rests && plot->first < plot->last ? frame_printf(frame, "%s … now", end.text)
+                                                  : "now");
+    if (pen_room(&pen) > text_width(start.text) + 4)
+        pen_text(&pen, PAINT_MUTED, frame_printf(frame, "%s UTC", start.text));
 }
 
-/* When nothing moves the chart stands still, so that a quiet screen is not repainted. */
+/* It begins shortly before the latest burst of changes, and never runs past the present. */
 static void choose_span(struct frame *frame, struct plot *plot, const struct rollout_view *view,
-                        const struct timeline *timeline)
+                        const struct timeline *timeline, bool stale)
 {
-    millis changed = timeline->samples[timeline->sample_count - 1].at;
-    bool stale = frame->stale || view->stale;
-    plot->resting = !stale && (view->state == STATE_HEALTHY || timeline->sample_count == 1 ||
-                               frame->now - changed > REST_AFTER);
-    if (plot->resting) {
-        plot->span = (changed - plot->start) * 5 / 4 + SECOND;
-        plot->end = plot->start + plot->span;
-        return;
-    }
-    plot->end = stale ? changed : frame->now;
-    for (plot->span = MINUTE; plot->span <= plot->end - plot->start;)
-        plot->span += plot->span < 5 * MINUTE ? MINUTE : plot->span / (2 * MINUTE) * MINUTE;
-    millis step = MAX(plot->span / plot->area.w / SECOND, 1) * SECOND;
-    if (!stale)
+    const struct sample *first = plot->last = timeline->samples + timeline->sample_count - 1;
+    while (first > timeline->samples + 1 && first->at - first[-1].at < EPISODE_GAP)
+        first--;
+    plot->first = first - (first > timeline->samples);
+    /* When nothing moves the chart stands still, so that a quiet screen is not repainted. */
+    bool rests = stale || view->state >= STATE_HEALTHY || plot->first == plot->last ||
+                 frame->now - plot->last->at > REST_AFTER;
+    plot->end = rests ? plot->last->at : frame->now;
+    plot->start = MAX(plot->first->at, first->at - MAX((plot->end - first->at) / 8, 2 * SECOND));
+    plot->columns = MAX(plot->area.w - (rests && !stale ? REST_COLUMNS : 0), 1);
+    millis step = MAX((plot->end - plot->start) / plot->columns / SECOND, 1) * SECOND;
+    if (!rests)
         frame_expire(frame, (frame->now / step + 1) * step);
 }
 
 void chart_draw(struct frame *frame, struct rect area, const struct rollout_view *view,
                 const struct timeline *timeline)
 {
-    if (!timeline->sample_count || area.h < 2) {
+    if (!timeline->sample_count || area.h < 3) {
         prose_say(frame, area, PAINT_MUTED, "Availability has not been seen yet.");
         return;
     }
-    struct plot plot = { .start = timeline->samples[0].at, .top = 1 };
-    for (size_t i = 0; i < timeline->sample_count; i++)
-        plot.top =
-            MAX(plot.top, MAX(total_of(&timeline->samples[i]), timeline->samples[i].desired));
-    plot.floor = view->budget.applies ? MIN(view->budget.min_available, plot.top) : 0;
-
-    int margin = text_width(frame_printf(frame, "min %d", plot.top));
-    plot.area = (struct rect){ area.x + margin + 1, area.y, area.w - margin - 1, area.h - 1 };
+    bool stale = frame->stale || view->stale;
+    int margin = text_width(frame_printf(frame, "min %d", 2 * MAX(view->replicas.desired, 0)));
+    struct plot plot = { { area.x + margin + 1, area.y, area.w - margin - 1, area.h - 1 },
+                         .top = 1 };
     if (plot.area.w < 1)
         return;
-    choose_span(frame, &plot, view, timeline);
+    choose_span(frame, &plot, view, timeline, stale);
+    for (const struct sample *sample = plot.first; sample <= plot.last; sample++)
+        plot.top = MAX(plot.top, MAX(total_of(sample), sample->desired));
+    plot.floor = view->budget.applies ? MIN(view->budget.min_available, plot.top) : 0;
     draw_scale(frame, &plot, (struct rect){ area.x, area.y, margin, area.h });
-    draw_columns(frame, &plot, timeline);
-    draw_axis(frame, &plot);
+    draw_lines(frame->canvas, &plot);
+    draw_axis(frame, &plot, stale);
 }

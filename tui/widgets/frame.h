@@ -10,8 +10,9 @@ struct frame {
     struct canvas *canvas;
     struct arena *arena; /* emptied before the next frame */
     millis now;
-    millis expires; /* when time alone changes the picture; 0 if it never does */
-    bool stale;     /* the link is down, so nothing shown is known to be true */
+    millis expires;      /* when time alone changes the picture; 0 if it never does */
+    bool stale;          /* the link is down, so nothing shown is known to be true */
+    const char *pointed; /* the whole text of what the cursor is on, to be copied; or NULL */
 };
 
 /* Whatever is drawn from the time goes through these, so that the program can sleep otherwise. */

@@ -4,6 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/rollout/kind.h"
+#include "core/rollout/main_container.h"
+#include "tui/widgets/abridge.h"
 
 struct glyph glyphs_of_state(enum state state, bool stale, bool loading)
 {
@@ -24,6 +26,28 @@ struct glyph glyphs_of_state(enum state state, bool stale, bool loading)
     if (loading && state == STATE_UNKNOWN)
         return (struct glyph){ "…", "Loading", PAINT_MUTED };
     return looks[state];
+}
+
+struct glyph glyphs_of_down(bool stale)
+{
+    return (struct glyph){ stale ? "?" : "✗", "Down", stale ? PAINT_MUTED : PAINT_FAILING };
+}
+
+static struct glyph look_of(enum state state, bool down, bool stale, bool loading)
+{
+    struct glyph look = glyphs_of_state(state, stale, loading), alarm = glyphs_of_down(stale);
+    return down && state > STATE_FAILING ? (struct glyph){ alarm.glyph, look.word, alarm.paint }
+                                         : look;
+}
+
+struct glyph glyphs_of_row(const struct row *row, bool stale)
+{
+    return look_of(row->state, row->down, stale, row->loading);
+}
+
+struct glyph glyphs_of_view(const struct rollout_view *view, bool stale)
+{
+    return look_of(view->state, view_is_down(view), stale, view->loading);
 }
 
 struct glyph glyphs_of_mixed(void)
@@ -98,15 +122,12 @@ const char *glyphs_number(struct frame *frame, int64_t number)
     return number ? frame_printf(frame, "%lld", (long long)number) : "-";
 }
 
-const char *glyphs_image(struct frame *frame, const char *image)
+const char *glyphs_image(struct frame *frame, const char *image, const char *workload)
 {
-    enum { DIGEST_SHOWN = sizeof "@sha256:" - 1 + 8 };
-    const char *slash = strrchr(image, '/');
-    const char *name = slash ? slash + 1 : image;
-    const char *digest = strchr(name, '@');
-    if (!digest || strlen(digest) <= DIGEST_SHOWN)
-        return name;
-    return arena_strndup(frame->arena, name, (size_t)(digest - name) + DIGEST_SHOWN);
+    const char *brief = abridge_image(frame->arena, image);
+    size_t name = strcspn(brief, ":@");
+    bool repeats = brief[name] && name == strlen(workload) && text_starts(brief, workload);
+    return repeats ? brief + name + (brief[name] == ':') : brief;
 }
 
 static bool is_in_every_revision(const struct rollout_view *view, const char *image)
@@ -127,15 +148,18 @@ const char *glyphs_images(struct frame *frame, const struct rollout_view *view,
 {
     if (!template || !template->container_count)
         return "";
+    const char *chosen = main_container_name(view), *fallback = template->images[0];
     struct buf images = { 0 };
     for (unsigned i = 0; i < template->container_count; i++) {
+        if (text_is(template->containers[i], chosen))
+            fallback = template->images[i];
         if (!is_in_every_revision(view, template->images[i])) {
             buf_separate(&images, ", ");
-            buf_puts(&images, glyphs_image(frame, template->images[i]));
+            buf_puts(&images, glyphs_image(frame, template->images[i], view->name));
         }
     }
     return images.len ? arena_adopt(frame->arena, &images)
-                      : glyphs_image(frame, template->images[0]);
+                      : glyphs_image(frame, fallback, view->name);
 }
 
 const char *glyphs_target(struct frame *frame, const struct rollout_view *view)

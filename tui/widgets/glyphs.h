@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_GLYPHS_H
 #define TUI_WIDGETS_GLYPHS_H
 
-#include "core/rollout/view.h"
+#include "core/rollout/workload_list.h"
 #include "tui/widgets/frame.h"
 
 struct glyph {
@@ -14,6 +14,10 @@ enum pod_glyph { POD_AVAILABLE, POD_WARMING, POD_STARTING, POD_FAULTY, POD_LEAVI
 
 /* What is out of date is never called healthy. */
 struct glyph glyphs_of_state(enum state state, bool stale, bool loading);
+/* The same, but red in any state while no pod is available. */
+struct glyph glyphs_of_row(const struct row *row, bool stale);
+struct glyph glyphs_of_view(const struct rollout_view *view, bool stale);
+struct glyph glyphs_of_down(bool stale);
 /* A release that is half new and half old. */
 struct glyph glyphs_of_mixed(void);
 
@@ -32,10 +36,10 @@ const char *glyphs_sentence(struct frame *frame, const char *message);
 /* A revision's number; "-" for none. */
 const char *glyphs_number(struct frame *frame, int64_t number);
 
-/* Without registry and path, and with a digest cut short. */
-const char *glyphs_image(struct frame *frame, const char *image);
+/* Short, and without the image's name if that is the workload's. */
+const char *glyphs_image(struct frame *frame, const char *image, const char *workload);
 
-/* Those that tell this revision from the others, else the first. The template may be NULL. */
+/* Those that tell this revision from the others, else the main one. The template may be NULL. */
 const char *glyphs_images(struct frame *frame, const struct rollout_view *view,
                           const struct pod_template *template);
 

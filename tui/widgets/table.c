@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "tui/widgets/abridge.h"
 
 enum { ROOMY_HEIGHT = 5, ROOMY_WIDTH = 60, COLUMNS_PER_GAP = 24 };
 
@@ -229,11 +230,41 @@ static void draw_row(const struct table *table, struct rect row, const struct ta
     }
 }
 
+static void abridge_names(struct table *table, size_t column)
+{
+    struct arena *arena = table->frame->arena;
+    size_t rows = table->filled / table->column_count;
+    const char **names = arena_array(arena, rows, sizeof *names);
+    for (size_t i = 0; i < rows; i++)
+        names[i] = text_or(table->cells[i * table->column_count + column].text, "");
+    for (size_t i = 0; i < rows; i++)
+        table->cells[i * table->column_count + column].text =
+            abridge_name(arena, names[i], table->widths[column], names, rows);
+}
+
+static const char *row_text(const struct table *table, const struct table_cell *cells)
+{
+    struct buf text = { 0 };
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (text_or(cells[i].text, NULL)) {
+            buf_separate(&text, "  ");
+            buf_puts(&text, cells[i].text);
+        }
+    }
+    return arena_adopt(table->frame->arena, &text);
+}
+
 void table_end(struct table *table, enum table_cursor cursor)
 {
     const struct scroll *scroll = table->scroll;
     struct canvas *canvas = table->frame->canvas;
     fit(table, scroll->area.w - 2);
+    size_t pointed = (size_t)(scroll->cursor - scroll->top) * table->column_count;
+    if (cursor == CURSOR_LIT && pointed < table->filled)
+        table->frame->pointed = row_text(table, table->cells + pointed);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].flags & COLUMN_NAME && table->widths[i] < table->wanted[i])
+            abridge_names(table, i);
     draw_row(table, table->titles, NULL);
     for (size_t i = 0; i < table->filled / table->column_count; i++) {
         struct rect row = rect_row(scroll->area, (int)i);

@@ -21,6 +21,7 @@ enum {
     COLUMN_TAIL = 1 << 1,  /* cut at the start */
     COLUMN_CLOSE = 1 << 2, /* one space from the column before it */
     COLUMN_SPARE = 1 << 3, /* never shown at the cost of cutting another */
+    COLUMN_NAME = 1 << 4,  /* cut so as to keep what tells it from the other rows in sight */
 };
 
 /* A column with nothing in it is left out. */
@@ -48,6 +49,7 @@ void table_note(struct table *table, enum paint paint, const char *text);
 /* Keeps columns from shrinking between frames, through TABLE_COLUMNS widths that start at 0. */
 void table_remember(struct table *table, int *widths);
 
+/* A lit row's cells become frame->pointed, which the caller may then make more exact. */
 enum table_cursor { CURSOR_HIDDEN, CURSOR_MARKED, CURSOR_LIT };
 void table_end(struct table *table, enum table_cursor cursor);
 

@@ -12,8 +12,15 @@ static const struct column columns[] = {
     { "MESSAGE", .least = 24, .rank = 2, .flags = COLUMN_SPARE },
 };
 
+static const char *in_words(struct frame *frame, const struct condition *condition)
+{
+    return frame_printf(frame, "%s=%s %s: %s", condition->type, condition->status,
+                        condition->reason, condition->message);
+}
+
 static void draw_in_full(const struct pane *pane)
 {
+    struct buf all = { 0 };
     struct prose prose = prose_new(pane->frame, box_inside(pane->box).w);
     for (size_t i = 0; i < pane->view->condition_count; i++) {
         const struct condition *condition = &pane->view->conditions[i];
@@ -24,8 +31,11 @@ static void draw_in_full(const struct pane *pane)
         prose_printf(&prose, PAINT_MUTED, "  %s", frame_age(pane->frame, condition->changed));
         prose_line(&prose, PAINT_TEXT, "  ");
         prose_add(&prose, PAINT_TEXT, condition->message);
+        buf_separate(&all, " ");
+        buf_puts(&all, in_words(pane->frame, condition));
     }
     pane_prose(pane, &prose);
+    pane_point(pane, arena_adopt(pane->frame->arena, &all));
 }
 
 /* There may be room for one only. */
@@ -69,4 +79,5 @@ void conditions_draw(const struct pane *pane)
         table_text(table, PAINT_MUTED, condition->message);
     }
     pane_table_end(pane, table);
+    pane_point(pane, in_words(pane->frame, &conditions[pane->place->scroll.cursor]));
 }

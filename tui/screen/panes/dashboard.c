@@ -10,6 +10,11 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
 
+/* A read-only screen that nobody touches is on a wall. */
+#define IDLE_AFTER MINUTE
+/* Long enough to see that the selection has moved, and to hold back a key. */
+#define REACTION_TIME ((millis)1500)
+
 struct dashboard {
     struct layer layer;
     struct list list;
@@ -18,6 +23,7 @@ struct dashboard {
     enum pane_id focus;
     bool zoomed, paused, several_paused;
     struct rect boxes[PANE_COUNT]; /* as last drawn */
+    millis touched, jumped;        /* on the steady clock, or 0 */
 };
 
 static void focus_on(struct dashboard *dashboard, enum pane_id pane)
@@ -46,7 +52,8 @@ static void lay_out(struct dashboard *dashboard, const struct rollout_view *view
                                    [PANE_SETS] = sets_rows(view),
                                    [PANE_PODS] = (int)view->pod_count + view->budget.applies,
                                    [PANE_REVISIONS] = (int)view->revision_count,
-                                   [PANE_CONDITIONS] = (int)view->condition_count };
+                                   [PANE_CONDITIONS] = (int)view->condition_count,
+                                   [PANE_CHART] = view->state < STATE_UNKNOWN };
         layout_dashboard(body, wanted, boxes);
         if (boxes[dashboard->focus].h)
             return;
@@ -88,11 +95,47 @@ static void draw_pane(const struct dashboard *dashboard, enum pane_id id, const 
     }
 }
 
+static bool can_idle(const struct dashboard *dashboard)
+{
+    const struct screen *screen = dashboard->layer.screen;
+    return dashboard->list.held && session_read_only(screen->session) &&
+           !session_replay(screen->session) && screen->top == &dashboard->layer &&
+           !dashboard->layer.editor;
+}
+
 static int update_list(struct dashboard *dashboard)
 {
     const struct screen *screen = dashboard->layer.screen;
-    dashboard->list.anchored |= dashboard->focus != PANE_LIST || screen->top != &dashboard->layer;
-    return list_update(&dashboard->list, screen->session);
+    struct list *list = &dashboard->list;
+    if (can_idle(dashboard) && screen->now >= dashboard->touched + IDLE_AFTER)
+        list->held = false;
+    bool chosen = list->scroll.moved;
+    int rows = list_update(list, screen->session);
+    if (list->jumped || chosen)
+        dashboard->jumped = chosen ? 0 : screen->now;
+    list->jumped = false;
+    return rows;
+}
+
+void dashboard_touch(struct layer *layer)
+{
+    struct dashboard *dashboard = (struct dashboard *)layer;
+    dashboard->list.held = true;
+    dashboard->touched = layer->screen->now;
+}
+
+bool dashboard_just_jumped(struct layer *layer)
+{
+    struct dashboard *dashboard = (struct dashboard *)layer;
+    bool lately = dashboard->jumped && layer->screen->now < dashboard->jumped + REACTION_TIME;
+    dashboard->jumped = 0;
+    return lately && !dashboard->list.marks.count;
+}
+
+millis dashboard_idle_left(const struct layer *layer)
+{
+    const struct dashboard *dashboard = (const struct dashboard *)layer;
+    return can_idle(dashboard) ? MAX(dashboard->touched + IDLE_AFTER - layer->screen->now, 1) : 0;
 }
 
 /* With some paused and some not, the key pauses the rest. A DaemonSet or a Job cannot be paused. */
@@ -275,11 +318,34 @@ struct group dashboard_group(const struct layer *layer, struct arena *arena)
     return group.uid_count ? group : (struct group){ 0 };
 }
 
-size_t dashboard_mixed(struct layer *layer)
+const struct tally *dashboard_tally(struct layer *layer)
 {
     struct dashboard *dashboard = (struct dashboard *)layer;
     update_list(dashboard);
-    return dashboard->list.lines.mixed;
+    return &dashboard->list.lines.tally;
+}
+
+void dashboard_reorder(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct list *list = &((struct dashboard *)screen->dashboard)->list;
+    lines_reorder(&list->lines, list->lines.order == ORDER_TROUBLE ? ORDER_CHANGE : ORDER_TROUBLE);
+    scroll_move(&list->scroll, MOVE_FIRST);
+}
+
+void dashboard_list_alone(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct dashboard *dashboard = (struct dashboard *)screen->dashboard;
+    dashboard->zoomed = !(dashboard->zoomed && dashboard->focus == PANE_LIST);
+    focus_on(dashboard, PANE_LIST);
+}
+
+void dashboard_next_trouble(struct screen *screen, int unused)
+{
+    (void)unused;
+    if (!list_next_trouble(&((struct dashboard *)screen->dashboard)->list, screen->session))
+        screen_notify(screen, PAINT_MUTED, "No workload is known to be in trouble");
 }
 
 void dashboard_mark(struct screen *screen, int unused)

@@ -4,6 +4,7 @@
 
 #include "core/release/group.h"
 #include "tui/screen/layout.h"
+#include "tui/screen/panes/list_lines.h"
 #include "tui/screen/screen.h"
 
 struct layer *dashboard_open(struct screen *screen);
@@ -19,8 +20,14 @@ struct group dashboard_group(const struct layer *layer, struct arena *arena);
 bool dashboard_has_group(const struct layer *layer);
 bool dashboard_has_marks(const struct layer *layer);
 
-/* How many releases are half new and half old. */
-size_t dashboard_mixed(struct layer *layer);
+const struct tally *dashboard_tally(struct layer *layer);
+
+/* Call it for each key, before the key does anything. */
+void dashboard_touch(struct layer *layer);
+/* The selection went to another workload so lately that a person may have meant the one before. */
+bool dashboard_just_jumped(struct layer *layer);
+/* How long until the selection follows the worst rollout again, or 0. */
+millis dashboard_idle_left(const struct layer *layer);
 
 /* Whether that group, or else the selected workload, could be resumed, as last drawn. */
 bool dashboard_paused(const struct layer *layer);
@@ -35,5 +42,8 @@ const struct revision *dashboard_revision(const struct layer *layer,
 void dashboard_filter(struct screen *screen, int unused);
 void dashboard_mark(struct screen *screen, int unused);
 void dashboard_fold(struct screen *screen, int all);
+void dashboard_reorder(struct screen *screen, int unused);
+void dashboard_list_alone(struct screen *screen, int unused);
+void dashboard_next_trouble(struct screen *screen, int unused);
 
 #endif

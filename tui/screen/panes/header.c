@@ -6,10 +6,27 @@
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/replay_bar.h"
 #include "tui/screen/task.h"
+#include "tui/widgets/abridge.h"
 #include "tui/widgets/glyphs.h"
 #include "tui/widgets/pen.h"
 
-enum { BRAND_FROM = 60, BANNERS_FROM = 12 };
+enum { BANNERS_FROM = 12, PLACE_ENOUGH = 26, PLACE_LEAST = 11 };
+
+struct count {
+    struct glyph look;
+    size_t number;
+    bool trouble;
+    enum { WORDED, BARE, GONE } form;
+};
+
+/* What the bar holds besides the link. It is made smaller, step by step, until it fits. */
+struct top_bar {
+    struct frame *frame;
+    const char *brand, *context, *namespace, *recording, *read_only; /* "" if absent */
+    int place;                            /* the width for the context and the namespace */
+    struct count counts[STATE_COUNT + 2]; /* worst first */
+    size_t count_count;
+};
 
 static void draw_link(const struct screen *screen, struct frame *frame, const struct health *health,
                       struct pen *pen)
@@ -39,59 +56,120 @@ static void draw_link(const struct screen *screen, struct frame *frame, const st
     }
 }
 
-static void draw_badges(const struct screen *screen, const struct health *health, struct pen *pen)
+static void add_count(struct top_bar *bar, struct glyph look, size_t number, bool trouble)
 {
-    if (health->recording) {
-        pen->end -= 2;
-        pen_right(pen, PAINT_ERROR, "● rec");
-    }
-    if (session_read_only(screen->session)) {
-        pen->end -= 2;
-        pen_right(pen, PAINT_BADGE, " read-only ");
+    if (number)
+        bar->counts[bar->count_count++] = (struct count){ look, number, trouble, WORDED };
+}
+
+static void add_counts(struct top_bar *bar, const struct tally *tally)
+{
+    bool stale = bar->frame->stale;
+    struct glyph mixed = glyphs_of_mixed();
+    mixed.word = tally->mixed == 1 ? "release half new" : "releases half new";
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        add_count(bar, glyphs_of_state(state, stale, false), tally->in_state[state],
+                  state <= STATE_DEGRADED);
+        if (state == STATE_FAILING)
+            add_count(bar, glyphs_of_down(stale), tally->down, true);
+        if (state == STATE_DEGRADED)
+            add_count(bar, mixed, tally->mixed, false);
     }
 }
 
-/* The context matters most of all, so it takes its room before the counts do. */
-static void draw_place(const struct screen *screen, struct pen *pen)
+static const char *count_text(struct frame *frame, const struct count *count)
 {
-    const char *namespace = text_or(session_namespace(screen->session), "all namespaces");
-    const char *context = session_context(screen->session);
-    int room = pen_room(pen);
-    int context_width = MIN(text_width(context), MAX(room / 2, room - text_width(namespace) - 5));
-    pen_text(pen, PAINT_CONTEXT, " ");
-    struct pen name = pen_take(pen, context_width);
-    pen_tail(&name, PAINT_CONTEXT, context);
-    pen_text(pen, PAINT_CONTEXT, " ");
-    pen_skip(pen, 1);
-    pen_text(pen, PAINT_STRONG, namespace);
+    const struct glyph *look = &count->look;
+    if (count->form != WORDED)
+        return count->form == BARE ? frame_printf(frame, "  %s %zu", look->glyph, count->number)
+                                   : "";
+    return frame_printf(frame, "  %s %zu %c%s", look->glyph, count->number,
+                        tolower((unsigned char)look->word[0]), look->word + 1);
 }
 
-/* The first `worded` counts are spelt out, and the rest have only their glyph. */
-static int draw_counts(const struct workload_list *workloads, size_t mixed, struct frame *frame,
-                       struct pen *pen, int worded)
+static int badge_width(const char *badge)
 {
-    int width = 0;
-    for (int place = 0; place <= STATE_COUNT; place++) {
-        /* Such a release may have only healthy members. It counts right after those that fail. */
-        bool releases = place == STATE_DEGRADED;
-        enum state state = (enum state)(place - (place > STATE_DEGRADED));
-        size_t count = releases ? mixed : workload_list_count_in(workloads, state);
-        /* Without its word, it would read as a second count of the healthy. */
-        if (!count || (!releases && state == STATE_SUCCEEDED && worded <= 0))
-            continue;
-        struct glyph look =
-            releases ? glyphs_of_mixed() : glyphs_of_state(state, frame->stale, false);
-        if (releases)
-            look.word = count == 1 ? "release half new" : "releases half new";
-        const char *text = worded-- > 0
-                               ? frame_printf(frame, "  %s %zu %c%s", look.glyph, count,
-                                              tolower((unsigned char)look.word[0]), look.word + 1)
-                               : frame_printf(frame, "  %s %zu", look.glyph, count);
-        width += text_width(text);
-        if (pen && text_width(text) <= pen_room(pen))
-            pen_text(pen, look.paint, text);
+    return *badge ? text_width(badge) + 1 : 0;
+}
+
+static int whole_place(const struct top_bar *bar)
+{
+    return text_width(bar->context) + 3 + text_width(bar->namespace);
+}
+
+static int excess(const struct top_bar *bar, int room)
+{
+    int width = text_width(bar->brand) + bar->place + badge_width(bar->recording) +
+                badge_width(bar->read_only);
+    for (size_t i = 0; i < bar->count_count; i++)
+        width += text_width(count_text(bar->frame, &bar->counts[i]));
+    return MAX(width - room, 0);
+}
+
+static void cut_place(struct top_bar *bar, int room, int least)
+{
+    bar->place = MAX(bar->place - excess(bar, room), MIN(bar->place, least));
+}
+
+static void join_trouble(struct top_bar *bar)
+{
+    for (size_t i = 1; i < bar->count_count && bar->counts[i].trouble; i++) {
+        bar->counts[0].number += bar->counts[i].number;
+        bar->counts[0].look.word = "In trouble";
+        bar->counts[i].form = GONE;
     }
-    return width;
+}
+
+/* The count of what is in trouble is the last thing to go. */
+static void squeeze(struct top_bar *bar, int room)
+{
+    struct count *counts = bar->counts;
+    bar->place = whole_place(bar);
+    if (excess(bar, room))
+        bar->context = abridge_context(bar->frame->arena, bar->context);
+    bar->place = whole_place(bar);
+    for (size_t i = bar->count_count; i-- && !counts[i].trouble && excess(bar, room);) {
+        /* Without its word, it would read as a second count of the one before. */
+        bool twin = i && text_is(counts[i].look.glyph, counts[i - 1].look.glyph);
+        counts[i].form = twin ? GONE : BARE;
+    }
+    if (excess(bar, room))
+        bar->brand = "";
+    for (size_t i = bar->count_count; i-- && !counts[i].trouble && excess(bar, room);)
+        counts[i].form = GONE;
+    if (excess(bar, room))
+        join_trouble(bar);
+    cut_place(bar, room, PLACE_ENOUGH);
+    if (excess(bar, room)) {
+        bar->recording = *bar->recording ? "●" : "";
+        bar->read_only = *bar->read_only ? "RO" : "";
+    }
+    if (excess(bar, room) && bar->count_count && counts[0].trouble)
+        counts[0].form = BARE;
+    cut_place(bar, room, 0);
+    if (excess(bar, room))
+        bar->recording = bar->read_only = "";
+}
+
+/* Contexts differ at their ends. The namespace gets at most half, and goes first. */
+static void draw_place(const struct top_bar *bar, struct pen pen)
+{
+    int room = pen_room(&pen);
+    if (room < 4)
+        return;
+    int namespace = room < PLACE_LEAST ? 0 : MIN(text_width(bar->namespace), room / 2 - 1) + 1;
+    pen_text(&pen, PAINT_CONTEXT, " ");
+    struct pen name = pen_take(&pen, MIN(text_width(bar->context), room - 2 - namespace));
+    pen_tail(&name, PAINT_CONTEXT, bar->context);
+    pen_text(&pen, PAINT_CONTEXT, " ");
+    pen_skip(&pen, 1);
+    pen_text(&pen, PAINT_STRONG, bar->namespace);
+}
+
+static void draw_badge(struct pen *pen, enum paint paint, const char *badge)
+{
+    pen_right(pen, paint, badge);
+    pen->end -= *badge != '\0';
 }
 
 static void draw_bar(const struct screen *screen, struct frame *frame, const struct health *health,
@@ -99,19 +177,34 @@ static void draw_bar(const struct screen *screen, struct frame *frame, const str
 {
     canvas_clear(frame->canvas, row, PAINT_HEADER);
     struct pen pen = pen_at(frame->canvas, rect_inset(row, 1, 0), 0);
-    if (row.w >= BRAND_FROM)
-        pen_text(&pen, PAINT_BRAND, "rolltop ");
     draw_link(screen, frame, health, &pen);
-    draw_badges(screen, health, &pen);
     pen.end--;
-    draw_place(screen, &pen);
+    struct top_bar bar = {
+        frame,
+        "rolltop ",
+        session_context(screen->session),
+        text_or(session_namespace(screen->session), "all namespaces"),
+        .recording = health->recording ? "● rec " : "",
+        .read_only = session_read_only(screen->session) ? " read-only " : "",
+    };
+    add_counts(&bar, dashboard_tally(screen->dashboard));
+    squeeze(&bar, pen_room(&pen));
+    draw_badge(&pen, PAINT_ERROR, bar.recording);
+    draw_badge(&pen, PAINT_BADGE, bar.read_only);
+    pen_text(&pen, PAINT_BRAND, bar.brand);
+    draw_place(&bar, pen_take(&pen, bar.place));
+    for (size_t i = 0; i < bar.count_count; i++)
+        pen_text(&pen, bar.counts[i].look.paint, count_text(frame, &bar.counts[i]));
+}
 
-    const struct workload_list *workloads = session_workloads(screen->session);
-    size_t mixed = dashboard_mixed(screen->dashboard);
-    int worded = STATE_COUNT + 1;
-    while (worded && draw_counts(workloads, mixed, frame, NULL, worded) > pen_room(&pen))
-        worded--;
-    draw_counts(workloads, mixed, frame, &pen, worded);
+void header_draw_trouble(const struct screen *screen, struct frame *frame, struct rect *area)
+{
+    size_t trouble = dashboard_tally(screen->dashboard)->trouble;
+    struct glyph look = glyphs_of_down(frame->stale);
+    struct rect row = rect_take_top(area, trouble ? 1 : 0);
+    if (row.h)
+        canvas_put(frame->canvas, row.x, row.y, row.w, look.paint,
+                   frame_printf(frame, "%s %zu in trouble", look.glyph, trouble));
 }
 
 static void draw_banner(struct frame *frame, struct rect *area, enum paint paint, const char *lead,

@@ -7,5 +7,7 @@
 /* Takes its rows off the top of *area. */
 void header_draw(const struct screen *screen, struct frame *frame, const struct health *health,
                  struct rect *area);
+/* The same for a window that is too small for more: a row only if something is in trouble. */
+void header_draw_trouble(const struct screen *screen, struct frame *frame, struct rect *area);
 
 #endif

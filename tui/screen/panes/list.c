@@ -32,31 +32,67 @@ static void drop_lost_marks(struct list *list, const struct workload_list *workl
     }
 }
 
+/* Among equals it stays where it is, so that it does not hop about. */
+static int worst_line(const struct lines *lines, int present)
+{
+    int worst = MAX(present, 0);
+    for (int i = 0; i < (int)lines->count; i++)
+        if (lines_urgency(&lines->items[i]) < lines_urgency(&lines->items[worst]))
+            worst = i;
+    return worst;
+}
+
 int list_update(struct list *list, struct session *session)
 {
     const struct workload_list *workloads = session_workloads(session);
     struct scroll *scroll = &list->scroll;
     struct lines *lines = &list->lines;
     bool retyped = *list->filter.text && !text_is(lines->made_filter, list->filter.text);
-    lines_update(lines, workloads, list->filter.text, list->anchored ? list->selected : NULL);
+    bool placed = list->held || list->loaded;
+    lines_update(lines, workloads, list->filter.text, placed ? list->selected : NULL);
     drop_lost_marks(list, workloads);
     int count = (int)lines->count;
     int found = lines_find(lines, workloads, list->selected);
     /* Its release has lost its line. */
     found = found < 0 ? lines_find(lines, workloads, list->workload) : found;
-    list->anchored |= scroll->moved;
-    if (!list->anchored || (retyped && found < 0))
+    if (!list->held)
+        scroll->cursor = worst_line(lines, placed ? found : -1);
+    else if (retyped && found < 0)
         scroll->cursor = 0;
     else if (!scroll->moved && found >= 0)
         scroll->cursor = found;
-    scroll->moved = false;
     scroll->cursor = clamp(scroll->cursor, 0, count - 1);
+    list->jumped |=
+        placed && list->selected && count && !scroll->moved && !retyped && scroll->cursor != found;
+    scroll->moved = false;
+    /* With nobody at the keys, the worst lines are the ones to see. */
+    if (!list->held)
+        scroll->top = 0;
     const struct line *line = count ? &lines->items[scroll->cursor] : NULL;
     xreplace(&list->selected, line ? line->key : NULL);
     xreplace(&list->workload, line ? line->row->uid : NULL);
     list->on_heading = line && line->heading;
-    list->anchored |= count && session_settled(session);
+    list->loaded |= count && session_settled(session);
     return count;
+}
+
+bool list_next_trouble(struct list *list, struct session *session)
+{
+    const struct lines *lines = &list->lines;
+    int count = list_update(list, session);
+    if (lines->trouble < lines->tally.trouble) {
+        editor_set(&list->filter, "");
+        count = list_update(list, session);
+    }
+    for (int step = 1; step <= count; step++) {
+        int at = (list->scroll.cursor + step) % count;
+        if (lines->items[at].trouble) {
+            list->scroll.cursor = at;
+            list->scroll.moved = true;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The list may have changed since it was drawn. */
@@ -79,7 +115,6 @@ void list_mark(struct list *list, struct session *session)
         if (uid)
             map_put(&list->marks, uid, uid);
     }
-    list->anchored = true;
 }
 
 void list_fold(struct list *list, struct session *session, bool all)
@@ -89,5 +124,4 @@ void list_fold(struct list *list, struct session *session, bool all)
         lines_fold_all(&list->lines);
     else if (line && line->release)
         lines_fold(&list->lines, line, line->heading && !line->open);
-    list->anchored = true;
 }

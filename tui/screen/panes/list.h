@@ -14,7 +14,9 @@ struct list {
     char *selected;   /* a line's key, or NULL */
     char *workload;   /* the uid of that line's workload, or of its release's worst */
     bool on_heading;  /* the line is a release's */
-    bool anchored;    /* until loading ends or the user acts, the worst row is selected */
+    bool loaded;      /* the session has once had all that it asked for */
+    bool held;        /* the selection is a person's; otherwise it follows the worst line */
+    bool jumped;      /* it went to another workload by itself, since the owner cleared this */
     struct map marks; /* uids, which it owns */
     int widths[TABLE_COLUMNS];
 };
@@ -29,6 +31,8 @@ int list_update(struct list *list, struct session *session);
 void list_mark(struct list *list, struct session *session);
 void list_fold(struct list *list, struct session *session, bool all);
 void list_clear_marks(struct list *list);
+/* Selects the next line in trouble. It drops a filter that hides one. False if there is none. */
+bool list_next_trouble(struct list *list, struct session *session);
 
 /* After list_update. The border is the caller's. */
 void list_draw(struct list *list, struct session *session, struct frame *frame, struct rect box,

@@ -1,4 +1,6 @@
 /* Draws the list's lines. */
+#include <string.h>
+
 #include "core/base/text.h"
 #include "tui/screen/panes/list.h"
 #include "tui/widgets/box.h"
@@ -46,17 +48,19 @@ static const char *time_text(struct frame *frame, const struct row *row, bool st
     return moving ? frame_since(frame, row->since) : frame_age(frame, row->since);
 }
 
+enum { NAME_COLUMN = 1, ROOMY = 75 };
+
 static const struct column columns[] = {
     { "NAMESPACE", .least = 10, .rank = 2 },
-    { "NAME", .least = 20 },
+    [NAME_COLUMN] = { "NAME", .flags = COLUMN_NAME },
     { .title = "STATE" },
     { "SYNC", .rank = 1 },
-    { "CAUSE", .rank = 9, .flags = COLUMN_SPARE },
+    { "CAUSE", .rank = 9 },
     { "PROGRESS", .least = 8, .most = 30, .rank = 4 },
     { "NEW", .rank = 7, .flags = COLUMN_RIGHT | COLUMN_CLOSE },
     { "AVAIL", .rank = 3, .flags = COLUMN_RIGHT },
     { "REV", .rank = 5 },
-    { "IMAGE", .least = 13, .rank = 6, .flags = COLUMN_TAIL },
+    { "IMAGE", .least = 12, .rank = 6, .flags = COLUMN_TAIL },
     { "FOR", .rank = 8, .flags = COLUMN_RIGHT },
 };
 
@@ -79,7 +83,7 @@ static void add_row(struct table *table, struct frame *frame, const struct list 
     const struct row *row = line->row;
     const struct replicas *replicas = &row->replicas;
     bool stale = frame->stale || row->stale, marked = map_get(&list->marks, row->uid);
-    struct glyph look = glyphs_of_state(row->state, stale, row->loading);
+    struct glyph look = glyphs_of_row(row, stale);
     enum paint text = stale ? PAINT_MUTED : PAINT_TEXT;
 
     table_text(table, PAINT_MUTED, namespaces ? row->namespace : NULL);
@@ -106,7 +110,7 @@ static void add_row(struct table *table, struct frame *frame, const struct list 
                    : frame_printf(frame, "%s%s", row->breached ? "!" : "",
                                   fraction(frame, replicas->available, replicas->desired)));
     table_text(table, text, revision_text(frame, row));
-    table_text(table, text, glyphs_image(frame, row->image));
+    table_text(table, text, glyphs_image(frame, row->image, row->name));
     table_text(table, PAINT_MUTED, time_text(frame, row, stale));
 }
 
@@ -125,8 +129,8 @@ static void add_heading(struct table *table, struct frame *frame, const struct l
     struct replicas replicas = release_replicas(release);
     bool stale = frame->stale || release_is_stale(release), mixed = release_is_mixed(release);
     bool marked = all_marked(list, release);
-    struct glyph look = glyphs_of_state(line->row->state, stale, line->row->loading);
-    if (mixed && !stale && line->row->state > STATE_DEGRADED)
+    struct glyph look = glyphs_of_row(line->row, stale);
+    if (mixed && !stale && !row_in_trouble(line->row))
         look = glyphs_of_mixed();
 
     table_text(table, PAINT_MUTED, namespaces ? release->namespace : NULL);
@@ -178,29 +182,72 @@ static void draw_empty(const struct list *list, struct session *session, struct 
     prose_draw(&prose, rect_inset(area, 0, area.h > prose.rows + 1), NULL);
 }
 
+/* In words if they fit, and otherwise in a form that always does. */
+static void flag_unseen(const struct list *list, struct frame *frame, struct pen *border)
+{
+    const struct lines *lines = &list->lines;
+    const struct {
+        size_t count;
+        const char *word, *sign;
+    } places[] = {
+        { lines_trouble(lines, 0, list->scroll.top), "above", "↑" },
+        { lines_trouble(lines, scroll_end(&list->scroll), (int)lines->count), "below", "↓" },
+        { lines->tally.trouble - lines->trouble, "filtered out", "/" },
+    };
+    struct buf words = { 0 }, signs = { 0 };
+    size_t total = 0;
+    for (size_t i = 0; i < COUNT(places); i++) {
+        if (!places[i].count)
+            continue;
+        total += places[i].count;
+        buf_separate(&words, ", ");
+        buf_printf(&words, "%zu %s", places[i].count, places[i].word);
+        buf_printf(&signs, " %s%zu", places[i].sign, places[i].count);
+    }
+    enum paint paint = frame->stale ? PAINT_MUTED : PAINT_ALARM;
+    const char *forms[] = { frame_printf(frame, "✗ in trouble: %s (w)", buf_text(&words)),
+                            frame_printf(frame, "✗%s", buf_text(&signs)),
+                            frame_printf(frame, "✗ %zu unseen", total) };
+    for (size_t i = 0; total && i < COUNT(forms) && !box_caption_right(border, paint, forms[i]);)
+        i++;
+    buf_free(&words);
+    buf_free(&signs);
+}
+
+static void draw_captions(const struct list *list, size_t workloads, struct frame *frame,
+                          struct pen *border)
+{
+    const struct scroll *scroll = &list->scroll;
+    flag_unseen(list, frame, border);
+    const char *matches = frame_printf(frame, "%zu of %zu match", list->lines.matches, workloads);
+    if (*list->filter.text &&
+        !box_caption(border, PAINT_WARNING,
+                     frame_printf(frame, "%s /%s", matches, list->filter.text)))
+        box_caption(border, PAINT_WARNING, matches);
+    if (list->marks.count)
+        box_caption(border, PAINT_KEY, frame_printf(frame, "%zu marked", list->marks.count));
+    if (list->lines.order == ORDER_CHANGE)
+        box_caption(border, PAINT_WARNING, "latest change first");
+    if (scroll->count > scroll->area.h)
+        box_caption_right(border, PAINT_MUTED,
+                          frame_printf(frame, "%d of %d", scroll->cursor + 1, scroll->count));
+}
+
 void list_draw(struct list *list, struct session *session, struct frame *frame, struct rect box,
                bool focused)
 {
-    const struct workload_list *workloads = session_workloads(session);
     struct scroll *scroll = &list->scroll;
-    int count = (int)list->lines.count;
     struct pen border = box_title(frame->canvas, box, "Rollouts", focused);
-    if (*list->filter.text) {
-        box_caption(&border, PAINT_WARNING,
-                    frame_printf(frame, "%zu of %zu match /%s", list->lines.matches,
-                                 workload_list_count(workloads), list->filter.text));
-    }
-    if (list->marks.count)
-        box_caption(&border, PAINT_KEY, frame_printf(frame, "%zu marked", list->marks.count));
-    struct table *table =
-        table_begin(frame, columns, COUNT(columns), rect_inset(box, 1, 1), scroll, count);
-    if (!count) {
+    /* A name that cannot be read is worth less than any other column. */
+    struct column sized[COUNT(columns)];
+    memcpy(sized, columns, sizeof columns);
+    sized[NAME_COLUMN].least = box.w < ROOMY ? box.w * 2 / 5 : clamp(box.w / 3, 30, 48);
+    struct table *table = table_begin(frame, sized, COUNT(sized), rect_inset(box, 1, 1), scroll,
+                                      (int)list->lines.count);
+    draw_captions(list, workload_list_count(session_workloads(session)), frame, &border);
+    if (!list->lines.count) {
         draw_empty(list, session, frame, box_inside(box));
         return;
-    }
-    if (count > scroll->area.h) {
-        box_caption_right(&border, PAINT_MUTED,
-                          frame_printf(frame, "%d of %d", scroll->cursor + 1, count));
     }
     table_remember(table, list->widths);
     for (int i = scroll->top; i < scroll_end(scroll); i++) {
@@ -210,4 +257,9 @@ void list_draw(struct list *list, struct session *session, struct frame *frame, 
     }
     table_end(table, focused ? CURSOR_LIT : CURSOR_MARKED);
     scroll_draw(scroll, frame->canvas, box);
+    const struct line *line = &list->lines.items[scroll->cursor];
+    if (focused)
+        frame->pointed = line->heading ? frame_printf(frame, "release/%s", line->release->name)
+                                       : frame_printf(frame, "%s/%s", line->row->kind->short_name,
+                                                      line->row->name);
 }

@@ -1,5 +1,6 @@
 #include "tui/screen/panes/list_lines.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,6 +92,28 @@ static const char *key_of(struct arena *arena, const char *namespace, const char
     return arena_printf(arena, "%s/%s", namespace, release);
 }
 
+static int urgency(const struct row *row)
+{
+    return row->down && row->state > STATE_FAILING ? 2 * STATE_FAILING + 1
+                                                   : 2 * (int)MIN(row->state, STATE_UNKNOWN);
+}
+
+static const struct row *most_urgent(const struct release *release)
+{
+    const struct row *found = release->worst;
+    for (size_t i = 0; i < release->count; i++)
+        if (release->rows[i]->down && urgency(release->rows[i]) < urgency(found))
+            found = release->rows[i];
+    return found;
+}
+
+/* A release that is half new may have no row in trouble to lift it. */
+int lines_urgency(const struct line *line)
+{
+    bool mixed = line->heading && release_is_mixed(line->release);
+    return MIN(urgency(line->row), mixed ? 2 * STATE_DEGRADED + 1 : INT_MAX);
+}
+
 /* It opens by itself when something happens in it, and then stays so, lest rows jump about. */
 static bool is_open(struct lines *lines, const struct release *release, const char *key,
                     bool wanted)
@@ -103,35 +126,94 @@ static bool is_open(struct lines *lines, const struct release *release, const ch
     return false;
 }
 
-static void add_release(struct lines *lines, const struct release *release, const bool *passing,
+static void add_line(struct lines *lines, struct line line)
+{
+    *ARENA_PUSH(&lines->arena, lines->items, lines->count) = line;
+    lines->trouble += (size_t)line.trouble;
+}
+
+static void add_release(struct lines *lines, struct line heading, const bool *passing,
                         const struct workload_list *workloads, bool filtered, const char *selected)
 {
-    const char *key = key_of(&lines->arena, release->namespace, release->name);
+    const struct release *release = heading.release;
     bool wanted = release->count == workload_list_count(workloads);
-    for (size_t i = 0; i < release->count; i++)
-        wanted |= text_is(release->rows[i]->uid, selected);
-    bool open = filtered || is_open(lines, release, key, wanted);
-    /* Under a filter, its key would act on members that are out of sight. */
     size_t shown = 0;
-    for (size_t i = 0; i < release->count; i++)
+    for (size_t i = 0; i < release->count; i++) {
+        wanted |= text_is(release->rows[i]->uid, selected);
         shown += passing[workload_list_index(workloads, release->rows[i])];
+    }
+    heading.key = key_of(&lines->arena, release->namespace, release->name);
+    heading.open = filtered || is_open(lines, release, heading.key, wanted);
+    for (size_t i = 0; !heading.open && i < release->count; i++)
+        heading.trouble += row_in_trouble(release->rows[i]);
+    /* Under a filter, its key would act on members that are out of sight. */
     bool whole = shown == release->count;
     if (whole)
-        *ARENA_PUSH(&lines->arena, lines->items, lines->count) =
-            (struct line){ release->worst, release, key, .heading = true, .open = open };
-    for (size_t i = 0; open && i < release->count; i++) {
+        add_line(lines, heading);
+    for (size_t i = 0; heading.open && i < release->count; i++) {
         const struct row *row = release->rows[i];
         if (passing[workload_list_index(workloads, row)])
-            *ARENA_PUSH(&lines->arena, lines->items, lines->count) =
-                (struct line){ row, whole ? release : NULL, row->uid, .last = !--shown };
+            add_line(lines, (struct line){ row, whole ? release : NULL, row->uid,
+                                           row_in_trouble(row), .last = !--shown });
     }
 }
 
-/* A release that is half new has no failing row to lift it, so it goes above the healthy ones. */
-static bool comes_now(const struct release *release, const struct row *row, bool lifting)
+/* A release, or a workload that stands alone. */
+struct item {
+    struct line line;
+    int64_t rank;
+    size_t index; /* in the list of workloads */
+};
+
+static int64_t rank_of(const struct line *line, enum order order)
 {
-    bool lifted = release && release_is_mixed(release) && release->rows[0]->state >= STATE_UNKNOWN;
-    return lifting == (lifted || row->state < STATE_UNKNOWN);
+    if (order == ORDER_TROUBLE)
+        return lines_urgency(line);
+    millis latest = line->row->since;
+    for (size_t i = 0; line->heading && i < line->release->count; i++)
+        latest = MAX(latest, line->release->rows[i]->since);
+    return -latest;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct item *one = left, *other = right;
+    if (one->rank != other->rank)
+        return one->rank < other->rank ? -1 : 1;
+    return one->index < other->index ? -1 : 1;
+}
+
+static struct item *order_items(struct lines *lines, const struct workload_list *workloads,
+                                struct arena *scratch, size_t *count)
+{
+    struct releases releases = releases_of(&lines->arena, workloads);
+    struct item *items = arena_array(scratch, workload_list_count(workloads), sizeof *items);
+    /* With -l, the list may hold only a part of each release. */
+    bool gathers = !workload_list_scope(workloads)->selector, sorted = true;
+    const struct row *row;
+    for (size_t i = 0; (row = workload_list_row(workloads, i)); i++) {
+        const struct release *release =
+            releases.of_row[i] < 0 ? NULL : &releases.items[releases.of_row[i]];
+        struct line line = { row, .key = row->uid, .trouble = row_in_trouble(row) };
+        if (release && release->count > 1 && gathers) {
+            if (release->rows[0] != row)
+                continue;
+            line = (struct line){ most_urgent(release), release, .heading = true };
+            lines->tally.mixed += release_is_mixed(release);
+        }
+        items[*count] = (struct item){ line, rank_of(&line, lines->order), i };
+        sorted &= !*count || items[*count - 1].rank <= items[*count].rank;
+        ++*count;
+    }
+    if (!sorted)
+        qsort(items, *count, sizeof *items, by_rank);
+    return items;
+}
+
+static void add_to_tally(struct tally *tally, const struct row *row)
+{
+    ++*(row->down && row->state > STATE_FAILING ? &tally->down : &tally->in_state[row->state]);
+    tally->trouble += row_in_trouble(row);
 }
 
 void lines_update(struct lines *lines, const struct workload_list *workloads,
@@ -144,37 +226,41 @@ void lines_update(struct lines *lines, const struct workload_list *workloads,
     xreplace(&lines->made_filter, filter_text);
     lines->made_version = workload_list_version(workloads);
     lines->items = NULL;
-    lines->count = lines->matches = lines->mixed = 0;
+    lines->count = lines->matches = lines->trouble = 0;
+    lines->tally = (struct tally){ 0 };
     lines->problem.code = ERR_NONE;
     struct filter filter = read_filter(lines, filter_text);
-    struct releases releases = releases_of(&lines->arena, workloads);
-    size_t count = workload_list_count(workloads);
-    bool *passing = arena_array(&lines->arena, count, sizeof *passing);
+    bool *passing = arena_array(&lines->arena, workload_list_count(workloads), sizeof *passing);
     struct arena scratch = { 0 };
-    for (size_t i = 0; i < count; i++) {
-        passing[i] = !lines->problem.code &&
-                     passes(&filter, workloads, workload_list_row(workloads, i), &scratch);
+    const struct row *row;
+    for (size_t i = 0; (row = workload_list_row(workloads, i)); i++) {
+        passing[i] = !lines->problem.code && passes(&filter, workloads, row, &scratch);
         lines->matches += passing[i];
+        add_to_tally(&lines->tally, row);
+    }
+    size_t count = 0;
+    const struct item *items = order_items(lines, workloads, &scratch, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].line.heading)
+            add_release(lines, items[i].line, passing, workloads, *filter_text, selected);
+        else if (passing[items[i].index])
+            add_line(lines, items[i].line);
     }
     arena_free(&scratch);
-    /* With -l, the list may hold only a part of each release. */
-    bool gathers = !workload_list_scope(workloads)->selector;
-    for (int lifting = 1; lifting >= 0; lifting--) {
-        for (size_t i = 0; i < count; i++) {
-            const struct row *row = workload_list_row(workloads, i);
-            const struct release *release =
-                releases.of_row[i] < 0 ? NULL : &releases.items[releases.of_row[i]];
-            release = release && release->count > 1 && gathers ? release : NULL;
-            if ((release && release->rows[0] != row) || !comes_now(release, row, lifting))
-                continue;
-            lines->mixed += release && release_is_mixed(release);
-            if (release)
-                add_release(lines, release, passing, workloads, *filter_text, selected);
-            else if (passing[i])
-                *ARENA_PUSH(&lines->arena, lines->items, lines->count) =
-                    (struct line){ row, .key = row->uid };
-        }
-    }
+}
+
+size_t lines_trouble(const struct lines *lines, int from, int to)
+{
+    size_t count = 0;
+    for (int i = from; lines->trouble && i < to; i++)
+        count += (size_t)lines->items[i].trouble;
+    return count;
+}
+
+void lines_reorder(struct lines *lines, enum order order)
+{
+    lines->order = order;
+    lines->made_version = 0;
 }
 
 int lines_find(const struct lines *lines, const struct workload_list *workloads, const char *key)

@@ -55,7 +55,7 @@ static void draw_nodes(const struct pane *pane, const struct node_list *list,
 {
     static const struct column columns[] = {
         { .title = "" },
-        { "NAME", .least = 12, .flags = COLUMN_TAIL | COLUMN_CLOSE },
+        { "NAME", .least = 12, .flags = COLUMN_NAME | COLUMN_CLOSE },
         { .title = "STATUS" },
         { "READY", .flags = COLUMN_RIGHT },
         { "PODS", .least = 8, .most = 40, .rank = 1 },
@@ -97,7 +97,7 @@ static void draw_pods(const struct pane *pane, const struct node_entry *node,
 {
     static const struct column columns[] = {
         { .title = "" },
-        { "NAME", .least = 12, .flags = COLUMN_TAIL | COLUMN_CLOSE },
+        { "NAME", .least = 12, .flags = COLUMN_NAME | COLUMN_CLOSE },
         { "NAMESPACE", .least = 8, .rank = 2 },
         { "STATUS", .least = 11 },
         { "OF", .least = 10, .rank = 1 },
@@ -143,7 +143,7 @@ static void add_workload(struct table *table, struct frame *frame, const struct 
                 newest = pod;
         }
     }
-    struct glyph state = glyphs_of_state(view->state, frame->stale || view->stale, view->loading);
+    struct glyph state = glyphs_of_view(view, frame->stale || view->stale);
     struct bar bar = { .dots = true };
     for (enum pod_glyph class = 0; class < POD_GLYPHS; class ++)
         bar.parts[class] = part(class, elsewhere[class]);

@@ -1,5 +1,7 @@
 #include "tui/screen/panes/pane.h"
 
+#include <string.h>
+
 #include "core/base/text.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
@@ -16,6 +18,23 @@ void pane_table_end(const struct pane *pane, struct table *table)
 {
     table_end(table, pane->focused ? CURSOR_LIT : pane->place->uid ? CURSOR_MARKED : CURSOR_HIDDEN);
     scroll_draw(&pane->place->scroll, pane->frame->canvas, pane->box);
+}
+
+void pane_point(const struct pane *pane, const char *text)
+{
+    if (pane->focused)
+        pane->frame->pointed = text;
+}
+
+const char *pane_child_name(const struct pane *pane, const char *name)
+{
+    enum { SUFFIX = sizeof "-7d9f8b6c54-x2x4z" - 1, SHORT_NAME = 12 };
+    const char *workload = pane->view->name;
+    size_t len = strlen(workload);
+    bool fits = len <= SHORT_NAME || (int)len + SUFFIX <= pane->box.w * 2 / 5;
+    return !fits && text_starts(name, workload) && name[len] == '-'
+               ? frame_printf(pane->frame, "…%s", name + len)
+               : name;
 }
 
 void pane_prose(const struct pane *pane, const struct prose *prose)

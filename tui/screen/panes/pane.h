@@ -30,6 +30,12 @@ struct table *pane_table(const struct pane *pane, const struct column *columns, 
                          const char *const *uids, size_t count);
 void pane_table_end(const struct pane *pane, struct table *table);
 
+/* Says what the cursor is on, if this pane has the focus. */
+void pane_point(const struct pane *pane, const char *text);
+
+/* A pod's or a revision's name. Where it is long, the workload's name at its start is left out. */
+const char *pane_child_name(const struct pane *pane, const char *name);
+
 /* Fills the pane with text that scrolls. */
 void pane_prose(const struct pane *pane, const struct prose *prose);
 

@@ -1,6 +1,8 @@
 /* Each pod, whether it counts as available, and the totals against the rollout's budget. */
 #include "tui/screen/panes/pane.h"
 
+#include <string.h>
+
 #include "core/base/text.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
@@ -14,7 +16,8 @@ static void draw_available(const struct pane *pane, struct pen *border)
     int available = 0;
     for (size_t i = 0; i < pane->view->pod_count; i++)
         available += pane->view->pods[i].available;
-    box_caption(border, PAINT_MUTED, frame_printf(pane->frame, "%d available", available));
+    box_caption(border, view_is_down(pane->view) ? PAINT_ERROR : PAINT_MUTED,
+                frame_printf(pane->frame, "%d available", available));
 }
 
 /* The counts go in the title. So do the limits, or else in the last row, which `pane` then loses.
@@ -23,7 +26,7 @@ static void draw_budget(struct pane *pane, struct pen *border)
 {
     struct frame *frame = pane->frame;
     const struct budget *budget = &pane->view->budget;
-    enum paint paint = budget->breached ? PAINT_ERROR : PAINT_MUTED;
+    enum paint paint = budget->breached || view_is_down(pane->view) ? PAINT_ERROR : PAINT_MUTED;
     const char *available =
         frame_printf(frame, "%s%d available", budget->breached ? "! " : "", budget->available);
     if (box_caption(border, paint,
@@ -54,7 +57,7 @@ static const struct column columns[] = {
     { "AVAILABLE", .rank = 1 },
     { "RST", .rank = 3, .flags = COLUMN_RIGHT },
     { "AGE", .rank = 5, .flags = COLUMN_RIGHT | COLUMN_SPARE },
-    { "NODE", .least = 8, .rank = 4, .flags = COLUMN_TAIL },
+    { "NODE", .least = 10, .rank = 4, .flags = COLUMN_NAME },
 };
 
 static const char *status_text(const struct pane *pane, const struct view_pod *pod)
@@ -76,6 +79,14 @@ static const char *availability_text(const struct pane *pane, const struct view_
     return pod->replica && !pod->object->pod->ready ? "not ready" : "no";
 }
 
+/* A cloud's nodes all have one long domain. */
+static const char *node_text(const struct pane *pane, const char *node)
+{
+    enum { SHORT_NAME = 24 };
+    bool whole = pane->zoomed || strlen(node) <= SHORT_NAME;
+    return whole ? node : arena_strndup(pane->frame->arena, node, strcspn(node, "."));
+}
+
 static void add_pod(struct table *table, const struct pane *pane, const struct view_pod *pod)
 {
     enum { WIDE = 76 };
@@ -84,7 +95,8 @@ static void add_pod(struct table *table, const struct pane *pane, const struct v
     struct glyph look = glyphs_of_pod(sort);
     bool wide = pane->box.w >= WIDE;
     table_text(table, look.paint, look.glyph);
-    table_text(table, sort == POD_LEAVING ? PAINT_MUTED : PAINT_TEXT, object->name);
+    table_text(table, sort == POD_LEAVING ? PAINT_MUTED : PAINT_TEXT,
+               pane_child_name(pane, object->name));
     table_text(table, pod->revision ? glyphs_of_roles(pod->revision->roles) : PAINT_MUTED,
                glyphs_number(pane->frame, pod->revision ? pod->revision->number : 0));
     table_text(table, sort == POD_AVAILABLE ? PAINT_TEXT : look.paint,
@@ -93,7 +105,7 @@ static void add_pod(struct table *table, const struct pane *pane, const struct v
     table_text(table, PAINT_WARNING,
                object->pod->restarts ? frame_count(pane->frame, object->pod->restarts) : NULL);
     table_text(table, PAINT_MUTED, frame_age(pane->frame, object->created));
-    table_text(table, PAINT_MUTED, text_or(object->pod->node, "-"));
+    table_text(table, PAINT_MUTED, node_text(pane, text_or(object->pod->node, "-")));
 }
 
 void pods_draw(const struct pane *whole)
@@ -120,4 +132,5 @@ void pods_draw(const struct pane *whole)
     for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++)
         add_pod(table, pane, &view->pods[i]);
     pane_table_end(pane, table);
+    pane_point(pane, view->pods[pane->place->scroll.cursor].object->name);
 }

@@ -47,13 +47,13 @@ static const struct column columns[] = {
     { "PHASE", .rank = 1 },
     { "AVAIL", .flags = COLUMN_RIGHT },
     { "PODS", .least = 5, .most = 30, .rank = 2 },
-    { "IMAGE", .least = 14, .rank = 4, .flags = COLUMN_TAIL | COLUMN_SPARE },
+    { "IMAGE", .least = 12, .rank = 4, .flags = COLUMN_TAIL | COLUMN_SPARE },
 };
 
 static void add_set(struct table *table, const struct pane *pane, const struct revision *revision)
 {
     struct frame *frame = pane->frame;
-    table_text(table, PAINT_TEXT, revision->name);
+    table_text(table, PAINT_TEXT, pane_child_name(pane, revision->name));
     table_text(table, PAINT_STRONG, glyphs_number(frame, revision->number));
     table_text(table, glyphs_of_roles(revision->roles), glyphs_roles(frame, revision->roles));
     table_text(table, PAINT_TEXT, revision->phase);
@@ -95,4 +95,5 @@ void sets_draw(const struct pane *pane)
             table_note(table, PAINT_WARNING, frame_printf(frame, "╰ %s", revision->note));
     }
     pane_table_end(pane, table);
+    pane_point(pane, view->revisions[owners[pane->place->scroll.cursor]].name);
 }

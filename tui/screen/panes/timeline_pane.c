@@ -9,7 +9,7 @@
 void availability_draw(const struct pane *pane, const struct timeline *timeline)
 {
     struct pen border = box_title(pane->frame->canvas, pane->box, "Available pods", pane->focused);
-    chart_legend(&border);
+    chart_legend(pane->frame, &border, pane->view);
     chart_draw(pane->frame, box_inside(pane->box), pane->view, timeline);
 }
 
@@ -42,4 +42,5 @@ void timeline_pane_draw(const struct pane *pane, const struct timeline *timeline
                                     : entry->text);
     }
     pane_table_end(pane, table);
+    pane_point(pane, timeline->entries[timeline->entry_count - 1 - scroll->cursor].text);
 }

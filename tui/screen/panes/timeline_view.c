@@ -23,7 +23,7 @@ static struct prose compose_summary(struct frame *frame, const struct rollout_vi
 {
     struct prose prose = prose_new(frame, width);
     bool stale = frame->stale || view->stale;
-    struct glyph look = glyphs_of_state(view->state, stale, view->loading);
+    struct glyph look = glyphs_of_view(view, stale);
     prose_printf(&prose, look.paint, "%s %s", look.glyph, look.word);
     bool resting = view->state == STATE_HEALTHY || view->state == STATE_DEGRADED;
     if (view->since && resting)

@@ -6,6 +6,8 @@
 #include "core/base/text.h"
 #include "core/release/releases.h"
 #include "core/rollout/diff.h"
+#include "core/rollout/main_container.h"
+#include "tui/widgets/abridge.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/glyphs.h"
 
@@ -16,8 +18,9 @@ static void add_cause(struct prose *prose, const struct cause *cause)
     prose_line(prose, paint, mild ? "! " : "✗ ");
     size_t lead = strlen(cause->summary);
     lead += strspn(cause->finding + lead, ".:");
-    prose_printf(prose, paint, "%.*s", (int)lead, cause->finding);
-    prose_add(prose, PAINT_STRONG, cause->finding + lead);
+    struct arena *arena = prose->frame->arena;
+    prose_add(prose, paint, abridge_hashes(arena, arena_strndup(arena, cause->finding, lead)));
+    prose_add(prose, PAINT_STRONG, abridge_hashes(arena, cause->finding + lead));
     if (cause->outlook)
         prose_printf(prose, PAINT_MUTED, "%s %s", text_ends(cause->finding, ".") ? "" : ".",
                      cause->outlook);
@@ -35,7 +38,7 @@ static const struct fact *leading_fact(const struct rollout_view *view)
 static void add_state(struct prose *prose, const struct rollout_view *view)
 {
     bool stale = prose->frame->stale || view->stale;
-    struct glyph look = glyphs_of_state(view->state, stale, view->loading);
+    struct glyph look = glyphs_of_view(view, stale);
     const struct cause *root = view_root_cause(view);
     if (root && text_contains(view->message, root->summary))
         return;
@@ -44,6 +47,14 @@ static void add_state(struct prose *prose, const struct rollout_view *view)
         prose_add(prose, PAINT_WARNING, "Out of date. When last seen: ");
     const struct fact *lead = leading_fact(view);
     prose_add(prose, PAINT_TEXT, lead ? lead->value : view->message);
+}
+
+static void add_down(struct prose *prose, const struct rollout_view *view)
+{
+    if (!view_is_down(view) || prose->frame->stale || view->stale)
+        return;
+    prose_line(prose, PAINT_ERROR, "✗ ");
+    prose_add(prose, PAINT_ERROR, "No pod is available.");
 }
 
 static void add_breach(struct prose *prose, const struct budget *budget)
@@ -125,7 +136,21 @@ static void add_change(struct prose *prose, const struct rollout_view *view)
     prose_line(prose, PAINT_TEXT, "  ");
     prose_printf(prose, PAINT_MUTED,
                  "Changed since revision %s: ", glyphs_number(prose->frame, baseline->number));
-    prose_add(prose, PAINT_TEXT, diff_summary(arena, &diff, "→"));
+    prose_add(prose, PAINT_TEXT, abridge_hashes(arena, diff_summary(arena, &diff, "→")));
+}
+
+/* When a release came that has finished, has then lost pods, and may well be the reason; or 0. */
+static millis suspect_release(const struct rollout_view *view)
+{
+    const struct cause *root = view_root_cause(view);
+    if (view->state != STATE_DEGRADED || !view->previous ||
+        !kind_action(view->kind, ACTION_ROLLBACK)->plan || (root && root->blame == BLAME_CLUSTER))
+        return 0;
+    /* After an abort, the revision before is the bad one. */
+    struct standing standing = standing_of(view);
+    return standing.course != COURSE_RETURNED && view->now < standing.arrived + RELEASE_IS_RECENT
+               ? standing.arrived
+               : 0;
 }
 
 static const char *remedy(struct frame *frame, const struct rollout_view *view)
@@ -145,6 +170,9 @@ static const char *remedy(struct frame *frame, const struct rollout_view *view)
         return "no known stable revision; u picks one";
     if (troubled && view_keeps_no_history(view))
         return "revisionHistoryLimit is 0: nothing to abort to";
+    millis released = suspect_release(view);
+    if (released)
+        return frame_printf(frame, "released %s ago; u rolls back", frame_age(frame, released));
     if (view->state == STATE_PAUSED && view->paused)
         return "p resumes";
     if (view->state == STATE_PAUSED && kind_action(view->kind, ACTION_PROMOTE)->plan)
@@ -166,6 +194,7 @@ struct prose why_compose(struct frame *frame, const struct rollout_view *view,
                          const struct release *release, int width)
 {
     struct prose prose = prose_new(frame, width);
+    add_down(&prose, view);
     if (view->state > STATE_DEGRADED)
         add_mix(&prose, release);
     add_state(&prose, view);
@@ -186,20 +215,37 @@ struct prose why_compose(struct frame *frame, const struct rollout_view *view,
     return prose;
 }
 
+static const char *in_full(const struct rollout_view *view)
+{
+    struct buf text = { 0 };
+    buf_printf(&text, "%s/%s is %s:", view->kind->short_name, view->name, state_name(view->state));
+    for (size_t i = 0; i < view->cause_count; i++)
+        buf_printf(&text, " %s", view->causes[i].message);
+    if (!view->cause_count)
+        buf_printf(&text, " %s", view->message);
+    return arena_adopt(view->arena, &text);
+}
+
 void why_draw(const struct pane *pane, const struct prose *prose, bool can_act, const char *group)
 {
+    enum { NAME_LEAST = 20 };
     struct frame *frame = pane->frame;
     const struct rollout_view *view = pane->view;
     struct pen border = box_title(frame->canvas, pane->box, "Why", pane->focused);
-    box_caption(&border, PAINT_MUTED, glyphs_target(frame, view));
-    if (can_act && group)
-        box_caption_right(&border, PAINT_KEY, frame_printf(frame, "a u p r act on %s", group));
-    else if (can_act)
-        box_caption_right(&border, PAINT_KEY, remedy(frame, view));
+    const char *target = glyphs_target(frame, view);
+    struct pen rest = border;
+    pen_skip(&rest, MIN(text_width(target), NAME_LEAST) + 2);
+    if (can_act && box_caption_right(&rest, PAINT_KEY,
+                                     group ? frame_printf(frame, "a u p r act on %s", group)
+                                           : remedy(frame, view)))
+        border.end = rest.end;
+    box_caption(&border, PAINT_MUTED,
+                abridge_name(frame->arena, target, pen_room(&border) - 2, NULL, 0));
     if (view->deadline > frame->now && view->state != STATE_HEALTHY) {
         box_caption_right(
             &border, PAINT_MUTED,
             frame_printf(frame, "deadline in %s", frame_until(frame, view->deadline)));
     }
     pane_prose(pane, prose);
+    pane_point(pane, in_full(view));
 }

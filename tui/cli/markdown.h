@@ -1,0 +1,10 @@
+/* `status` as a summary to paste into a chat or a ticket. */
+#ifndef TUI_CLI_MARKDOWN_H
+#define TUI_CLI_MARKDOWN_H
+
+#include "api/session/session.h"
+
+/* For a settled session. Its timelines need RES_EVENTS and RES_WARNINGS. */
+void markdown_print(struct session *session);
+
+#endif

@@ -1,0 +1,87 @@
+#include "tui/screen/announcer.h"
+
+#include <stdlib.h>
+
+#include "core/base/text.h"
+#include "core/rollout/kind.h"
+#include "core/rollout/main_container.h"
+#include "tui/screen/panes/dashboard.h"
+
+/* The facts never enter the command's text, so no name or log line can become a command. */
+static void run_hook(const struct announcer *announcer, const struct ended *ended,
+                     struct arena *arena)
+{
+    const struct rollout_view *view = ended->view;
+    const struct cause *root = ended->ending == ENDING_FAILED ? view_root_cause(view) : NULL;
+    const char *facts[][2] = {
+        { "EVENT", ending_name(ended->ending) },
+        { "CONTEXT", session_context(announcer->screen->session) },
+        { "NAMESPACE", view->namespace },
+        { "KIND", view->kind->name },
+        { "NAME", view->name },
+        { "TARGET", arena_printf(arena, "%s/%s", view->kind->short_name, view->name) },
+        { "RELEASE", view->release ? view->release->name : "" },
+        { "REVISION",
+          view->revision ? arena_printf(arena, "%lld", (long long)view->revision) : "" },
+        { "IMAGE", main_container_image(view) },
+        { "CAUSE", root ? cause_name(root->code) : "" },
+        { "MESSAGE", ending_line(ended) },
+    };
+    const char *pairs[COUNT(facts) + 1] = { 0 };
+    for (size_t i = 0; i < COUNT(facts); i++) {
+        struct buf pair = { 0 };
+        buf_printf(&pair, "ROLLTOP_%s=", facts[i][0]);
+        text_clean(&pair, text_or(facts[i][1], ""));
+        pairs[i] = arena_adopt(arena, &pair);
+    }
+    shell_hook_run(announcer->hook, pairs);
+}
+
+/* Those that end together ring once, and a failure speaks for them. */
+static void ring(const struct announcer *announcer, const struct ended *ended, size_t count,
+                 struct arena *arena)
+{
+    const struct ended *lead = ended;
+    for (size_t i = count; i--;)
+        lead = ended[i].ending == ENDING_FAILED ? &ended[i] : lead;
+    const char *more = count > 1 ? arena_printf(arena, "(1 of %zu) ", count) : "";
+    const char *text = arena_printf(arena, "%s%s", more, ending_line(lead));
+    size_t trouble = dashboard_tally(announcer->screen->dashboard)->trouble;
+    const char *title = trouble ? arena_printf(arena, "[%zu in trouble] %s", trouble, text) : text;
+    terminal_alert(announcer->terminal, arena_printf(arena, "%s: %s", announcer->place, text),
+                   title);
+}
+
+millis announcer_look(struct announcer *announcer, millis now, bool alert)
+{
+    struct session *session = announcer->screen->session;
+    if (session_replay(session) || (!alert && !announcer->hook)) {
+        endings_free(&announcer->endings);
+        return 0;
+    }
+    struct arena arena = { 0 };
+    const char *place = arena_printf(&arena, "%s, %s", session_context(session),
+                                     text_or(session_namespace(session), "all namespaces"));
+    if (!text_is(announcer->place, place)) {
+        xreplace(&announcer->place, place);
+        endings_free(&announcer->endings);
+    }
+    enum link link = session_health(session).link;
+    struct endings_moment moment = { now, session_now(session),
+                                     link != LINK_LIVE && link != LINK_POLLING };
+    struct ended *ended;
+    size_t count =
+        endings_look(&announcer->endings, session_workloads(session), moment, &arena, &ended);
+    if (count && alert)
+        ring(announcer, ended, count, &arena);
+    for (size_t i = 0; announcer->hook && i < count; i++)
+        run_hook(announcer, &ended[i], &arena);
+    arena_free(&arena);
+    return announcer->endings.due ? announcer->endings.due - now : 0;
+}
+
+void announcer_free(struct announcer *announcer)
+{
+    endings_free(&announcer->endings);
+    free(announcer->place);
+}
