@@ -201,12 +201,8 @@ void observations_add_sample(struct observations *observations, struct sample sa
 
 static void observe_availability(struct observations *observations, const struct rollout_view *view)
 {
-    int updated = MAX(view->replicas.updated_available, 0);
-    struct sample last = observations->sample;
-    struct sample sample = { view->now, MAX(view->replicas.available - updated, 0), updated,
-                             view->replicas.desired };
-    if (last.at && last.old_available == sample.old_available &&
-        last.new_available == sample.new_available && last.desired == sample.desired)
+    struct sample last = observations->sample, sample = sample_of(view);
+    if (last.at && sample_equals(&last, &sample))
         return;
     if (last.at) {
         if (!story_of(observations)->sample_count)
