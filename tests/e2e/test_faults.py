@@ -93,14 +93,14 @@ def test_the_screen_equals_the_cluster_after_a_fault(ns, rolltop, gateway, name)
 def test_the_last_of_a_long_run_of_changes_is_shown(ns, rolltop):
     ns.deployment(replicas=0, paused=True, wait=False)
     screen = rolltop.screen()
-    screen.wait_for("web:v1")
+    screen.wait_for(" v1 ")
     kube = Kube(ns.lab.root, "admin")
     for number in range(400):
         spec = {"containers": [{"name": "app", "image": f"shop/web:n{number}"}]}
         kube.call(
             "PATCH", ns.path("deployments/web", "apps"), {"spec": {"template": {"spec": spec}}}
         )
-    screen.wait_for("web:n399")
+    screen.wait_for(" n399 ")
 
 
 def test_retry_after_is_obeyed(ns, rolltop, gateway):

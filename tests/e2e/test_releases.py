@@ -138,7 +138,7 @@ def test_a_statefulset_may_move_on_while_the_plan_is_read(helm, ns, rolltop):
     helm.release()
     helm.upgrade(web="v2-crash", db="v2-slow")
     screen = rolltop.screen()
-    screen.wait_for("Failing", "db:v2-slow")
+    screen.wait_for("Failing", "v2-slow")
     screen.keys("a")
     screen.wait_for("Delete the broken pod", "confirm")
     helm.rolled_out("db")
