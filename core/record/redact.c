@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/kube/secrets.h"
 
-#define SPACE " \t\r\n"
+#define SPACE " \t\r\n" SECRET_NEXT_WORD
+#define OPENING "\"'([<"
+#define CLOSING "\"')]>,.;:"
 
-/* Shorter env values are ordinary words, such as "info" and "true". */
-enum { SHORTEST_KNOWN = 6 };
+/* It bounds the cost of a long word that is full of brackets. */
+enum { LONGEST_KNOWN = 8192 };
 
 static uint64_t rotate(uint64_t word, int bits)
 {
@@ -54,78 +57,49 @@ struct token {
 static struct token token_for(const struct redactor *redactor, const char *value, size_t len)
 {
     struct token token;
-    snprintf(token.text, sizeof token.text, "[redacted-%08x]",
+    snprintf(token.text, sizeof token.text, SECRET_TOKEN "%08x]",
              (unsigned)(redact_hash(redactor->key, value, len) & 0xffffffff));
     return token;
 }
 
-static bool sounds_secret(const char *name)
+static void put_token(void *redactor, struct buf *out, const char *secret, size_t len)
 {
-    static const char *const words[] = { "passw", "passphrase", "pwd",        "secret", "token",
-                                         "key",   "auth",       "credential", "dsn" };
-    for (size_t i = 0; i < COUNT(words); i++)
-        if (text_contains(name, words[i]))
-            return true;
-    return false;
+    buf_puts(out, token_for(redactor, secret, len).text);
 }
 
-struct scrubber {
-    const struct redactor *redactor;
-    struct arena *arena;
-    bool use_known;   /* off in templates, which must come out the same whenever they are seen */
-    bool every_value; /* it is a command that sets env */
-    bool next_secret; /* the word before announced one, as --password does */
-};
-
-static bool is_known(const struct scrubber *scrubber, const char *value, size_t len)
+static bool is_known(const struct redactor *redactor, const char *value, size_t len)
 {
-    return scrubber->use_known && len >= SHORTEST_KNOWN &&
-           map_get(&scrubber->redactor->known, token_for(scrubber->redactor, value, len).text);
+    return len >= SECRET_SHORTEST_KNOWN &&
+           map_get(&redactor->known, token_for(redactor, value, len).text);
 }
 
-/* Finds the secret part of a word: sets *start and returns its length, or 0. */
-static size_t secret_in(struct scrubber *scrubber, const char *word, size_t *start)
+/* Only hashes are kept, so a value is found only as a whole word, or as the end of one. */
+static size_t known_at(void *redactor, const char *text, size_t at)
 {
-    size_t len = strlen(word), name = strcspn(word, "=");
-    const char *scheme = strstr(word, "://"), *at = strrchr(word, '@');
-    bool announced = scrubber->next_secret && *word != '-';
-    scrubber->next_secret =
-        text_is(word, "Bearer") || text_is(word, "Basic") ||
-        ((*word == '-' || text_ends(word, ":")) && !word[name] && sounds_secret(word));
-    *start = 0;
-    if ((announced && !scrubber->next_secret) || is_known(scrubber, word, len))
+    if (at && !strchr(SPACE OPENING "=", text[at - 1]))
+        return 0;
+    size_t len = 0;
+    while (len < LONGEST_KNOWN && !strchr(SPACE, text[at + len]))
+        len++;
+    if (is_known(redactor, text + at, len))
         return len;
-    if (word[name] &&
-        (scrubber->every_value || is_known(scrubber, word + name + 1, len - name - 1) ||
-         sounds_secret(arena_strndup(scrubber->arena, word, name)))) {
-        *start = name + 1;
-        return len - *start;
-    }
-    if (scheme && at && at > scheme) {
-        *start = (size_t)(scheme + 3 - word);
-        return (size_t)(at - word) - *start;
-    }
-    *start = strspn(word, "\"'([<");
-    while (len > *start && strchr("\"')]>,.;:", word[len - 1]))
+    while (len && strchr(CLOSING, text[at + len - 1]))
         len--;
-    return is_known(scrubber, word + *start, len - *start) ? len - *start : 0;
+    return is_known(redactor, text + at, len) ? len : 0;
 }
 
-static char *scrub(struct scrubber *scrubber, const char *text)
+/* Known values are not looked for in templates, which must come out the same whenever seen. */
+static struct secret_scan scan_for(const struct redactor *redactor, bool in_template)
+{
+    return (struct secret_scan){ put_token, in_template ? NULL : known_at, (void *)redactor,
+                                 .wary = true };
+}
+
+static char *scrub(const struct secret_scan *scan, struct arena *arena, const char *text)
 {
     struct buf out = { 0 };
-    scrubber->every_value = strstr(text, "set env") || strstr(text, "--env");
-    while (*text) {
-        size_t gap = strspn(text, SPACE), len = strcspn(text + gap, SPACE), start = 0;
-        const char *word = arena_strndup(scrubber->arena, text + gap, len);
-        size_t secret = len ? secret_in(scrubber, word, &start) : 0;
-        buf_add(&out, text, gap + start);
-        if (secret)
-            buf_puts(&out, token_for(scrubber->redactor, word + start, secret).text);
-        buf_puts(&out, word + start + secret);
-        text += gap + len;
-    }
-    return arena_adopt(scrubber->arena, &out);
+    secret_scan(scan, &out, text);
+    return arena_adopt(arena, &out);
 }
 
 static void hide(struct redactor *redactor, struct arena *arena, cJSON *value)
@@ -143,9 +117,11 @@ static void hide(struct redactor *redactor, struct arena *arena, cJSON *value)
 static void walk(struct redactor *redactor, struct arena *arena, cJSON *node, bool in_template)
 {
     const char *key = node->string;
-    struct scrubber scrubber = { redactor, arena, .use_known = !in_template };
-    bool words = text_is(key, "args") || text_is(key, "command") || text_is(key, "annotations");
-    if (text_is(key, "annotations"))
+    struct secret_scan scan = scan_for(redactor, in_template);
+    bool words = text_is(key, "annotations");
+    if (cJSON_IsArray(node) && (text_is(key, "args") || text_is(key, "command")))
+        secrets_scan_words(&scan, arena, node);
+    if (words)
         json_detach(node, "kubectl.kubernetes.io/last-applied-configuration");
     JSON_EACH (child, node) {
         if (text_is(key, "env") || text_is(key, "httpHeaders"))
@@ -154,11 +130,10 @@ static void walk(struct redactor *redactor, struct arena *arena, cJSON *node, bo
             walk(redactor, arena, child, in_template || text_is(child->string, "template"));
         } else if (in_template &&
                    (words || text_is(key, "options") || text_is(key, "volumeAttributes")) &&
-                   sounds_secret(child->string)) {
+                   secret_named(child->string, true)) {
             hide(redactor, arena, child);
         } else if (words || text_is(child->string, "message") || text_is(child->string, "line")) {
-            scrubber.next_secret &= !child->string;
-            child->valuestring = scrub(&scrubber, child->valuestring);
+            child->valuestring = scrub(&scan, arena, child->valuestring);
         }
     }
 }
@@ -176,7 +151,8 @@ void redact_item(struct redactor *redactor, struct arena *arena, cJSON *item)
 
 const char *redact_text(const struct redactor *redactor, struct arena *arena, const char *text)
 {
-    return text ? scrub(&(struct scrubber){ redactor, arena, .use_known = true }, text) : NULL;
+    struct secret_scan scan = scan_for(redactor, false);
+    return text ? scrub(&scan, arena, text) : NULL;
 }
 
 void redactor_free(struct redactor *redactor)
