@@ -10,6 +10,7 @@
 #include "api/sys/stdio_guard.h"
 #include "core/base/text.h"
 #include "core/kinds/all.h"
+#include "core/kube/secrets.h"
 #include "tui/cli/command.h"
 #include "tui/cli/complete.h"
 #include "tui/cli/output.h"
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
     if (text_ends(argv[0], "kubectl_complete-rolltop"))
         return complete_main(argc, argv);
     if (options_parse(&options, argc, argv, &call.err) && check_theme(&options, &call.err)) {
+        secrets_reveal(options.values[FLAG_SHOW_SECRETS].number);
         /* Not the default loop, which would reap every child, credential plugins included. */
         call.loop = ev_loop_new(EVFLAG_NOENV);
         if (!call.loop)

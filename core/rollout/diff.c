@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/diff_fields.h"
+#include "core/rollout/diff_secrets.h"
 
 enum { SUMMARY_CHANGES = 4, SUMMARY_VALUE = 24, HASH_LEAST = 32, HASH_SHOWN = 12 };
 
@@ -72,6 +73,7 @@ struct diff diff_templates(struct arena *arena, const char *before, const char *
     collect(arena, &diff, &old, &new, false);
     map_free(&old.by_key);
     map_free(&new.by_key);
+    diff_mask_secrets(arena, &diff, before, after);
     return diff;
 }
 
@@ -136,7 +138,8 @@ static void put_brief(struct arena *arena, struct buf *out, const struct change 
     } else if (text_is(change->field, FIELD_IMAGE)) {
         buf_printf(out, "image %s %s %s", brief_image(arena, before, after), arrow,
                    brief_image(arena, after, before));
-    } else if (strlen(before) > SUMMARY_VALUE || strlen(after) > SUMMARY_VALUE) {
+    } else if (strlen(before) > SUMMARY_VALUE || strlen(after) > SUMMARY_VALUE ||
+               strstr(after, DIFF_CHANGED_MASK)) {
         buf_printf(out, "%s changed", change->field);
     } else {
         buf_printf(out, "%s %s %s %s", change->field, shown(before), arrow, shown(after));

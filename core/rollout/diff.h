@@ -16,7 +16,10 @@ struct diff {
     size_t count;
 };
 
-/* Both are JSON text, as from template_json. The result lives in the arena. */
+/*
+ * Both are JSON text, as from template_json. The result lives in the arena. It is for showing:
+ * values that look secret are masked in it, unless secrets_reveal has been called.
+ */
 struct diff diff_templates(struct arena *arena, const char *before, const char *after);
 /* "app: image shop/web:1 -> shop/web:2". `arrow` stands between the values. */
 const char *diff_line(struct arena *arena, const struct change *change, const char *arrow);

@@ -26,11 +26,16 @@ static const char *reword(const struct wording *table, const char *key)
     return key;
 }
 
+const char *field_key(struct arena *arena, const char *container, const char *name)
+{
+    return arena_printf(arena, "%s/%s", text_or(container, ""), name);
+}
+
 /* Of two with one name the later counts, as it does for env. */
 static struct field *add(const struct place *place, const char *name, const char *value)
 {
     struct fields *fields = place->fields;
-    const char *key = arena_printf(place->arena, "%s/%s", text_or(place->container, ""), name);
+    const char *key = field_key(place->arena, place->container, name);
     struct field *field = map_get(&fields->by_key, key);
     if (!field) {
         field = arena_take(place->arena, sizeof *field);

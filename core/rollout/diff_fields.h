@@ -22,6 +22,8 @@ struct fields {
     struct map by_key; /* the owner frees it; the rest lives in the arena */
 };
 
+const char *field_key(struct arena *arena, const char *container, const char *name);
+
 /* Takes apart `template`, an arena tree. Whatever has no wording of its own is named by its path,
  * so that no difference goes unreported. */
 struct fields fields_of(struct arena *arena, cJSON *template);

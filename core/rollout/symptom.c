@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/kube/kubelet_message.h"
+#include "core/kube/secrets.h"
 #include "core/rollout/view_build.h"
 
 #define TERMINATION_SLACK (10 * SECOND)
@@ -38,12 +39,9 @@ bool exam_overdue(const struct exam *exam, millis since)
 
 const char *exam_command(const struct exam *exam, const cJSON *handler)
 {
-    struct buf words = { 0 };
-    JSON_EACH (word, json_get(handler, "exec.command")) {
-        buf_separate(&words, " ");
-        buf_puts(&words, text_or(word->valuestring, ""));
-    }
-    const char *command = arena_adopt(exam->view->arena, &words), *end = command;
+    const char *command =
+        secrets_mask_command(exam->view->arena, json_get(handler, "exec.command"));
+    const char *end = command;
     for (int count = 0; *end && count < LONGEST_COMMAND; count++)
         text_next(&end);
     return *command ? view_printf(exam->view, "`%.*s%s`", (int)(end - command), command,

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "core/base/secret_rules.h"
 #include "core/base/text.h"
 #include "core/store/log_explain_parts.h"
 
@@ -270,6 +271,15 @@ static struct finding read_log(struct arena *arena, const char *log, bool nested
     return (struct finding){ .text = text_or(reading.last, lines.count == 1 ? end->message : "") };
 }
 
+static bool announces_secret(struct arena *arena, const char *start, const char *colon)
+{
+    const char *name = colon, *value = colon + 2;
+    while (name > start && name[-1] != ' ')
+        name--;
+    return secret_named(arena_strndup(arena, name, (size_t)(colon - name)), false) &&
+           !secret_is_plain_word(value, strcspn(value, " :"));
+}
+
 /* Go wraps an error in what each caller was doing, so the answer is at the far end. */
 static void unwrap(struct arena *arena, struct finding *finding)
 {
@@ -282,7 +292,8 @@ static void unwrap(struct arena *arena, struct finding *finding)
                                     "could not *", "error *", "problem *");
         bool program = colon && *rest == '/' && strchr(rest, ' ') == colon + 1 &&
                        LOG_MATCHES(arena_strndup(arena, rest, (size_t)(colon - rest)), "*/bin/*");
-        if (!wrapping && !program)
+        /* Parted from "password:", a secret would no longer be known for one. */
+        if ((!wrapping && !program) || announces_secret(arena, rest, colon))
             break;
         rest = colon + 2;
     }

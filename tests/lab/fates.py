@@ -89,12 +89,20 @@ class Container:
     def lets_the_next_start(self) -> bool:
         return self.status["started"] if self.sidecar else self.exit_code == 0
 
-    def log(self, pod_name: str, previous: bool) -> list[str]:
+    def log(self, pod_name: str, previous: bool, timestamps: bool) -> list[str]:
         # The run before the one that has just ended is already collected.
         if previous and self.exit_code is not None:
             return ["unable to retrieve container logs for containerd://0123456789abcdef"]
-        first = f"starting {self.name} in {pod_name}"
-        return [first, *(CRASH_LOG if "crash" in self.tag else ["listening on :8080"])]
+        lines = CRASH_LOG if "crash" in self.tag else ["listening on :8080"]
+        for variable in self.spec.get("env", []):
+            if variable["name"] == "LAB_PRINTS":
+                lines = variable["value"].splitlines()
+        lines = [f"starting {self.name} in {pod_name}", *lines]
+        if not timestamps:
+            return lines
+        runs = [*self.status["state"].values(), *self.status["lastState"].values()]
+        began = next((run["startedAt"] for run in runs if "startedAt" in run), stamp())
+        return [f"{began[:-1]}.{number:09}Z {line}" for number, line in enumerate(lines)]
 
     def life(self) -> Life:
         yield from self.pull()

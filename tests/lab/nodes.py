@@ -74,18 +74,17 @@ class Logs(http.server.BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         _, _, namespace, name, container = urlparse(self.path).path.split("/")
         query = parse_qs(urlparse(self.path).query)
+        previous, timestamps = (query.get(key) == ["true"] for key in ("previous", "timestamps"))
         lines = [
             line
             for pod in list(pods.values())
             if pod.path == f"/api/v1/namespaces/{namespace}/pods/{name}"
             for known in pod.mains + pod.inits
             if known.name == container
-            for line in known.log(name, query.get("previous") == ["true"])
+            for line in known.log(name, previous, timestamps)
         ]
         if "tailLines" in query:
             lines = lines[max(0, len(lines) - int(query["tailLines"][0])) :]
-        if query.get("timestamps") == ["true"]:
-            lines = [f"{stamp()} {line}" for line in lines]
         self.send_response(200)
         self.end_headers()
         self.wfile.write("".join(line + "\n" for line in lines).encode())

@@ -1,4 +1,5 @@
 /* Every function of api/ that tui/ calls, so that the linker leaves the real ones out. */
+#include "core/kube/secrets.h"
 #include "tests/screens/stage.h"
 
 struct action_request asked;
@@ -140,6 +141,9 @@ millis session_now(const struct session *session)
 
 struct health session_health(struct session *session)
 {
+    /* Before its first drawing, a stage is like a new process, whatever keys the last one got. */
+    if (!session->text)
+        secrets_reveal(false);
     return session->health;
 }
 

@@ -10,6 +10,7 @@ const struct flag flags[FLAG_COUNT] = {
     [FLAG_KUBECONFIG] = { "kubeconfig", 0, VALUE_TEXT, "FILE", "read this kubeconfig, instead of $KUBECONFIG" },
     [FLAG_CONTEXT] = { "context", 0, VALUE_TEXT, "NAME", "use this context of the kubeconfig" },
     [FLAG_READ_ONLY] = { "read-only", 0, VALUE_SWITCH, NULL, "send only GET requests (or set ROLLTOP_READ_ONLY=1)" },
+    [FLAG_SHOW_SECRETS] = { "show-secrets", 0, VALUE_SWITCH, NULL, "show the values that look secret, instead of [hidden]" },
     [FLAG_POLL_INTERVAL] = { "poll-interval", 0, VALUE_DURATION, "D", "list this often, instead of watching" },
     [FLAG_THEME] = { "theme", 0, VALUE_TEXT, "NAME", "the screen's colours (or set ROLLTOP_THEME)" },
     [FLAG_FROM] = { "from", 0, VALUE_TEXT, "FILE", "read a recording or saved kubectl get output (- is stdin)" },

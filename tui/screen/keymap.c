@@ -1,5 +1,6 @@
 #include "tui/screen/keymap.h"
 
+#include "core/kube/secrets.h"
 #include "tui/screen/dialogs/actions.h"
 #include "tui/screen/dialogs/picker.h"
 #include "tui/screen/dialogs/plan.h"
@@ -41,11 +42,19 @@ static void on_back(struct screen *screen, int unused)
         screen_close(screen->top);
 }
 
+static void on_reveal(struct screen *screen, int reveal)
+{
+    secrets_reveal(reveal);
+    screen_notify(screen, reveal ? PAINT_WARNING : PAINT_GOOD,
+                  reveal ? "Secrets are shown. Press V to hide them" : "Secrets are hidden");
+}
+
 #define ANY (~0U)
 #define MAIN SCOPE_DASHBOARD
 #define FULL (SCOPE_DASHBOARD | SCOPE_VIEWS)
 #define ASKING (SCOPE_QUESTION | SCOPE_WAITING)
 #define CHOOSING (SCOPE_PICKER | SCOPE_FORM | SCOPE_REVISIONS)
+#define TYPING (SCOPE_FILTER | SCOPE_PICKER | SCOPE_FORM | SCOPE_CHOICES)
 #define SAFE KEYF_HARMLESS
 
 /* clang-format off */
@@ -118,6 +127,10 @@ static const struct binding fixed[] = {
     { { INPUT_ESCAPE }, SCOPE_VIEWS,                  "Esc",   "back",   0, "back", on_back, 0, .flags = SAFE },
     { { INPUT_ESCAPE, '?' }, SCOPE_HELP,              "Esc",   "back",   0, NULL,   on_back, 0, .flags = SAFE },
 
+    { { 'V' }, SCOPE_DIFF | SCOPE_REVISIONS, "V", "secrets", 7, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~(TYPING | SCOPE_DIFF | SCOPE_REVISIONS), "V", NULL, 0, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~TYPING, "V", "HIDE SECRETS", -1, "hide secret values", on_reveal, false, .flags = KEYF_REVEALED | SAFE },
+
     { { '?' },               FULL,              "?",  "help", 0, "this help", help_open, 0, .flags = 0 },
     { { 'q', INPUT_CTRL_C }, FULL | SCOPE_HELP, "q",  "quit", 0, "quit",      quit_ask,  0, .flags = 0 },
     { { INPUT_CTRL_C },      SCOPE_QUIT,        NULL, NULL,   0, NULL,        quit_now,  0, .flags = 0 },
@@ -163,7 +176,8 @@ const struct binding *keymap_next(const struct screen *screen, unsigned scope,
                                   const struct binding *previous)
 {
     for (const struct binding *at = previous ? previous + 1 : bindings(); at->scope; at++)
-        if (at->scope & scope && (!(at->flags & KEYF_REPLAY) || replay_bar_shown(screen)))
+        if (at->scope & scope && (!(at->flags & KEYF_REPLAY) || replay_bar_shown(screen)) &&
+            !(at->flags & (secrets_revealed() ? KEYF_MASKED : KEYF_REVEALED)))
             return at;
     return NULL;
 }

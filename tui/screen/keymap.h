@@ -33,6 +33,8 @@ enum {
     KEYF_RARE = 1 << 2,     /* the first to leave the footer where it does not work */
     KEYF_REPLAY = 1 << 3,   /* exists only while a recording is open */
     KEYF_TASK = 1 << 4,     /* is hinted at only while there is an operation to show */
+    KEYF_MASKED = 1 << 8,   /* exists only while secrets are masked */
+    KEYF_REVEALED = 1 << 9, /* exists only while they are revealed */
 };
 
 /* In the order that reads best as a table. */

@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 
+#include "core/kube/secrets.h"
 #include "core/rollout/diff.h"
 
 /* Templates are written with ' for ". */
@@ -18,6 +19,19 @@ static const char *quoted(struct arena *arena, const char *text)
     for (char *at = copy; (at = strchr(at, '\''));)
         *at = '"';
     return copy;
+}
+
+static const char *lines_of(struct arena *arena, const char *before, const char *after,
+                            const char **summary)
+{
+    struct diff diff = diff_templates(arena, quoted(arena, before), quoted(arena, after));
+    struct buf lines = { 0 };
+    for (size_t c = 0; c < diff.count; c++) {
+        buf_separate(&lines, "|");
+        buf_puts(&lines, diff_line(arena, &diff.changes[c], "->"));
+    }
+    *summary = diff_summary(arena, &diff, "->");
+    return arena_adopt(arena, &lines);
 }
 
 static void test_changes_in_words(void **state)
@@ -79,21 +93,86 @@ static void test_changes_in_words(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct arena arena = { 0 };
-        struct diff diff =
-            diff_templates(&arena, quoted(&arena, cases[i].before), quoted(&arena, cases[i].after));
-        struct buf lines = { 0 };
-        for (size_t c = 0; c < diff.count; c++) {
-            buf_separate(&lines, "|");
-            buf_puts(&lines, diff_line(&arena, &diff.changes[c], "->"));
-        }
-        assert_string_equal(arena_adopt(&arena, &lines), cases[i].lines);
-        assert_string_equal(diff_summary(&arena, &diff, "->"), cases[i].summary);
+        const char *summary;
+        assert_string_equal(lines_of(&arena, cases[i].before, cases[i].after, &summary),
+                            cases[i].lines);
+        assert_string_equal(summary, cases[i].summary);
+        arena_free(&arena);
+    }
+}
+
+#define ENV(name, value) APP("'env':[{'name':'" name "','value':'" value "'}]")
+#define HEADER(value)                                                                              \
+    APP("'livenessProbe':{'httpGet':{'port':80,'httpHeaders':[{'name':'Cookie','value':'" value    \
+        "'}]}}")
+
+/* Each secret holds the word HUSH. */
+static void test_secrets_are_masked_and_still_seen_to_change(void **state)
+{
+    static const struct {
+        const char *before, *after, *lines;
+    } cases[] = {
+        { ENV("DB_PASSWORD", "HUSH"), ENV("DB_PASSWORD", "a much longer HUSH, which is two words"),
+          "app: env DB_PASSWORD [hidden] -> [hidden, changed]" },
+        { ENV("DB_PASSWORD", "HUSH"), ENV("DB_PASSWORD", ""),
+          "app: env DB_PASSWORD [hidden] -> \"\"" },
+        { ENV("API_KEY", "HUSH"), ENV("TOKEN", "HUSH"),
+          "app: env TOKEN added: [hidden]|app: env API_KEY removed (was [hidden])" },
+        { ENV("TOKEN", "HUSH"),
+          APP("'env':[{'name':'TOKEN','valueFrom':{'secretKeyRef':{'name':'db','key':'t'}}}]"),
+          "app: env TOKEN [hidden] -> from Secret db key t" },
+        { ENV("DB", "pg://u:HUSH@a"), ENV("DB", "pg://u:HUSH@b"),
+          "app: env DB pg://[hidden]@a -> pg://[hidden]@b" },
+        { ENV("DB", "pg://u:HUSH1@a"), ENV("DB", "pg://u:HUSH2@b"),
+          "app: env DB pg://[hidden]@a -> pg://[hidden, changed]@b" },
+        { APP("'args':['--password','a HUSH','--token=b HUSH','--port=1']"),
+          APP("'args':['--password','a HUSH','--token=c HUSH','--port=2']"),
+          "app: args --password [hidden] --token=[hidden] --port=1 -> "
+          "--password [hidden] --token=[hidden, changed] --port=2" },
+        { APP("'image':'a'"), APP("'image':'a','command':['sh','-c','PASSWORD=HUSH exec app']"),
+          "app: command added: sh -c \"PASSWORD=[hidden] exec app\"" },
+        { APP("'image':'a'"),
+          APP("'image':'a','lifecycle':{'preStop':{'exec':{'command':['redis-cli','-a','HUSH']}}}"),
+          "app: lifecycle.preStop.exec.command added: redis-cli -a [hidden]" },
+        { HEADER("HUSH1"), HEADER("HUSH2"),
+          "app: liveness probe HTTP GET :80 (httpHeaders=(name=Cookie value=[hidden])) -> "
+          "HTTP GET :80 (httpHeaders=(name=Cookie value=[hidden, changed]))" },
+        { APP("'image':'a'"),
+          APP("'image':'a','readinessProbe':{'httpGet':{'port':80,'path':'/ok?token=HUSH'}}"),
+          "app: readiness probe added: HTTP GET :80/ok?token=[hidden]" },
+        { META("'annotations':{'checksum/secret':'HUSH1','checksum/config':'a'}"),
+          META("'annotations':{'checksum/secret':'HUSH2','checksum/config':'b'}"),
+          "annotation checksum/secret [hidden] -> [hidden, changed]|"
+          "annotation checksum/config a -> b" },
+        { POD(""), POD("'volumes':[{'name':'v','csi':{'volumeAttributes':{'accountKey':'HUSH'}}}]"),
+          "volume v added: csi (volumeAttributes=(accountKey=[hidden]))" },
+        { ENV("TOKEN", "HUSH-HUSH"),
+          APP("'env':[{'name':'TOKEN','value':'HUSH-HUSH'}],'args':['-x','HUSH-HUSH']"),
+          "app: args added: -x [hidden]" },
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct arena arena = { 0 };
+        const char *summary;
+        assert_string_equal(lines_of(&arena, cases[i].before, cases[i].after, &summary),
+                            cases[i].lines);
+        assert_null(strstr(summary, "HUSH"));
+        if (!i)
+            assert_string_equal(summary, "env DB_PASSWORD changed");
+        secrets_reveal(true);
+        const char *lines = lines_of(&arena, cases[i].before, cases[i].after, &summary);
+        secrets_reveal(false);
+        assert_non_null(strstr(lines, "HUSH"));
+        assert_null(strstr(lines, "[hidden"));
         arena_free(&arena);
     }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(test_changes_in_words) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_changes_in_words),
+        cmocka_unit_test(test_secrets_are_masked_and_still_seen_to_change),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,55 @@
+"""No output holds a secret unless it was asked for, and the cluster never gets a mask."""
+
+import json
+
+from harness import Namespace
+from kube import Json
+
+
+def app(tag: str, secret: str) -> Json:
+    """Each secret holds the word HUSH."""
+    env = {
+        "DB_PASSWORD": f"HUSH-env-{secret}",
+        "DB_URL": f"postgres://app:HUSH-url-{secret}@db/shop",
+        "LAB_PRINTS": f"FATAL HUSH-env-{secret} was refused at redis://:HUSH-log@cache",
+    }
+    return {
+        "name": "app",
+        "image": f"shop/web:{tag}",
+        "env": [{"name": name, "value": value} for name, value in env.items()],
+        "args": ["--api-key", f"HUSH arg {secret}"],
+        "lifecycle": {"preStop": {"exec": {"command": ["redis-cli", "-a", f"HUSH-{secret}"]}}},
+    }
+
+
+def release(ns: Namespace, tag: str, secret: str) -> None:
+    template = {
+        "metadata": {"annotations": {"shop.test/token": f"HUSH-{secret}"}},
+        "spec": {"containers": [app(tag, secret) | {"readinessProbe": {"tcpSocket": {"port": 1}}}]},
+    }
+    ns.patch("deploy/web", {"spec": {"template": template}})
+
+
+def test_no_command_prints_a_secret(ns, rolltop, tmp_path):
+    ns.deployment("web", replicas=1, container=app("v1", "one"))
+    before = ns.read()
+    release(ns, "v2-crash", "two")
+    summary, junit = tmp_path / "summary.md", tmp_path / "junit.xml"
+    github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": summary}
+    wait = rolltop("wait", "web", "--settle=0", "--junit", junit, env=github, code=1)
+    for text in (wait.out, wait.err, summary.read_text(), junit.read_text()):
+        assert "was refused" in text and "HUSH" not in text, text
+
+    commands = ["status web", "status -o json", "history web", "history web -o json", "diff web"]
+    for command in (*commands, "abort web --dry-run", "rollback web --dry-run"):
+        result = rolltop(*command.split())
+        assert "HUSH" not in result.out + result.err, command
+        assert "DB_PASSWORD" in result.out or "[hidden] was refused" in result.out, command
+    assert "env DB_PASSWORD [hidden] -> [hidden, changed]" in rolltop("diff", "web").out
+    assert "HUSH-env-one -> HUSH-env-two" in rolltop("diff", "web", "--show-secrets").out
+    assert "HUSH-env-two was refused" in rolltop("--show-secrets", "status", "web").out
+
+    assert "HUSH" not in rolltop("abort", "web").out
+    after = ns.read()
+    assert after["spec"]["template"] == before["spec"]["template"]
+    assert "[hidden" not in json.dumps(after)
