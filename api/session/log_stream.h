@@ -1,4 +1,4 @@
-/* Follows one container's log. */
+/* Reads one container's log, line by line. */
 #ifndef API_SESSION_LOG_STREAM_H
 #define API_SESSION_LOG_STREAM_H
 
@@ -11,7 +11,7 @@ struct session;
 
 /* Neither is called from inside log_stream_open, and `line` must not close the stream. */
 struct log_handler {
-    void (*line)(void *user, const char *text);       /* untrusted; cut to a few KiB */
+    void (*line)(void *user, const char *text);       /* untrusted; cut at 16 KiB */
     void (*end)(void *user, const struct error *why); /* ERR_NONE if the log just ended */
     void *user;
 };

@@ -103,7 +103,7 @@ static bool is_harmless(const char *value, size_t len)
         size_t name = strspn(value + 1 + bracket, CAPITALS DIGITS "_");
         return among(value[1 + bracket], CAPITALS) && 1 + name + (bracket ? 2 : 0) == len;
     }
-    return !len || listed(" true false null nil <nil> none ", value, len);
+    return !len || listed(" true false null nil <nil> none * *** ", value, len);
 }
 
 bool secret_is_harmless(const char *value)

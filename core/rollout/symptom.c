@@ -77,9 +77,12 @@ static void examine_containers(struct exam *exam, bool init, struct symptom *wor
         exam->name = init ? view_printf(exam->view, "%s %s",
                                         exam->runs_once ? "init container" : "sidecar", name)
                           : name;
+        enum fault before = worst->fault;
         keep_worse(worst, symptom_waiting(exam));
         keep_worse(worst, symptom_exit(exam));
         keep_worse(worst, symptom_unready(exam));
+        if (worst->fault != before)
+            worst->container = name;
     }
 }
 
@@ -153,4 +156,10 @@ struct symptom symptom_of(struct ward *ward, const struct object *pod)
     keep_worse(&worst, symptom_readiness_gates(&exam));
     keep_worse(&worst, symptom_liveness(&exam));
     return worst.fault || pod->pod->ready ? worst : examine_rest(&exam, worst.hint);
+}
+
+const char *symptom_container_at_fault(const struct rollout_view *view, const struct object *pod)
+{
+    struct rollout_view copy = *view; /* an examination notes in it what it has read */
+    return symptom_of(&(struct ward){ .view = &copy }, pod).container;
 }

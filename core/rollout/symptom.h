@@ -14,7 +14,8 @@ struct symptom {
     const char *evidence, *advice;
     const char *hint; /* with no fault yet: what the pod waits for */
     struct tries tries;
-    millis since; /* if the time that it has lasted is worth telling */
+    const char *container; /* the one at fault, or NULL */
+    millis since;          /* if the time that it has lasted is worth telling */
     /* If a log would explain it: */
     const char *log_container;
     const char *log_lead; /* words before the log's line, or NULL */
@@ -32,6 +33,9 @@ struct ward {
 };
 
 struct symptom symptom_of(struct ward *ward, const struct object *pod);
+
+/* The container that a pod's fault lies in, or NULL. For a finished view, whose arena it uses. */
+const char *symptom_container_at_fault(const struct rollout_view *view, const struct object *pod);
 
 /* The rest is for the symptom_*.c files. */
 

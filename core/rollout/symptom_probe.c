@@ -135,6 +135,7 @@ struct symptom symptom_liveness(const struct exam *exam)
                                 .evidence = answer.words };
     out.advice =
         answer.type == ANSWER_PERMANENT ? NULL : "The kubelet will restart it if that goes on.";
+    out.container = failures.latest->container;
     out.restarts = true;
     out.from_birth = exam->view->now < exam->pod->created + FORGIVEN_AFTER;
     return out;

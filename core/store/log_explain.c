@@ -8,6 +8,7 @@
 
 #include "core/base/secret_rules.h"
 #include "core/base/text.h"
+#include "core/kube/log_request.h"
 #include "core/store/log_explain_parts.h"
 
 enum {
@@ -314,9 +315,7 @@ static const char *clipped(struct arena *arena, const char *text, size_t most)
 
 void log_explain(struct buf *out, const char *log)
 {
-    /* The kubelet answers these with status 200, in place of a log. */
-    if (text_starts(log, "unable to retrieve container logs for ") ||
-        text_starts(log, "failed to try resolving symlinks in path "))
+    if (log_is_refusal(log))
         return;
     struct arena arena = { 0 };
     struct finding finding = read_log(&arena, log, false);
@@ -330,4 +329,16 @@ void log_explain(struct buf *out, const char *log)
     if (*context && !strstr(finding.text, context) && !repeats)
         buf_printf(out, " (%s)", context);
     arena_free(&arena);
+}
+
+enum log_level log_level_of(const char *line)
+{
+    struct arena arena = { 0 };
+    struct log_crash crash = { 0 };
+    const struct log_line *read = log_split(&arena, line).line;
+    enum log_level level = read->level;
+    if (!level && *read->whole && log_read_crash(&arena, read, &crash))
+        level = LOG_ERROR;
+    arena_free(&arena);
+    return level;
 }

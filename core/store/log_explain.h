@@ -2,7 +2,9 @@
 #ifndef CORE_STORE_LOG_EXPLAIN_H
 #define CORE_STORE_LOG_EXPLAIN_H
 
-#include "core/base/buf.h"
+#include "core/json/json.h"
+
+enum log_level { LOG_NO_LEVEL, LOG_INFO, LOG_WARNING, LOG_ERROR, LOG_FATAL };
 
 /*
  * Appends one printable line for `log`, which is the end of a container's log or its termination
@@ -11,5 +13,11 @@
  * only stack frames, or is the kubelet's answer that it has no log. The cost is linear in the log.
  */
 void log_explain(struct buf *out, const char *log);
+
+/* Of one line by itself. The first line of a crash report counts as an error. */
+enum log_level log_level_of(const char *line);
+/* Both unlink that field from a structured line, an arena tree, and return it; or NULL. */
+cJSON *log_take_level(cJSON *fields);
+cJSON *log_take_message(cJSON *fields);
 
 #endif

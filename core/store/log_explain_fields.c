@@ -37,6 +37,25 @@ static const char *field(const cJSON *fields, const char *const *keys)
     return NULL;
 }
 
+static cJSON *take_scalar(cJSON *fields, const char *const *keys)
+{
+    for (; *keys; keys++)
+        if (cJSON_IsString(json_member(fields, *keys)) ||
+            cJSON_IsNumber(json_member(fields, *keys)))
+            return json_detach(fields, *keys);
+    return NULL;
+}
+
+cJSON *log_take_level(cJSON *fields)
+{
+    return take_scalar(fields, level_keys);
+}
+
+cJSON *log_take_message(cJSON *fields)
+{
+    return take_scalar(fields, message_keys);
+}
+
 static enum log_level level_of(const cJSON *fields)
 {
     const char *name = field(fields, level_keys);

@@ -2,12 +2,10 @@
 #ifndef CORE_STORE_LOG_EXPLAIN_PARTS_H
 #define CORE_STORE_LOG_EXPLAIN_PARTS_H
 
-#include "core/base/arena.h"
+#include "core/store/log_explain.h"
 
 /* A longer line is cut, which bounds the cost of matching it. */
 enum { LOG_LINE_BYTES = 1000 };
-
-enum log_level { LOG_NO_LEVEL, LOG_INFO, LOG_WARNING, LOG_ERROR, LOG_FATAL };
 
 struct log_line {
     const char *whole;   /* without its indentation */

@@ -1,6 +1,6 @@
 /* Every function of api/ that tui/ calls, so that the linker leaves the real ones out. */
 #include "core/kube/secrets.h"
-#include "tests/screens/stage.h"
+#include "tests/screens/fake_logs.h"
 
 struct action_request asked;
 char asked_text[256];
@@ -36,15 +36,43 @@ void run_cancel(struct run *run)
     run->cancelled++;
 }
 
+static struct log_stream more_logs[15];
+struct log_request last_log_request;
+
 struct log_stream *log_stream_open(struct session *session, const struct log_request *request,
                                    const struct log_handler *handler, struct error *err)
 {
     (void)err;
-    assert_false(session->log.open);
-    session->log = (struct log_stream){ .handler = *handler, .open = true };
-    snprintf(session->log.request, sizeof session->log.request, "%s %s %s", request->pod,
-             request->container, request->previous ? "previous" : "current");
-    return &session->log;
+    struct log_stream *stream = &session->log;
+    for (size_t i = 0; stream->open; i++) {
+        assert_true(i < COUNT(more_logs));
+        stream = &more_logs[i];
+    }
+    *stream = (struct log_stream){ .handler = *handler, .open = true };
+    snprintf(stream->request, sizeof stream->request, "%s %s %s", request->pod, request->container,
+             request->previous ? "previous" : "current");
+    last_log_request = *request;
+    last_log_request.namespace = last_log_request.pod = last_log_request.container = NULL;
+    return stream;
+}
+
+size_t logs_being_read(const struct session *stage)
+{
+    size_t count = stage->log.open;
+    for (size_t i = 0; i < COUNT(more_logs); i++)
+        count += more_logs[i].open;
+    return count;
+}
+
+struct log_stream *log_of(struct session *stage, const char *pod)
+{
+    const char *start = arena_printf(&stage->arena, "%s ", pod);
+    for (size_t i = 0; i < COUNT(more_logs); i++)
+        if (more_logs[i].open && text_starts(more_logs[i].request, start))
+            return &more_logs[i];
+    if (!stage->log.open || !text_starts(stage->log.request, start))
+        fail_msg("no log of %s is open", pod);
+    return &stage->log;
 }
 
 void log_stream_close(struct log_stream *stream)

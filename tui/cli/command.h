@@ -35,6 +35,11 @@ const struct command *command_named(const char *name);
 /* The name that a word is probably a slip for, or NULL. */
 const char *command_near(const char *word);
 bool command_takes(const struct command *command, enum flag_id flag);
+/*
+ * The flag that a word such as -f or --tail=5 names, or FLAG_COUNT; *len is the length of its name.
+ * The command, which may be NULL, decides between flags that share a letter.
+ */
+enum flag_id command_flag(const struct command *command, const char *word, size_t *len);
 
 bool command_open(struct invocation *call);
 /* Runs the loop until the session has all that it asked for. False if `limit`, unless 0, passes. */
@@ -59,6 +64,7 @@ bool run_demo(struct invocation *call);
 bool run_status(struct invocation *call);
 bool run_history(struct invocation *call);
 bool run_diff(struct invocation *call);
+bool run_logs(struct invocation *call);
 bool run_wait(struct invocation *call);
 bool run_action(struct invocation *call);
 bool run_rolling_update(struct invocation *call);

@@ -34,16 +34,11 @@ bool complete_offer(const char *word, const char *candidate, const char *note)
 }
 
 /* `rest` is what follows the flag's name in the word. */
-static enum flag_id flag_in(const char *word, const char **rest)
+static enum flag_id flag_in(const struct line *line, const char *word, const char **rest)
 {
-    bool is_long = word[1] == '-';
-    size_t len = is_long ? strcspn(word, "=") : 2;
+    size_t len;
+    enum flag_id id = command_flag(line->command, word, &len);
     *rest = word + len;
-    enum flag_id id = 0;
-    while (id < FLAG_COUNT &&
-           !(is_long ? strlen(flags[id].name) == len - 2 && text_starts(word + 2, flags[id].name)
-                     : flags[id].letter == word[1]))
-        id++;
     return id;
 }
 
@@ -61,7 +56,7 @@ static void read_word(struct line *line, char *word)
         pass_on(line, line->awaiting, arena_printf(&line->arena, "--%s=%s", name, word));
         line->awaiting = FLAG_COUNT;
     } else if (word[0] == '-' && word[1]) {
-        enum flag_id id = flag_in(word, &rest);
+        enum flag_id id = flag_in(line, word, &rest);
         if (id != FLAG_COUNT && !*rest && flags[id].type != VALUE_SWITCH)
             line->awaiting = id;
         else
@@ -182,7 +177,7 @@ int complete_main(int argc, char **argv)
     if (line.awaiting != FLAG_COUNT)
         offer_values(&line, line.awaiting, word);
     else if (*word == '-' && strchr(word, '='))
-        offer_values(&line, flag_in(word, &rest), strchr(word, '=') + 1);
+        offer_values(&line, flag_in(&line, word, &rest), strchr(word, '=') + 1);
     else if (*word == '-')
         offer_flags(&line, word);
     else

@@ -58,8 +58,13 @@ const struct flag flags[FLAG_COUNT] = {
     [FLAG_JUNIT] = { "junit", 0, VALUE_TEXT, "FILE", "also write a JUnit XML report to this file" },
     [FLAG_DURATION] = { "duration", 0, VALUE_DURATION, "D", "stop after this long" },
     [FLAG_IMAGE] = { "image", 0, VALUE_TEXT, "IMAGE", "the image to update to" },
-    [FLAG_CONTAINER] = { "container", 0, VALUE_TEXT, "NAME", "the container to update, if there are several" },
+    [FLAG_CONTAINER] = { "container", 'c', VALUE_TEXT, "NAME", "the container to update, if there are several" },
     [FLAG_FILENAME] = { "filename", 'f', VALUE_TEXT, "FILE", "the new controller's manifest: a file, a URL, or - for stdin" },
+    [FLAG_COMPARE] = { "compare", 0, VALUE_SWITCH, NULL, "show what the new pods print that the old ones do not" },
+    [FLAG_FOLLOW] = { "follow", 'f', VALUE_SWITCH, NULL, "keep printing new lines, also those of new pods" },
+    [FLAG_PREVIOUS] = { "previous", 'p', VALUE_SWITCH, NULL, "read the container's previous run" },
+    [FLAG_TAIL] = { "tail", 0, VALUE_SIGNED, "N", "the last N lines of each pod, or -1 for all (default: 1000, or 2000 to compare)" },
+    [FLAG_TIMESTAMPS] = { "timestamps", 0, VALUE_SWITCH, NULL, "put its time before each line" },
     [FLAG_ROLLBACK] = { "rollback", 0, VALUE_SWITCH, NULL, "reverse an update that is not finished" },
     [FLAG_UPDATE_PERIOD] = { "update-period", 0, VALUE_DURATION, "D", "how long a new pod must be available before an old one is removed (default: 1m)" },
     [FLAG_LABEL_KEY] = { "deployment-label-key", 0, VALUE_TEXT, "KEY", "the label that tells the two controllers apart (default: deployment)" },
@@ -80,6 +85,9 @@ static const struct {
     const char *value, *help;
 } other_meanings[] = {
     { "hold", FLAG_FOR, "D", "keep the old pods for this long from now (0 ends the delay)" },
+    { "logs", FLAG_CONTAINER, "NAME", "the container to read (default: the one at fault, or the main one)" },
+    { "logs", FLAG_REVISION, "N", "read this revision's pods (default: the current one's)" },
+    { "logs", FLAG_SINCE, "D", "read all the lines of this last stretch of time" },
     { "rolling-update", FLAG_TIMEOUT, "D", "give up if one wait takes this long (default: 5m; 0 means never)" },
 };
 /* clang-format on */

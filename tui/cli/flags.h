@@ -61,6 +61,11 @@ enum flag_id {
     FLAG_IMAGE,
     FLAG_CONTAINER,
     FLAG_FILENAME,
+    FLAG_COMPARE,
+    FLAG_FOLLOW,
+    FLAG_PREVIOUS,
+    FLAG_TAIL,
+    FLAG_TIMESTAMPS,
     FLAG_ROLLBACK,
     FLAG_UPDATE_PERIOD,
     FLAG_LABEL_KEY,
@@ -85,7 +90,7 @@ enum flag_type {
 
 struct flag {
     const char *name;
-    char letter; /* or 0 */
+    char letter; /* or 0. Two flags may share one, if no command takes both */
     enum flag_type type;
     const char *value; /* its placeholder in help */
     const char *help;

@@ -61,12 +61,8 @@ static bool unknown_flag(const char *given, size_t len, struct error *err)
 static bool parse_flag(struct options *options, char **argv, int *at, struct error *err)
 {
     const char *arg = argv[*at];
-    bool is_long = arg[1] == '-';
-    size_t len = is_long ? strcspn(arg, "=") : 2, id = 0;
-    while (id < FLAG_COUNT && !(is_long ? strlen(flags[id].name) == len - 2 &&
-                                              !strncmp(arg + 2, flags[id].name, len - 2)
-                                        : flags[id].letter == arg[1]))
-        id++;
+    size_t len;
+    enum flag_id id = command_flag(options->command, arg, &len);
     bool attached = arg[len];
     if (id == FLAG_COUNT || (attached && arg[len] != '=' && flags[id].type == VALUE_SWITCH))
         return unknown_flag(arg, strcspn(arg, "="), err);
@@ -162,9 +158,30 @@ static bool fill_session(struct options *options, struct error *err)
     return options->session.selector;
 }
 
+/* The command that is named, if the flags before it are read as `guess` would read them. */
+static const struct command *first_command(const struct command *guess, int argc, char **argv)
+{
+    int at = 1;
+    for (size_t len; at < argc && argv[at][0] == '-' && argv[at][1]; at++) {
+        enum flag_id id = command_flag(guess, argv[at], &len);
+        at += id != FLAG_COUNT && flags[id].type != VALUE_SWITCH && !argv[at][len];
+    }
+    return at < argc ? command_named(argv[at]) : NULL;
+}
+
+/* -f takes a file in one command and nothing in another, and may stand before either. */
+static const struct command *foresee_command(int argc, char **argv)
+{
+    const struct command *plain = first_command(NULL, argc, argv);
+    for (const struct command *command = commands(); !plain && command->run; command++)
+        if (first_command(command, argc, argv) == command)
+            return command;
+    return plain;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *err)
 {
-    *options = (struct options){ 0 };
+    *options = (struct options){ .command = foresee_command(argc, argv) };
     bool only_args = false;
     for (int at = 1; at < argc; at++) {
         if (only_args || argv[at][0] != '-' || !argv[at][1])

@@ -16,6 +16,13 @@ static const struct command fixed[] = {
       .summary = "compare two revisions, field by field",
       .details = "Without REV_A, it starts from the stable revision, or else the previous one.\n"
                  "Without REV_B, it ends at the current template." },
+    { "logs", .run = run_logs,
+      .usage = "TARGET [--compare] [--follow] [--container NAME] [--revision N] [--previous] "
+               "[--since D] [--tail N] [--timestamps] [-o text|json]",
+      .summary = "merge the logs of a revision's pods, or compare new and old",
+      .details = "Example: rolltop logs deploy/web --compare\n"
+                 "It reads at most 8 pods, or 5 on each side to compare, and says when there are more.\n"
+                 "It exits 1 if a log cannot be read, or with --compare, if a whole side cannot." },
     { "wait", .run = run_wait, .takes_release = true,
       .usage = "TARGET... [--for COND]... [--timeout 10m] [--settle 10s] [--check-budget] "
                "[--no-fail-fast] [--abort-on-failure] [--stop-sync] [-o text|json] [--junit FILE]",
@@ -98,13 +105,37 @@ const char *command_near(const char *word)
     return NULL;
 }
 
+static enum flag_id first_with_letter(char letter)
+{
+    enum flag_id id = 0;
+    while (id < FLAG_COUNT && flags[id].letter != letter)
+        id++;
+    return id;
+}
+
+enum flag_id command_flag(const struct command *command, const char *word, size_t *len)
+{
+    bool is_long = word[1] == '-';
+    enum flag_id found = FLAG_COUNT;
+    *len = is_long ? strcspn(word, "=") : 2;
+    for (enum flag_id id = 0; id < FLAG_COUNT; id++) {
+        bool named =
+            is_long ? strlen(flags[id].name) == *len - 2 && text_starts(word + 2, flags[id].name)
+                    : flags[id].letter == word[1];
+        if (named && (found == FLAG_COUNT || (command && command_takes(command, id))))
+            found = id;
+    }
+    return found;
+}
+
+/* In a usage, a letter that two flags share stands for the first of them. */
 bool command_takes(const struct command *command, enum flag_id flag)
 {
     if (flag < FLAG_RECORD)
         return true;
     for (const char *at = command->usage; *at;) {
         size_t len = strcspn(at, " []()|");
-        if (len == 2 ? at[0] == '-' && at[1] == flags[flag].letter
+        if (len == 2 ? at[0] == '-' && first_with_letter(at[1]) == flag
                      : len == strlen(flags[flag].name) + 2 && text_starts(at, "--") &&
                            text_starts(at + 2, flags[flag].name))
             return true;

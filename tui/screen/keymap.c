@@ -5,6 +5,7 @@
 #include "tui/screen/dialogs/picker.h"
 #include "tui/screen/dialogs/plan.h"
 #include "tui/screen/dialogs/quit.h"
+#include "tui/screen/panes/compare_view.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/diff_view.h"
 #include "tui/screen/panes/help.h"
@@ -54,7 +55,8 @@ static void on_reveal(struct screen *screen, int reveal)
 #define FULL (SCOPE_DASHBOARD | SCOPE_VIEWS)
 #define ASKING (SCOPE_QUESTION | SCOPE_WAITING)
 #define CHOOSING (SCOPE_PICKER | SCOPE_FORM | SCOPE_REVISIONS)
-#define TYPING (SCOPE_FILTER | SCOPE_PICKER | SCOPE_FORM | SCOPE_CHOICES)
+#define TYPING (SCOPE_FILTER | SCOPE_PICKER | SCOPE_FORM | SCOPE_CHOICES | SCOPE_LOG_SEARCH)
+#define QUOTING (SCOPE_DIFF | SCOPE_REVISIONS | SCOPE_LOGS | SCOPE_LOG_COMPARE)
 #define SAFE KEYF_HARMLESS
 
 /* clang-format off */
@@ -64,6 +66,7 @@ static const struct binding fixed[] = {
 
     { { 'd' }, MAIN, "d", "diff",      3, "compare two revisions",            .open = diff_view_open },
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      .open = logs_open },
+    { { 'D' }, MAIN, "D", NULL,        0, "compare new and old logs",      .open = compare_view_open },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      .open = timeline_view_open },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, .flags = 0 },
     { { '/' }, MAIN, "/", "filter",    2, "filter the list",               dashboard_filter,   0, .flags = SAFE },
@@ -74,6 +77,14 @@ static const struct binding fixed[] = {
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, .flags = 0 },
 
     { { 'c', INPUT_TAB }, SCOPE_LOGS, "c", "container",    1, "next container",          logs_container, 0, .flags = 0 },
+    { { 'D' },            SCOPE_LOGS, "D", "compare",      1, "compare new and old logs", logs_compare,  0, .flags = 0 },
+    { { 'm' },            SCOPE_LOGS, "m", "all pods",     1, "merge the revision's pods", logs_merge,   0, .flags = 0 },
+    { { '/' },            SCOPE_LOGS, "/", "search",       2, "show only matching lines", logs_search,   0, .flags = SAFE },
+    { { 't' },            SCOPE_LOGS, "t", "times",        3, "show each line's time",   logs_times,     0, .flags = 0 },
+    { { INPUT_ENTER },    SCOPE_LOG_SEARCH,  "Enter", "keep",  0, NULL,                  on_accept,      0, .flags = SAFE },
+    { { INPUT_ESCAPE },   SCOPE_LOG_SEARCH,  "Esc",   "clear", 0, NULL,                  on_back,        0, .flags = SAFE },
+    { { 'r' },            SCOPE_LOG_COMPARE, "r", "read again", 1, "read the logs again", compare_view_read, false, .flags = 0 },
+    { { 'c', INPUT_TAB }, SCOPE_LOG_COMPARE, "c", "container",  1, "next container",      compare_view_read, true,  .flags = 0 },
     { { 'p' },            SCOPE_LOGS, "p", "previous run", 1, "previous or current run", logs_previous,  0, .flags = 0 },
     { { 'n' },            SCOPE_LOGS, "n", "next pod",     2, "next pod",                logs_next_pod,  0, .flags = 0 },
     { { 'f' },            SCOPE_LOGS, "f", "follow",       2, "follow the end",          on_move, MOVE_LAST, .flags = SAFE },
@@ -127,8 +138,8 @@ static const struct binding fixed[] = {
     { { INPUT_ESCAPE }, SCOPE_VIEWS,                  "Esc",   "back",   0, "back", on_back, 0, .flags = SAFE },
     { { INPUT_ESCAPE, '?' }, SCOPE_HELP,              "Esc",   "back",   0, NULL,   on_back, 0, .flags = SAFE },
 
-    { { 'V' }, SCOPE_DIFF | SCOPE_REVISIONS, "V", "secrets", 7, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
-    { { 'V' }, ANY & ~(TYPING | SCOPE_DIFF | SCOPE_REVISIONS), "V", NULL, 0, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, QUOTING, "V", "secrets", 7, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~(TYPING | QUOTING), "V", NULL, 0, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
     { { 'V' }, ANY & ~TYPING, "V", "HIDE SECRETS", -1, "hide secret values", on_reveal, false, .flags = KEYF_REVEALED | SAFE },
 
     { { '?' },               FULL,              "?",  "help", 0, "this help", help_open, 0, .flags = 0 },
@@ -259,5 +270,7 @@ const char *keymap_hint(const struct screen *screen, const struct binding *bindi
         return binding->action->when_paused->name;
     if (binding->run == nodes_cordon && nodes_cordoned(screen))
         return "uncordon";
+    if (binding->run == logs_merge && logs_merged(screen))
+        return "one pod";
     return binding->hint;
 }

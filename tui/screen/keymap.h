@@ -22,9 +22,11 @@ enum {
     SCOPE_CHOICES = 1 << 14, /* beside another scope */
     SCOPE_NODES = 1 << 15,
     SCOPE_SYNC_OFFER = 1 << 16, /* beside another scope */
+    SCOPE_LOG_SEARCH = 1 << 18,
+    SCOPE_LOG_COMPARE = 1 << 19,
 
     /* Full-screen views, but for the dashboard. */
-    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_NODES,
+    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_NODES | SCOPE_LOG_COMPARE,
 };
 
 enum {

@@ -1,4 +1,4 @@
-/* One container's log, followed. */
+/* One container's log, followed: of one pod, or merged over the pods of a revision. */
 #ifndef TUI_SCREEN_PANES_LOGS_H
 #define TUI_SCREEN_PANES_LOGS_H
 
@@ -11,5 +11,10 @@ void logs_open(struct screen *screen, const struct rollout_view *view);
 void logs_container(struct screen *screen, int unused);
 void logs_previous(struct screen *screen, int unused);
 void logs_next_pod(struct screen *screen, int unused);
+void logs_merge(struct screen *screen, int unused);
+void logs_times(struct screen *screen, int unused);
+void logs_search(struct screen *screen, int unused);
+void logs_compare(struct screen *screen, int unused);
+bool logs_merged(const struct screen *screen);
 
 #endif
