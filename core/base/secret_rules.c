@@ -18,7 +18,8 @@ enum { LONGEST_WORD = 64, LONGEST_LOGIN = 512, SHORTEST_TOKEN = 20 };
 static bool listed(const char *list, const char *word, size_t len)
 {
     for (; len && list[1]; list = strchr(list + 1, ' '))
-        if (!strncasecmp(list + 1, word, len) && list[len + 1] == ' ' && !memchr(word, ' ', len))
+        if ((list[1] | 0x20) == (*word | 0x20) && !strncasecmp(list + 1, word, len) &&
+            list[len + 1] == ' ' && !memchr(word, ' ', len))
             return true;
     return false;
 }
@@ -52,7 +53,8 @@ static bool has_secret_stem(const char *word, size_t len)
     };
     for (size_t at = 0; at < len; at++)
         for (size_t i = 0; i < COUNT(stems); i++)
-            if (strlen(stems[i]) <= len - at && !strncasecmp(word + at, stems[i], strlen(stems[i])))
+            if ((word[at] | 0x20) == *stems[i] && strlen(stems[i]) <= len - at &&
+                !strncasecmp(word + at, stems[i], strlen(stems[i])))
                 return true;
     return listed(" pass pw salt cookie sig signature ", word, len);
 }
@@ -103,7 +105,7 @@ static bool is_harmless(const char *value, size_t len)
         size_t name = strspn(value + 1 + bracket, CAPITALS DIGITS "_");
         return among(value[1 + bracket], CAPITALS) && 1 + name + (bracket ? 2 : 0) == len;
     }
-    return !len || listed(" true false null nil <nil> none * *** ", value, len);
+    return !len || listed(" true false null nil <nil> none *** ", value, len);
 }
 
 bool secret_is_harmless(const char *value)
@@ -288,6 +290,9 @@ static const char *read_assignment(struct reader *reader, const char *name, cons
         value += strspn(value, reader->wary ? SPACE : " \t");
     enum sound sound =
         is_secret_pair(reader, name, len, value) ? ENDS_SECRET : sound_of(name, len, reader->wary);
+    /* In a log, this is the key of a cache or a queue. */
+    if (!reader->wary && text_starts(name, "key=") && before == ' ')
+        return end;
     if (*sign == '=' && (sound || reader->every_value)) {
         bool own_word = before == *SECRET_NEXT_WORD && *name == '-' && name > reader->text;
         const char *stops = own_word                               ? SECRET_NEXT_WORD

@@ -1,6 +1,7 @@
 #include "core/kube/secrets.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/text.h"
@@ -140,17 +141,32 @@ static bool is_part_of_a_word(const char *text, size_t at, size_t len)
            ((at && isalnum((unsigned char)text[at - 1])) || isalnum((unsigned char)text[at + len]));
 }
 
+/* The length of `byte` at the start of the text, also as JSON or a URL would spell it; or 0. */
+static size_t spelling_of(char byte, const char *text)
+{
+    size_t lead = *text == '%' ? 1 : *text == '\\' && text_starts(text, "\\u00") ? 4 : 0;
+    if (lead && isxdigit((unsigned char)text[lead]) && isxdigit((unsigned char)text[lead + 1]) &&
+        strtol((char[]){ text[lead], text[lead + 1], '\0' }, NULL, 16) == (unsigned char)byte)
+        return lead + 2;
+    if (*text == '\\' && text[1] == byte && strchr("\"\\/", byte))
+        return 2;
+    return *text == byte && byte != *SECRET_NEXT_WORD;
+}
+
 size_t secrets_known_at(void *known, const char *text, size_t at)
 {
     const struct secrets *secrets = known;
     size_t longest = 0;
+    bool escape = text[at] == '%' || text[at] == '\\';
     for (size_t i = 0; i < secrets->count; i++) {
         const char *value = secrets->values[i];
+        if (*value != text[at] && !escape)
+            continue;
         size_t len = 0;
-        while (value[len] && value[len] == text[at + len] && value[len] != *SECRET_NEXT_WORD)
-            len++;
-        bool found = value[len] ? len >= SHORTEST_REST && text_starts(text + at + len, "...")
-                                : !is_part_of_a_word(text, at, len);
+        for (size_t step; *value && (step = spelling_of(*value, text + at + len)); value++)
+            len += step;
+        bool found = *value ? len >= SHORTEST_REST && text_starts(text + at + len, "...")
+                            : !is_part_of_a_word(text, at, len);
         longest = found ? MAX(longest, len) : longest;
     }
     return longest;

@@ -126,8 +126,6 @@ void log_compare_judge(struct log_comparison *comparison)
         if (!group->counts[SIDE_OLD])
             group->counts[SIDE_OLD] = group->at_start;
         group->change = judge(comparison, group, usual);
-        /* JSON's escapes can keep a secret from being seen until they are undone. */
-        group->shape = secrets_hide(&comparison->arena, &comparison->known, group->shape);
         comparison->notable += group->change <= CHANGE_UNSURE;
         comparison->groups[kept++] = group;
     }

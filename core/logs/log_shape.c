@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/base/text.h"
-#include "core/json/json.h"
+#include "core/kube/secrets.h"
 #include "core/store/log_explain.h"
 
 #define DIGITS "0123456789"
@@ -18,6 +18,7 @@ enum { SHORTEST_HEX = 8, LONGEST_HEX = 128, SHORTEST_RANDOM = 12, FIELD_BYTES = 
 
 struct shaper {
     struct buf *out;
+    struct arena arena;
     size_t limit;
     bool request; /* an HTTP method has been seen */
     int status;
@@ -229,8 +230,9 @@ static void put_field(struct shaper *shaper, const char *key, const cJSON *value
         text_clean(&text, key);
         buf_putc(&text, '=');
     }
+    /* JSON's escapes can keep a secret from being seen until they are undone. */
     if (cJSON_IsString(value))
-        text_clean(&text, value->valuestring);
+        text_clean(&text, secrets_hide(&shaper->arena, NULL, value->valuestring));
     else
         json_write(&text, value);
     buf_separate(out, " ");
@@ -259,14 +261,13 @@ static void put_fields(struct shaper *shaper, const cJSON *object, int depth)
 
 static bool put_json(struct shaper *shaper, const char *line)
 {
-    struct arena arena = { 0 };
-    cJSON *fields = *line == '{' ? json_read(&arena, line) : NULL;
+    cJSON *fields = *line == '{' ? json_read(&shaper->arena, line) : NULL;
     const cJSON *lead[] = { log_take_level(fields), log_take_message(fields) };
     for (size_t i = 0; i < COUNT(lead); i++)
         if (lead[i])
             put_field(shaper, NULL, lead[i]);
     put_fields(shaper, fields, 0);
-    arena_free(&arena);
+    arena_free(&shaper->arena);
     return shaper->out->len;
 }
 

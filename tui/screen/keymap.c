@@ -78,14 +78,14 @@ static const struct binding fixed[] = {
 
     { { 'c', INPUT_TAB }, SCOPE_LOGS, "c", "container",    1, "next container",          logs_container, 0, .flags = 0 },
     { { 'D' },            SCOPE_LOGS, "D", "compare",      1, "compare new and old logs", logs_compare,  0, .flags = 0 },
-    { { 'm' },            SCOPE_LOGS, "m", "all pods",     1, "merge the revision's pods", logs_merge,   0, .flags = 0 },
-    { { '/' },            SCOPE_LOGS, "/", "search",       2, "show only matching lines", logs_search,   0, .flags = SAFE },
+    { { 'm' },            SCOPE_LOGS, "m", "merge",        1, "merge the revision's pods", logs_merge,   0, .flags = 0 },
+    { { '/' },            SCOPE_LOGS, "/", "search",       1, "show only matching lines", logs_search,   0, .flags = SAFE },
     { { 't' },            SCOPE_LOGS, "t", "times",        3, "show each line's time",   logs_times,     0, .flags = 0 },
     { { INPUT_ENTER },    SCOPE_LOG_SEARCH,  "Enter", "keep",  0, NULL,                  on_accept,      0, .flags = SAFE },
     { { INPUT_ESCAPE },   SCOPE_LOG_SEARCH,  "Esc",   "clear", 0, NULL,                  on_back,        0, .flags = SAFE },
     { { 'r' },            SCOPE_LOG_COMPARE, "r", "read again", 1, "read the logs again", compare_view_read, false, .flags = 0 },
     { { 'c', INPUT_TAB }, SCOPE_LOG_COMPARE, "c", "container",  1, "next container",      compare_view_read, true,  .flags = 0 },
-    { { 'p' },            SCOPE_LOGS, "p", "previous run", 1, "previous or current run", logs_previous,  0, .flags = 0 },
+    { { 'p' },            SCOPE_LOGS, "p", "previous",     1, "previous or current run", logs_previous,  0, .flags = 0 },
     { { 'n' },            SCOPE_LOGS, "n", "next pod",     2, "next pod",                logs_next_pod,  0, .flags = 0 },
     { { 'f' },            SCOPE_LOGS, "f", "follow",       2, "follow the end",          on_move, MOVE_LAST, .flags = SAFE },
 
@@ -271,6 +271,6 @@ const char *keymap_hint(const struct screen *screen, const struct binding *bindi
     if (binding->run == nodes_cordon && nodes_cordoned(screen))
         return "uncordon";
     if (binding->run == logs_merge && logs_merged(screen))
-        return "one pod";
+        return "split";
     return binding->hint;
 }

@@ -93,12 +93,15 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
 {
     struct compare_view *self = (struct compare_view *)layer;
     const struct log_comparison *comparison = self->comparison;
+    const struct log_sample *sides = comparison->sides;
     bool listed = comparison->done && comparison->group_count;
     struct prose summary = prose_new(frame, box_inside(body).w);
     if (comparison->done)
         add_summary(&summary, comparison);
     else
-        prose_add(&summary, PAINT_MUTED, "Reading the logs…");
+        prose_printf(&summary, PAINT_MUTED, "Reading the logs… %zu of %zu read so far",
+                     sides[SIDE_NEW].readable + sides[SIDE_OLD].readable,
+                     sides[SIDE_NEW].read_count + sides[SIDE_OLD].read_count);
 
     struct rect boxes[3] = { body };
     if (listed) {

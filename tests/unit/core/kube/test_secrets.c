@@ -92,6 +92,7 @@ static void test_what_explains_a_failure_is_left(void **state)
         "Get \"http://auth:8080/token\": dial tcp: lookup auth: no such host",
         "FATAL: password authentication failed for user \"app\"",
         "duplicate key: orders_pkey",
+        "sync failed key=\"prod/web\"",
         "c.shop.AuthService: Connection reset",
         "image \"registry.test:5000/auth:1.2@sha256:ab12\" not found",
         "Head \"https://registry.test:5000/v2/web@sha256:ab12\": 404",
@@ -119,6 +120,7 @@ static void test_a_template_s_secrets_are_spotted_elsewhere(void **state)
     } cases[] = {
         { "login with hunter22 refused", "login with [hidden] refused" },
         { "(xhunter22)", "(x[hidden])" },
+        { "as p\\u0026ss\\/w0rd or p%26ss%2fw0rd", "as [hidden] or [hidden]" },
         { "cut at hunte...", "cut at [hidden]..." },
         { "two words here, and from-a-url", "[hidden] here, and [hidden]" },
         { "swordfish, not swordfishing", "[hidden], not swordfishing" },
@@ -131,7 +133,7 @@ static void test_a_template_s_secrets_are_spotted_elsewhere(void **state)
         "{'spec':{'containers':[{'name':'db','image':'postgres:16','args':['--key','swordfish'],"
         "'env':[{'name':'DB_PASSWORD','value':'hunter22'},{'name':'TOKEN','value':'two words\\n'},"
         "{'name':'URL','value':'pg://app:from-a-url@db'},{'name':'LOG','value':'verbose'},"
-        "{'name':'POSTGRES_PASSWORD','value':'postgres'}]}]}}");
+        "{'name':'PW','value':'p&ss/w0rd'},{'name':'POSTGRES_PASSWORD','value':'postgres'}]}]}}");
     secrets_learn(&arena, &known, json_print_in(&arena, template));
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_string_equal(secrets_mask(&arena, &known, cases[i].text), cases[i].shown);
