@@ -59,10 +59,14 @@ static void ask(struct log_source *source, const struct object *pod)
 {
     struct log_follow *follow = source->follow;
     const struct log_wish *wish = &follow->wish;
-    struct log_request request = { follow->namespace,  source->name,
-                                   wish->container,    wish->previous,
-                                   wish->tail_lines,   .follow = wish->follow && !wish->previous,
-                                   .timestamps = true, .since = wish->since };
+    struct log_request request = { follow->namespace,
+                                   source->name,
+                                   wish->container,
+                                   .previous = wish->previous,
+                                   .tail_lines = wish->tail_lines,
+                                   .follow = wish->follow && !wish->previous,
+                                   .timestamps = true,
+                                   .since = wish->since };
     /* With no tail, it still wants all that was printed after it was opened. */
     if (source->last || (!wish->tail_lines && source->stream)) {
         request.tail_lines = LOG_ALL_LINES;

@@ -9,11 +9,10 @@ enum { LOG_ALL_LINES = -1 };
 
 struct log_request {
     const char *namespace, *pod, *container;
-    bool previous;
-    int tail_lines; /* or LOG_ALL_LINES */
-    bool follow, timestamps;
     millis since;    /* or 0. The server rounds it down to a second */
+    int tail_lines;  /* or LOG_ALL_LINES */
     int limit_bytes; /* or 0 */
+    bool previous, follow, timestamps;
 };
 
 char *log_path(struct arena *arena, const struct log_request *request);

@@ -262,10 +262,12 @@ static void put_fields(struct shaper *shaper, const cJSON *object, int depth)
 static bool put_json(struct shaper *shaper, const char *line)
 {
     cJSON *fields = *line == '{' ? json_read(&shaper->arena, line) : NULL;
-    const cJSON *lead[] = { log_take_level(fields), log_take_message(fields) };
-    for (size_t i = 0; i < COUNT(lead); i++)
-        if (lead[i])
-            put_field(shaper, NULL, lead[i]);
+    cJSON *(*const leading[])(cJSON *) = { log_take_level, log_take_message, log_take_error };
+    for (size_t i = 0; i < COUNT(leading); i++) {
+        const cJSON *field = leading[i](fields);
+        if (field)
+            put_field(shaper, leading[i] == log_take_error ? field->string : NULL, field);
+    }
     put_fields(shaper, fields, 0);
     arena_free(&shaper->arena);
     return shaper->out->len;

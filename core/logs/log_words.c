@@ -66,7 +66,7 @@ const char *log_words_sample(struct arena *arena, const struct log_sample *sampl
     if (sample->readable < sample->pods)
         buf_printf(&text, "%zu of ", sample->readable);
     buf_printf(&text, "%zu pod%s", sample->pods, text_plural((int64_t)sample->pods));
-    if (sample->covered)
+    if (sample->readable && sample->covered)
         buf_printf(&text, ", over %s%s%s", sample->readable > 1 ? "about " : "",
                    chrono_age(sample->covered / (millis)sample->readable).text,
                    sample->readable > 1 ? " each" : "");

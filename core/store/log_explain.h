@@ -16,8 +16,9 @@ void log_explain(struct buf *out, const char *log);
 
 /* Of one line by itself. The first line of a crash report counts as an error. */
 enum log_level log_level_of(const char *line);
-/* Both unlink that field from a structured line, an arena tree, and return it; or NULL. */
+/* Each unlinks that field from a structured line, an arena tree, and returns it; or NULL. */
 cJSON *log_take_level(cJSON *fields);
 cJSON *log_take_message(cJSON *fields);
+cJSON *log_take_error(cJSON *fields);
 
 #endif

@@ -56,6 +56,11 @@ cJSON *log_take_message(cJSON *fields)
     return take_scalar(fields, message_keys);
 }
 
+cJSON *log_take_error(cJSON *fields)
+{
+    return take_scalar(fields, error_keys);
+}
+
 static enum log_level level_of(const cJSON *fields)
 {
     const char *name = field(fields, level_keys);

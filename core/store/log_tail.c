@@ -47,8 +47,12 @@ void log_tail_put(struct store *store, const struct object *pod, const char *con
 const char *log_tail_path(struct arena *arena, const struct object *pod, const char *container,
                           bool previous)
 {
-    struct log_request request = { pod->namespace, pod->name,  container,
-                                   previous,       TAIL_LINES, .limit_bytes = TAIL_BYTES };
+    struct log_request request = { pod->namespace,
+                                   pod->name,
+                                   container,
+                                   .previous = previous,
+                                   .tail_lines = TAIL_LINES,
+                                   .limit_bytes = TAIL_BYTES };
     return log_path(arena, &request);
 }
 

@@ -83,7 +83,7 @@ static void draw_example(const struct compare_view *self, struct frame *frame, s
     const struct log_group *group = comparison->groups[self->scroll.cursor];
     struct pen border = box_title(frame->canvas, box, "Example", false);
     box_caption_right(&border, PAINT_MUTED,
-                      frame_printf(frame, "a minute, for each pod: %s new, %s old",
+                      frame_printf(frame, "lines per pod in a minute: %s new, %s old",
                                    log_words_rate(frame->arena, comparison, group, SIDE_NEW),
                                    log_words_rate(frame->arena, comparison, group, SIDE_OLD)));
     prose_say(frame, box_inside(box), log_lines_paint(group->level), log_group_example(group));
@@ -105,8 +105,8 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
 
     struct rect boxes[3] = { body };
     if (listed) {
-        boxes[0] = box_take_top(&body, clamp(summary.rows, 1, body.h / 2 - 1));
-        int rest = body.h - 3 - clamp(body.h / 5, 2, 6);
+        boxes[0] = box_take_top(&body, clamp(summary.rows, 1, body.h * 2 / 3 - 2));
+        int rest = clamp((int)comparison->group_count + 1, 3, body.h - 3 - clamp(body.h / 5, 2, 6));
         boxes[1] = body.h < EXAMPLE_FROM ? body : box_take_top(&body, rest);
         boxes[2] = boxes[1].y == body.y ? (struct rect){ 0 } : body;
     }
@@ -119,6 +119,9 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     pen_tail(&border, PAINT_STRONG,
              frame_printf(frame, " %s › %s ", self->target, comparison->container));
     prose_draw(&summary, box_inside(boxes[0]), NULL);
+    border = pen_at(frame->canvas, rect_inset(boxes[0], 1, 0), boxes[0].h - 1);
+    if (summary.rows > box_inside(boxes[0]).h)
+        box_caption_right(&border, PAINT_WARNING, "more notes if taller");
     if (!listed)
         return;
     draw_groups(self, frame, rect_inset(boxes[1], 1, 1));

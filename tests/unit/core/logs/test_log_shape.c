@@ -54,6 +54,8 @@ static void test_two_printings_of_a_line_have_one_shape(void **state)
         { "[GIN] 2026/03/04 - 12:00:00 | 404 |   1.2ms | GET \"/a\"",
           "[GIN] 2026/03/04 - 12:00:01 | 404 | 310.5µs | GET \"/a\"",
           "[GIN] * - * | 404 | * | GET \"/a\"", 404 },
+        { "{\"at\":\"a.go:1\",\"error\":\"EOF\",\"msg\":\"lost\"}",
+          "{\"error\":\"EOF\",\"at\":\"a.go:2\",\"msg\":\"lost\"}", "lost error=EOF at=a.go:*", 0 },
         { "GET /a took 200 ms", "GET /a took 500 ms", "GET /a took * ms", 0 },
         { "read 200 rows", "read 500 rows", "read * rows", 0 },
         { "{\"cut\":\"short 1", "{\"cut\":\"short 2", "{\"cut\":\"short *", 0 },
