@@ -6,7 +6,9 @@
 
 #include <string.h>
 
+#include "core/base/secret_rules.h"
 #include "core/base/text.h"
+#include "core/kube/log_request.h"
 #include "core/store/log_explain_parts.h"
 
 enum {
@@ -270,6 +272,15 @@ static struct finding read_log(struct arena *arena, const char *log, bool nested
     return (struct finding){ .text = text_or(reading.last, lines.count == 1 ? end->message : "") };
 }
 
+static bool announces_secret(struct arena *arena, const char *start, const char *colon)
+{
+    const char *name = colon, *value = colon + 2;
+    while (name > start && name[-1] != ' ')
+        name--;
+    return secret_named(arena_strndup(arena, name, (size_t)(colon - name)), false) &&
+           !secret_is_plain_word(value, strcspn(value, " :"));
+}
+
 /* Go wraps an error in what each caller was doing, so the answer is at the far end. */
 static void unwrap(struct arena *arena, struct finding *finding)
 {
@@ -282,7 +293,8 @@ static void unwrap(struct arena *arena, struct finding *finding)
                                     "could not *", "error *", "problem *");
         bool program = colon && *rest == '/' && strchr(rest, ' ') == colon + 1 &&
                        LOG_MATCHES(arena_strndup(arena, rest, (size_t)(colon - rest)), "*/bin/*");
-        if (!wrapping && !program)
+        /* Parted from "password:", a secret would no longer be known for one. */
+        if ((!wrapping && !program) || announces_secret(arena, rest, colon))
             break;
         rest = colon + 2;
     }
@@ -303,9 +315,7 @@ static const char *clipped(struct arena *arena, const char *text, size_t most)
 
 void log_explain(struct buf *out, const char *log)
 {
-    /* The kubelet answers these with status 200, in place of a log. */
-    if (text_starts(log, "unable to retrieve container logs for ") ||
-        text_starts(log, "failed to try resolving symlinks in path "))
+    if (log_is_refusal(log))
         return;
     struct arena arena = { 0 };
     struct finding finding = read_log(&arena, log, false);
@@ -319,4 +329,16 @@ void log_explain(struct buf *out, const char *log)
     if (*context && !strstr(finding.text, context) && !repeats)
         buf_printf(out, " (%s)", context);
     arena_free(&arena);
+}
+
+enum log_level log_level_of(const char *line)
+{
+    struct arena arena = { 0 };
+    struct log_crash crash = { 0 };
+    const struct log_line *read = log_split(&arena, line).line;
+    enum log_level level = read->level;
+    if (!level && *read->whole && log_read_crash(&arena, read, &crash))
+        level = LOG_ERROR;
+    arena_free(&arena);
+    return level;
 }

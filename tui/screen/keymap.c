@@ -1,9 +1,11 @@
 #include "tui/screen/keymap.h"
 
+#include "core/kube/secrets.h"
 #include "tui/screen/dialogs/actions.h"
 #include "tui/screen/dialogs/picker.h"
 #include "tui/screen/dialogs/plan.h"
 #include "tui/screen/dialogs/quit.h"
+#include "tui/screen/panes/compare_view.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/diff_view.h"
 #include "tui/screen/panes/help.h"
@@ -41,11 +43,20 @@ static void on_back(struct screen *screen, int unused)
         screen_close(screen->top);
 }
 
+static void on_reveal(struct screen *screen, int reveal)
+{
+    secrets_reveal(reveal);
+    screen_notify(screen, reveal ? PAINT_WARNING : PAINT_GOOD,
+                  reveal ? "Secrets are shown. Press V to hide them" : "Secrets are hidden");
+}
+
 #define ANY (~0U)
 #define MAIN SCOPE_DASHBOARD
 #define FULL (SCOPE_DASHBOARD | SCOPE_VIEWS)
 #define ASKING (SCOPE_QUESTION | SCOPE_WAITING)
 #define CHOOSING (SCOPE_PICKER | SCOPE_FORM | SCOPE_REVISIONS)
+#define TYPING (SCOPE_FILTER | SCOPE_PICKER | SCOPE_FORM | SCOPE_CHOICES | SCOPE_LOG_SEARCH)
+#define QUOTING (SCOPE_DIFF | SCOPE_REVISIONS | SCOPE_LOGS | SCOPE_LOG_COMPARE)
 #define SAFE KEYF_HARMLESS
 
 /* clang-format off */
@@ -55,6 +66,7 @@ static const struct binding fixed[] = {
 
     { { 'd' }, MAIN, "d", "diff",      3, "compare two revisions",            .open = diff_view_open },
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      .open = logs_open },
+    { { 'D' }, MAIN, "D", NULL,        0, "compare new and old logs",      .open = compare_view_open },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      .open = timeline_view_open },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, .flags = 0 },
     { { '/' }, MAIN, "/", "filter",    2, "filter the list",               dashboard_filter,   0, .flags = SAFE },
@@ -69,7 +81,15 @@ static const struct binding fixed[] = {
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, .flags = 0 },
 
     { { 'c', INPUT_TAB }, SCOPE_LOGS, "c", "container",    1, "next container",          logs_container, 0, .flags = 0 },
-    { { 'p' },            SCOPE_LOGS, "p", "previous run", 1, "previous or current run", logs_previous,  0, .flags = 0 },
+    { { 'D' },            SCOPE_LOGS, "D", "compare",      1, "compare new and old logs", logs_compare,  0, .flags = 0 },
+    { { 'm' },            SCOPE_LOGS, "m", "merge",        1, "merge the revision's pods", logs_merge,   0, .flags = 0 },
+    { { '/' },            SCOPE_LOGS, "/", "search",       1, "show only matching lines", logs_search,   0, .flags = SAFE },
+    { { 't' },            SCOPE_LOGS, "t", "times",        3, "show each line's time",   logs_times,     0, .flags = 0 },
+    { { INPUT_ENTER },    SCOPE_LOG_SEARCH,  "Enter", "keep",  0, NULL,                  on_accept,      0, .flags = SAFE },
+    { { INPUT_ESCAPE },   SCOPE_LOG_SEARCH,  "Esc",   "clear", 0, NULL,                  on_back,        0, .flags = SAFE },
+    { { 'r' },            SCOPE_LOG_COMPARE, "r", "read again", 1, "read the logs again", compare_view_read, false, .flags = 0 },
+    { { 'c', INPUT_TAB }, SCOPE_LOG_COMPARE, "c", "container",  1, "next container",      compare_view_read, true,  .flags = 0 },
+    { { 'p' },            SCOPE_LOGS, "p", "previous",     1, "previous or current run", logs_previous,  0, .flags = 0 },
     { { 'n' },            SCOPE_LOGS, "n", "next pod",     2, "next pod",                logs_next_pod,  0, .flags = 0 },
     { { 'f' },            SCOPE_LOGS, "f", "follow",       2, "follow the end",          on_move, MOVE_LAST, .flags = SAFE },
 
@@ -122,6 +142,10 @@ static const struct binding fixed[] = {
     { { INPUT_ESCAPE }, SCOPE_VIEWS,                  "Esc",   "back",   0, "back", on_back, 0, .flags = SAFE },
     { { INPUT_ESCAPE, '?' }, SCOPE_HELP,              "Esc",   "back",   0, NULL,   on_back, 0, .flags = SAFE },
 
+    { { 'V' }, QUOTING, "V", "secrets", 7, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~(TYPING | QUOTING), "V", NULL, 0, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~TYPING, "V", "HIDE SECRETS", -1, "hide secret values", on_reveal, false, .flags = KEYF_REVEALED | SAFE },
+
     { { '?' },               FULL,              "?",  "help", 0, "this help", help_open, 0, .flags = 0 },
     { { 'q', INPUT_CTRL_C }, FULL | SCOPE_HELP, "q",  "quit", 0, "quit",      quit_ask,  0, .flags = 0 },
     { { INPUT_CTRL_C },      SCOPE_QUIT,        NULL, NULL,   0, NULL,        quit_now,  0, .flags = 0 },
@@ -167,7 +191,8 @@ const struct binding *keymap_next(const struct screen *screen, unsigned scope,
                                   const struct binding *previous)
 {
     for (const struct binding *at = previous ? previous + 1 : bindings(); at->scope; at++)
-        if (at->scope & scope && (!(at->flags & KEYF_REPLAY) || replay_bar_shown(screen)))
+        if (at->scope & scope && (!(at->flags & KEYF_REPLAY) || replay_bar_shown(screen)) &&
+            !(at->flags & (secrets_revealed() ? KEYF_MASKED : KEYF_REVEALED)))
             return at;
     return NULL;
 }
@@ -254,5 +279,7 @@ const char *keymap_hint(const struct screen *screen, const struct binding *bindi
         return binding->action->when_paused->name;
     if (binding->run == nodes_cordon && nodes_cordoned(screen))
         return "uncordon";
+    if (binding->run == logs_merge && logs_merged(screen))
+        return "split";
     return binding->hint;
 }
