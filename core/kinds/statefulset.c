@@ -81,7 +81,7 @@ static void read_partition(struct rollout_view *view, struct verdict *verdict)
 static const struct action action_unblock = {
     .name = "unblock",
     .verb = "Unblock",
-    .usage = "TARGET [--dry-run]",
+    .usage = "TARGET [--reason TEXT] [--dry-run]",
     .summary = "delete the broken old pods that a StatefulSet is waiting for",
     .details = "A StatefulSet does not update its pods while one of them is not ready.\n"
                "So a release that fixes a bad one waits for ever on the bad release's pod.\n"

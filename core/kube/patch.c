@@ -56,6 +56,22 @@ struct patch patch_begin(const cJSON *object)
     return patch;
 }
 
+struct patch patch_continue(const cJSON *object, const char *text)
+{
+    struct patch patch = { json_parse(text, strlen(text)), cJSON_Duplicate(object, true) };
+    JSON_EACH (operation, patch.operations) {
+        const char *pointer = json_string(operation, "path"), *last = strrchr(pointer, '/');
+        const cJSON *value = json_get(operation, "value");
+        if (!text_is(json_string(operation, "op"), "add") || !cJSON_IsObject(value) || value->child)
+            continue;
+        char *above = xstrndup(pointer, (size_t)(last - pointer)), *key = patch_next_segment(&last);
+        json_set_member(resolve(patch.object, above), key, cJSON_CreateObject());
+        free(above);
+        free(key);
+    }
+    return patch;
+}
+
 void patch_test(struct patch *patch, const char *pointer)
 {
     /* The server takes null to mean absent, but only at the first field that is missing. */

@@ -11,6 +11,8 @@ struct patch {
 
 /* Begins with a test of the object's uid. */
 struct patch patch_begin(const cJSON *object);
+/* Goes on with a finished patch of that object. */
+struct patch patch_continue(const cJSON *object, const char *text);
 /* Requires the field to be as it was read, which may be absent. */
 void patch_test(struct patch *patch, const char *pointer);
 void patch_test_key(struct patch *patch, const char *pointer, const char *key);

@@ -28,7 +28,7 @@ const struct resource resource_replication_controllers = {
 };
 const struct resource resource_replica_sets = {
     "replicasets", "replicasets", "ReplicaSet", "apps/v1",
-    .fields = METADATA("generation,annotations{kubernetes.io/change-cause}")
+    .fields = METADATA("generation,annotations{kubernetes.io/change-cause,rolltop/abort,rolltop/notes}")
     "spec{replicas,template}," SET_STATUS,
     .template = "spec.template",
     .vital = true, .shows_progress = true, .numerous = true,

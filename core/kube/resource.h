@@ -31,7 +31,7 @@ struct resource {
 #define WORKLOAD_FIELDS                                                                            \
     OBJECT_FIELDS MEMBERSHIP_FIELDS                                                                \
         "metadata{generation,finalizers,labels,annotations{rolltop/abort,rolltop/sync-stopped,"    \
-        "kubernetes.io/change-cause}},spec{revisionHistoryLimit},"
+        "rolltop/notes,kubernetes.io/change-cause}},spec{revisionHistoryLimit},"
 
 /* Those that belong to no one kind. A kind defines its own beside its rules. */
 extern const struct resource resource_replication_controllers, resource_replica_sets,

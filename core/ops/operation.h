@@ -22,6 +22,13 @@ struct write {
     bool falls_back_if_forbidden;
 };
 
+/* Where a plan names images in full, so that a dialog can say them briefly. */
+struct plan_image {
+    size_t change;              /* which of the plan's changes */
+    const char *words;          /* the part of it: " (AFTER)", or "BEFORE to AFTER" */
+    const char *before, *after; /* the first is NULL in the first form */
+};
+
 /* What a person is asked to confirm. Its text is untrusted. */
 struct plan {
     const char *title;     /* "Abort deploy/checkout" */
@@ -29,6 +36,9 @@ struct plan {
     const char **changes;  /* what will happen, a sentence each */
     const char **warnings;
     size_t change_count, warning_count;
+    struct plan_image *images; /* in the order of the changes */
+    size_t image_count;
+    const char *reason;         /* that its note will give, or NULL */
     const char *before, *after; /* templates for diff.h, or NULL */
     const char *summary;        /* of a long plan, in one sentence; or NULL */
     const char *hands_over_to;  /* the applier that then gets the changed fields back; or NULL */

@@ -5,7 +5,12 @@
 
 struct abort_mark abort_mark_read(const struct rollout_view *view)
 {
-    const cJSON *json = json_read(view->arena, json_annotation(view->json, ABORT_ANNOTATION));
+    return abort_mark_in(view->arena, view->json);
+}
+
+struct abort_mark abort_mark_in(struct arena *arena, const cJSON *object)
+{
+    const cJSON *json = json_read(arena, json_annotation(object, ABORT_ANNOTATION));
     return (struct abort_mark){ json_string(json, "to"),         json_int(json, "after", 0),
                                 json_time(json, "at"),           json_true(json, "guess"),
                                 json_int(json, "generation", 0), json_time(json, "released"),

@@ -21,6 +21,8 @@ struct abort_mark {
 };
 
 struct abort_mark abort_mark_read(const struct rollout_view *view);
+/* The same from any object, such as a revision that got a copy. */
+struct abort_mark abort_mark_in(struct arena *arena, const cJSON *object);
 const char *abort_mark_text(struct arena *arena, const struct abort_mark *mark);
 /* The workload is on, or on its way to, that revision because of that abort. */
 bool abort_mark_current(const struct abort_mark *mark, const struct rollout_view *view);

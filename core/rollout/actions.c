@@ -3,7 +3,7 @@
 const struct action action_pause = {
     .name = "pause",
     .verb = "Pause",
-    .usage = "TARGET [--dry-run]",
+    .usage = "TARGET [--reason TEXT] [--dry-run]",
     .summary = "stop a rollout where it is, until you resume it",
     .keys = { { "p", "pause", 2, .help = "pause or resume" } },
     .when_paused = ACTION_RESUME,
@@ -14,7 +14,7 @@ const struct action action_pause = {
 const struct action action_resume = {
     .name = "resume",
     .verb = "Resume",
-    .usage = "TARGET [--dry-run]",
+    .usage = "TARGET [--reason TEXT] [--dry-run]",
     .summary = "let a paused rollout continue",
     .reach = REACH_SEVERAL,
     .put_back = "any value of this setting",
@@ -23,7 +23,7 @@ const struct action action_resume = {
 const struct action action_abort = {
     .name = "abort",
     .verb = "Abort",
-    .usage = "TARGET [--to-revision N] [--stop-sync] [--dry-run]",
+    .usage = "TARGET [--to-revision N] [--stop-sync] [--reason TEXT] [--dry-run]",
     .summary = "stop an unfinished rollout, and return to the stable revision",
     .details = "The stable revision is the one that was serving before the rollout began.\n"
                "If rolltop cannot tell which one that is, abort changes nothing and exits 1.\n"
@@ -40,7 +40,7 @@ const struct action action_rollback = {
     .name = "rollback",
     .alias = "undo",
     .verb = "Roll back",
-    .usage = "TARGET [--to-revision N] [--stop-sync] [--dry-run]",
+    .usage = "TARGET [--to-revision N] [--stop-sync] [--reason TEXT] [--dry-run]",
     .summary = "return to the pod template of an earlier revision",
     .details =
         "Without --to-revision, it returns to the previous revision.\n"
@@ -56,8 +56,11 @@ const struct action action_rollback = {
 const struct action action_scale = {
     .name = "scale",
     .verb = "Scale",
-    .usage = "TARGET --replicas N [--dry-run]",
+    .usage = "TARGET --replicas N [--with-autoscaler] [--reason TEXT] [--dry-run]",
     .summary = "set the number of pods",
+    .details =
+        "An autoscaler (HPA) soon sets its own count again. With --with-autoscaler, its minimum\n"
+        "becomes N, and so does its maximum if that is lower.",
     .asks = ASKS_REPLICAS,
     .keys = { { "s", "scale", 3, .help = "scale" } },
     .put_back = "any replica count",
@@ -66,7 +69,7 @@ const struct action action_scale = {
 const struct action action_restart = {
     .name = "restart",
     .verb = "Restart",
-    .usage = "TARGET [--dry-run]",
+    .usage = "TARGET [--reason TEXT] [--dry-run]",
     .summary = "replace every pod",
     .keys = { { "r", "restart", 7, .help = "restart the pods" } },
     .reach = REACH_SEVERAL,
@@ -75,7 +78,7 @@ const struct action action_restart = {
 const struct action action_set_image = {
     .name = "set-image",
     .verb = "Set the image of",
-    .usage = "TARGET CONTAINER=IMAGE... [--dry-run]",
+    .usage = "TARGET CONTAINER=IMAGE... [--reason TEXT] [--dry-run]",
     .summary = "roll out a new image",
     .details = "Example: rolltop set-image deploy/web app=shop/web:1.2\n"
                "Write '*=IMAGE' to change every container.",
@@ -87,7 +90,7 @@ const struct action action_set_image = {
 const struct action action_promote = {
     .name = "promote",
     .verb = "Promote",
-    .usage = "TARGET [--full] [--dry-run]",
+    .usage = "TARGET [--full] [--reason TEXT] [--dry-run]",
     .summary = "move a canary or blue-green rollout past its pause or step",
     .keys = { { "P", "promote", 2, .help = "promote to the next step" },
               { "F", "full", 8, .help = "promote fully, skipping steps", .full = true } },
@@ -98,7 +101,7 @@ const struct action action_promote = {
 const struct action action_retry = {
     .name = "retry",
     .verb = "Retry",
-    .usage = "TARGET [--dry-run]",
+    .usage = "TARGET [--reason TEXT] [--dry-run]",
     .summary = "try an aborted or failed rollout again",
     .keys = { { "R", "retry", 6, .help = "retry an aborted rollout" } },
     .only_they = "stop and wait to be retried",
@@ -113,7 +116,7 @@ const struct action action_stop_sync = {
 const struct action action_resume_sync = {
     .name = "resume-sync",
     .verb = "Resume syncing",
-    .usage = "TARGET [--dry-run]",
+    .usage = "TARGET [--reason TEXT] [--dry-run]",
     .summary = "let Argo CD or Flux sync again, after --stop-sync",
     .details = "It restores exactly what --stop-sync changed, for the target's whole release.\n"
                "Fix or revert the release in Git first, or it is deployed again.",

@@ -3,10 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/rollout/view_build.h"
 
 #define PROVED_AFTER MINUTE
 #define SCALING_LASTS (2 * MINUTE)
+
+#define SCALED_FROM "Scaled from "
+#define SCALED_TO " to "
 
 enum { MOST_SAMPLES = 256, MOST_NOTES = 100 };
 
@@ -52,6 +56,29 @@ bool observations_proved(const struct observations *observations, const struct r
 {
     return observations && observations->spells[0].revision == map_hash(revision->uid) &&
            long_enough(&observations->spells[0], now);
+}
+
+static uint32_t brief_hash(uint64_t hash)
+{
+    return (uint32_t)hash | 1;
+}
+
+bool observations_saw_fail(const struct observations *observations, const struct revision *revision)
+{
+    for (size_t i = 0; observations && i < COUNT(observations->failed); i++)
+        if (observations->failed[i] == brief_hash(map_hash(revision->uid)))
+            return true;
+    return false;
+}
+
+bool observations_read_scaling(const struct timeline_entry *note, int *from, int *to)
+{
+    const char *second = strstr(note->text, SCALED_TO);
+    if (!text_starts(note->text, SCALED_FROM) || !second)
+        return false;
+    *from = (int)strtol(note->text + strlen(SCALED_FROM), NULL, 10);
+    *to = (int)strtol(second + strlen(SCALED_TO), NULL, 10);
+    return true;
 }
 
 millis observations_scaling_until(const struct observations *observations,
@@ -159,12 +186,31 @@ static void observe_health(struct observations *observations, const struct rollo
     }
 }
 
+static void observe_failure(struct observations *observations, const struct rollout_view *view)
+{
+    const struct revision *current = view->current;
+    uint32_t *failed = observations->failed;
+    /* A crashing release looks healthy between crashes, so a glimpse does not clear it. */
+    const struct healthy_spell *spell = observations->spells;
+    for (size_t i = 0; spell->revision && i < COUNT(observations->failed); i++)
+        if (failed[i] == brief_hash(spell->revision) && long_enough(spell, view->now) &&
+            (!spell->until || spell->until == view->now))
+            failed[i] = 0;
+    if (!current)
+        return;
+    bool fails = view->aborted_at || (view->state <= STATE_FAILING && view_release_at_fault(view));
+    if (fails && !observations_saw_fail(observations, current)) {
+        memmove(failed + 1, failed, sizeof observations->failed - sizeof *failed);
+        failed[0] = brief_hash(map_hash(current->uid));
+    }
+}
+
 static void observe_size(struct observations *observations, const struct rollout_view *view)
 {
     if (observations->first_look && observations->desired != view->replicas.desired) {
         observations_note(observations, view->now, TONE_PLAIN,
-                          arena_printf(view->arena, "Scaled from %d to %d", observations->desired,
-                                       view->replicas.desired));
+                          arena_printf(view->arena, SCALED_FROM "%d" SCALED_TO "%d",
+                                       observations->desired, view->replicas.desired));
         observations->scaled_at = view->now;
         observations->kept_budget = false;
     }
@@ -249,6 +295,7 @@ void observations_update(struct observations *observations, const struct rollout
     observations->pods_moved_at = observations_pods_moved_at(observations, view->now);
     observations->pods_moving = view_pods_moving(view);
     observe_health(observations, view);
+    observe_failure(observations, view);
     observe_size(observations, view);
     observe_availability(observations, view);
     observe_news(observations, view);

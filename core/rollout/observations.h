@@ -12,6 +12,7 @@ struct healthy_spell {
 /* Start from { 0 }. A copy with `story` set to NULL needs no freeing. */
 struct observations {
     struct healthy_spell spells[3]; /* latest first */
+    uint32_t failed[4];             /* hashes of the uids of revisions that failed; latest first */
     uint64_t release;               /* the hash of the template last seen */
     millis release_began;           /* if that was seen to change */
     millis first_look, scaled_at, left_budget_at;
@@ -47,6 +48,11 @@ struct revision *observations_last_good(const struct observations *observations,
 /* It was healthy for long enough that a crash now is not the release's fault. */
 bool observations_proved(const struct observations *observations, const struct revision *revision,
                          millis now);
+/* Its release was seen to fail, and it has not been seen to work since. */
+bool observations_saw_fail(const struct observations *observations,
+                           const struct revision *revision);
+/* Whether the note tells of a change of the replica count; if so, from what to what. */
+bool observations_read_scaling(const struct timeline_entry *note, int *from, int *to);
 /* Until when missing pods can be put down to a change of the replica count; or 0. */
 millis observations_scaling_until(const struct observations *observations,
                                   const struct rollout_view *view);

@@ -32,7 +32,7 @@ static uint64_t new_tag(struct arena *arena, const struct pod_template *now,
 }
 
 /* Nothing in a ControllerRevision ever changes but its number. */
-static millis renumbered_at(const struct revision *revision)
+millis standing_renumbered_at(const struct revision *revision)
 {
     millis latest = 0;
     JSON_EACH (entry, json_get(revision->json, "metadata.managedFields"))
@@ -50,7 +50,7 @@ static bool is_reused(const struct rollout_view *view, const struct revision *re
          older < view->revisions + view->revision_count; older++)
         if (older->created > revision->created)
             return true;
-    return renumbered_at(revision) ||
+    return standing_renumbered_at(revision) ||
            (view->kind->earlier_revisions &&
             json_annotation(revision->json, view->kind->earlier_revisions));
 }
@@ -74,8 +74,8 @@ static millis arrival(const struct rollout_view *view)
         return last_written(view);
     if (!is_reused(view, current))
         return current->created;
-    if (renumbered_at(current))
-        return renumbered_at(current);
+    if (standing_renumbered_at(current))
+        return standing_renumbered_at(current);
     millis seen = observations_release_began(view->observations, view) / SECOND * SECOND;
     millis first_pod = 0;
     for (size_t i = 0; i < view->pod_count; i++)

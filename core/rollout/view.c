@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/rollout/note.h"
 #include "core/rollout/observations.h"
 #include "core/rollout/scope.h"
 #include "core/rollout/sync_mark.h"
@@ -279,6 +280,7 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
         view_add_fact(view, TONE_WARNING, "History",
                       "revisionHistoryLimit is 0, so no earlier revision is left to abort to");
     sync_mark_add_fact(view);
+    notes_add_facts(view);
     if (!view->since)
         view->since = rollout_began(view);
     if (view->state == STATE_PROGRESSING && view->since && !view->settled && !view->canary.applies)

@@ -169,6 +169,8 @@ struct rollout_view {
     millis ended;    /* when the last one ended, if the controller says so */
     millis deadline; /* when the controller gives up, unless there is progress */
     millis estimate; /* when it should be done; 0 without a basis */
+    /* For a controller that does these itself, with no new revision: when it was last told to. */
+    millis aborted_at, restarted_at;
 
     int64_t revision;          /* the current revision's number */
     struct revision *current;  /* NULL if it has not been made yet */

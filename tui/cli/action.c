@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/ops/group/group_action.h"
+#include "core/rollout/note.h"
 #include "tui/cli/command.h"
 
 static bool read_images(struct options *options, struct action_request *request, struct error *err)
@@ -43,10 +44,14 @@ static bool read_request(struct options *options, struct action_request *request
         .action = options->command->action,
         .revision = values[FLAG_TO_REVISION].number + values[FLAG_REVISION].number,
         .replicas = (int)values[FLAG_REPLICAS].number,
+        .with_autoscaler = values[FLAG_WITH_AUTOSCALER].number,
+        .reason = values[FLAG_REASON].text,
         .full = values[FLAG_FULL].number,
         .unattended = true,
         .login = spell_login(options),
     };
+    if (request->reason && !reason_check(request->reason, err))
+        return error_wrap(err, "--reason");
     bool by_selector = !options->arg_count && options->session.selector && request->action->reach;
     if ((!by_selector && !options_take_target(options, err)) ||
         !(request->action->asks == ASKS_IMAGES ? read_images(options, request, err)

@@ -57,6 +57,8 @@ static void print_plan(const struct session *session, const struct plan *plan)
         print_diff(plan->before, plan->after, "    ");
     if (plan->hands_over_to)
         print_line("  " HANDS_OVER, plan->hands_over_to);
+    if (plan->reason)
+        print_line("  Reason: %s", plan->reason);
     for (size_t i = 0; i < plan->warning_count; i++)
         print_line("  Warning: %s", plan->warnings[i]);
 }

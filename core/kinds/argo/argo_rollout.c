@@ -172,8 +172,10 @@ static enum state degraded_state(struct rollout_view *view, const char *message)
 {
     bool invalid = text_starts(message, "InvalidSpec");
     if (text_starts(message, "RolloutAborted") ||
-        (json_true(view->json, "status.abort") && !invalid))
+        (json_true(view->json, "status.abort") && !invalid)) {
+        view->aborted_at = json_time(view->json, "status.abortedAt");
         return STATE_ABORTED;
+    }
     struct cause *cause =
         view_add_cause(view, invalid ? CAUSE_INVALID_SPEC : CAUSE_DEADLINE_EXCEEDED,
                        text_or(message, "The controller gave up"));
@@ -213,6 +215,7 @@ static void read_times(struct rollout_view *view)
 static void summarize(struct rollout_view *view)
 {
     view_read_status(view);
+    view->restarted_at = json_time(view->json, "spec.restartAt");
     view->paused = json_true(view->json, "spec.paused");
     view_read_history(view, &(struct history_keys){ ARGO_REVISION, ARGO_HASH });
     give_roles(view);

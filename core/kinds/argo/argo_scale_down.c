@@ -288,7 +288,7 @@ bool argo_hold(struct planner *planner)
 const struct action argo_action_hold = {
     .name = "hold",
     .verb = "Hold",
-    .usage = "TARGET --for D [--revision N] [--dry-run]",
+    .usage = "TARGET --for D [--revision N] [--reason TEXT] [--dry-run]",
     .summary = "change when Argo Rollouts scales an old ReplicaSet down",
     .details = "Example: rolltop hold ro/web --for 30m\n"
                "The old pods then run for 30 minutes from now. --for 0 ends the delay.",

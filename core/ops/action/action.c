@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/ops/action/hand_over.h"
+#include "core/ops/action/leave_note.h"
 #include "core/rollout/abort_mark.h"
 
 /* A plan that waited longer than this for its answer is made again before it is sent. */
@@ -23,6 +24,7 @@ enum phase {
     ASKING,
     OBSERVING,
     WRITING,
+    NOTING,
     HANDING_OVER
 };
 
@@ -48,6 +50,8 @@ struct action_run {
     size_t next_write, stored;
     bool observed, any_lost;
     struct writer writer;
+    const struct write *note; /* if it needs a write of its own */
+    const char *note_problem;
     struct hand_over *hand_overs;
     size_t hand_over_count, handed_over;
     const char *caveat; /* what went wrong after the writes were done; or NULL */
@@ -93,6 +97,10 @@ static const char *spell_changes(struct action_run *run)
 
 static struct effect finish(struct action_run *run)
 {
+    if (run->note_problem)
+        run->caveat = run->caveat
+                          ? arena_printf(&run->arena, "%s. %s", run->caveat, run->note_problem)
+                          : run->note_problem;
     error_set(&run->result, ERR_NONE, "%s: done%s%s%s", run->title,
               run->any_lost ? " (the reply was lost, but reading it back shows the change)" : "",
               run->caveat ? ". " : "", text_or(run->caveat, ""));
@@ -123,6 +131,22 @@ static struct effect step_hand_over(struct action_run *run, const struct event *
     return done(run);
 }
 
+static struct effect step_note(struct action_run *run, const struct event *event, millis now)
+{
+    if (run->phase != NOTING)
+        run->writer = (struct writer){ .write = run->note };
+    run->phase = NOTING;
+    struct effect effect;
+    enum write_outcome outcome = writer_step(&run->writer, event, now, &effect);
+    if (outcome == WRITE_PENDING)
+        return effect;
+    if (outcome != WRITE_DONE)
+        run->note_problem = arena_printf(&run->arena, "The reason %s stored: %s",
+                                         outcome == WRITE_UNKNOWN ? "may not have been" : "was not",
+                                         run->writer.error.message);
+    return step_hand_over(run, &(struct event){ .type = EVENT_GO }, now);
+}
+
 static struct effect fail_write(struct action_run *run, const struct error *error)
 {
     run->result = *error;
@@ -140,7 +164,8 @@ static struct effect start_write(struct action_run *run, millis now)
 {
     const struct plan *plan = &run->planner.plan;
     if (run->next_write == plan->write_count)
-        return step_hand_over(run, &(struct event){ .type = EVENT_GO }, now);
+        return (run->note ? step_note : step_hand_over)(run, &(struct event){ .type = EVENT_GO },
+                                                        now);
     if (plan->writes[run->next_write].when_observed && !run->observed) {
         run->observe_until = now + OBSERVE_FOR;
         return read_path(run, OBSERVING, run->path);
@@ -149,6 +174,12 @@ static struct effect start_write(struct action_run *run, millis now)
     run->writer =
         (struct writer){ &plan->writes[run->next_write], .attempts = run->writer.attempts };
     return step_write(run, &(struct event){ .type = EVENT_GO }, now);
+}
+
+static struct effect start_writes(struct action_run *run, millis now)
+{
+    run->note = plan_leave_note(&run->planner, now);
+    return start_write(run, now);
 }
 
 /* False if the draft was made from a later spec than the plan was. */
@@ -206,7 +237,7 @@ static struct effect offer_plan(struct action_run *run, millis now)
     run->planned_at = now;
     if (text_is(run->confirmed_writes, spell_writes(run))) {
         if (!run->conflict.code)
-            return start_write(run, now);
+            return start_writes(run, now);
         /* Nothing moved, so it was no conflict: the server will not have it. */
         return fail_write(run, &run->conflict);
     }
@@ -261,6 +292,7 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
     if (has_moved_on(&run->request, view))
         return planner_refuse(planner, "%s has moved on to another release", run->label);
     if (kind_action(view->kind, run->request.action)->plan(planner)) {
+        planner->plan.reason = run->request.reason;
         plan_warn_of_owners(planner);
         run->hand_overs = hand_overs_for(planner, &run->hand_over_count);
     } else if (!plan_repair(run)) {
@@ -294,6 +326,8 @@ static struct effect read_further(struct action_run *run, millis now)
     if (planned)
         return offer_plan(run, now);
     run->result = run->planner.outcome;
+    if (!run->result.code && run->request.reason && !run->request.action->internal)
+        error_set(&run->result, ERR_NONE, "%s" REASON_UNUSED, run->result.message);
     return done(run);
 }
 
@@ -345,7 +379,7 @@ static struct effect take_yes(struct action_run *run, millis now)
     run->confirmed_words = spell_changes(run);
     run->conflict.code = ERR_NONE;
     if (now - run->planned_at <= PLAN_KEEPS && !run->request.rereads)
-        return start_write(run, now);
+        return start_writes(run, now);
     run->writer.attempts.conflicts = 0;
     run->plans = 0; /* a person is answering, and may take as many plans as they like */
     return read_path(run, READING_TARGET, run->path);
@@ -359,6 +393,8 @@ static struct effect action_step(struct operation *self, const struct event *eve
     run->began = chrono_sooner(run->began, now);
     if (run->phase == WRITING)
         return step_write(run, event, now);
+    if (run->phase == NOTING)
+        return step_note(run, event, now);
     if (run->phase == HANDING_OVER)
         return step_hand_over(run, event, now);
     if (run->phase == READING_ADVICE)

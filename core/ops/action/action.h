@@ -17,10 +17,12 @@ struct action_request {
     bool accept_guess; /* abort with no stable revision plans for the previous one, not refuses */
     bool for_rollback; /* an abort that is offered in place of a rollback */
     int replicas;      /* scale */
+    bool with_autoscaler;      /* scale: move its range too */
     const char *const *images; /* set-image: CONTAINER=IMAGE, where * is every container */
     size_t image_count;
-    bool full;       /* promote */
-    millis hold_for; /* hold; 0 ends the delay */
+    bool full;          /* promote */
+    millis hold_for;    /* hold; 0 ends the delay */
+    const char *reason; /* for the note that it leaves; or NULL */
 
     /* Nobody will look at a second plan, so one that says something else is not made. */
     bool unattended;
@@ -35,6 +37,9 @@ struct action_request {
     millis released;        /* when the release that is being left began */
     bool rereads;           /* an earlier part may have written to the same objects */
 };
+
+/* Ends the result of an action that had nothing to do. */
+#define REASON_UNUSED ", so the reason was not stored"
 
 struct action_request action_request_copy(struct arena *arena,
                                           const struct action_request *request);

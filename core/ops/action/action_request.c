@@ -5,8 +5,8 @@ struct action_request action_request_copy(struct arena *arena, const struct acti
 {
     struct action_request copy = *request;
     const char **images = arena_array(arena, request->image_count, sizeof *images);
-    const char **texts[] = { &copy.namespace, &copy.name,       &copy.uid,     &copy.release,
-                             &copy.login,     &copy.kubeconfig, &copy.context, &copy.why };
+    const char **texts[] = { &copy.namespace,  &copy.name,    &copy.uid, &copy.release, &copy.login,
+                             &copy.kubeconfig, &copy.context, &copy.why, &copy.reason };
     for (size_t i = 0; i < request->image_count; i++)
         images[i] = arena_strdup(arena, request->images[i]);
     for (size_t i = 0; i < COUNT(texts); i++)

@@ -1,43 +1,12 @@
 /* An earlier template meets the ConfigMaps and Secrets of today. */
 #include "core/base/text.h"
+#include "core/kube/config_use.h"
 #include "core/ops/action/planner.h"
 #include "core/release/delivery.h"
 
 enum { MOST_CONFIG_MAPS_READ = 12 };
 
-static const struct resource config_maps = { .plural = "configmaps", .api_version = "v1" };
-
-struct use {
-    const char *name, *key; /* `key` is NULL for all of them */
-    bool secret, optional;
-};
-
-struct uses {
-    struct use *items;
-    size_t count;
-};
-
-/* env, envFrom, volumes and projected volumes all name their source under one of these keys. */
-static void find_uses(struct arena *arena, struct uses *uses, const cJSON *node)
-{
-    JSON_EACH (child, node) {
-        const char *name = text_or(json_string(child, "name"), json_string(child, "secretName"));
-        bool secret = text_is(child->string, "secret") || text_is(child->string, "secretRef") ||
-                      text_is(child->string, "secretKeyRef");
-        if (!name || (!secret && !text_starts(child->string, "configMap"))) {
-            find_uses(arena, uses, child);
-            continue;
-        }
-        struct use use = { name, json_string(child, "key"), secret, json_true(child, "optional") };
-        *ARENA_PUSH(arena, uses->items, uses->count) = use;
-        JSON_EACH (item, json_get(child, "items")) {
-            use.key = json_string(item, "key");
-            *ARENA_PUSH(arena, uses->items, uses->count) = use;
-        }
-    }
-}
-
-static bool among(const struct use *use, const struct use *others, size_t count)
+static bool among(const struct config_use *use, const struct config_use *others, size_t count)
 {
     while (count &&
            !(others[count - 1].secret == use->secret && text_is(others[count - 1].name, use->name)))
@@ -56,12 +25,13 @@ static millis data_written_at(const cJSON *config_map)
 }
 
 /* True if it warned that the ConfigMap has changed. */
-static bool check_config_map(struct planner *planner, const struct use *use, bool first,
+static bool check_config_map(struct planner *planner, const struct config_use *use, bool first,
                              millis released)
 {
     const struct fetched *found = fetcher_get(
         planner->advice,
-        resource_path(planner->arena, &config_maps, planner->view->namespace, use->name), NULL);
+        resource_path(planner->arena, &resource_config_maps, planner->view->namespace, use->name),
+        NULL);
     const cJSON *object = found ? found->object : NULL;
     if (found && found->absent && first && !use->optional)
         planner_warn(planner,
@@ -110,13 +80,11 @@ void plan_warn_of_config(struct planner *planner, millis released)
         return;
     const cJSON *old = json_read(arena, template_json(arena, planner->returns_to->template));
     const cJSON *now = json_read(arena, template_json(arena, view->template));
-    struct uses needed = { 0 }, kept = { 0 };
-    find_uses(arena, &needed, json_get(old, "spec"));
-    find_uses(arena, &kept, json_get(now, "spec"));
+    struct config_uses needed = config_uses_of(arena, old), kept = config_uses_of(arena, now);
     bool changed = false;
     int names = 0;
     for (size_t i = 0; i < needed.count && names <= MOST_CONFIG_MAPS_READ; i++) {
-        const struct use *use = &needed.items[i];
+        const struct config_use *use = &needed.items[i];
         bool first = !among(use, needed.items, i);
         names += first && !use->secret;
         if (!use->secret && names <= MOST_CONFIG_MAPS_READ)

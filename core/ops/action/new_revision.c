@@ -86,8 +86,10 @@ static void set_images(struct planner *planner, struct patch *patch, const cJSON
             if (names(planner->request->images[i], name))
                 image = strchr(planner->request->images[i], '=') + 1;
         if (image && !text_is(image, old)) {
-            planner_change(planner, "Set the image of %s from %s to %s.", text_or(name, "?"),
-                           text_or(old, "none"), image);
+            const char *pair =
+                arena_printf(planner->arena, "%s to %s", text_or(old, "none"), image);
+            planner_change(planner, "Set the image of %s from %s.", text_or(name, "?"), pair);
+            planner_name_images(planner, pair, text_or(old, "none"), image);
             patch_set(patch, arena_printf(planner->arena, "%s/%d/image", pointer, index),
                       cJSON_CreateString(image));
         }

@@ -37,6 +37,13 @@ void planner_change(struct planner *planner, const char *format, ...)
     *ARENA_PUSH(planner->arena, planner->plan.changes, planner->plan.change_count) = text;
 }
 
+void planner_name_images(struct planner *planner, const char *words, const char *before,
+                         const char *after)
+{
+    *ARENA_PUSH(planner->arena, planner->plan.images, planner->plan.image_count) =
+        (struct plan_image){ planner->plan.change_count - 1, words, before, after };
+}
+
 void planner_warn(struct planner *planner, const char *format, ...)
 {
     va_list args;

@@ -20,6 +20,8 @@ struct planner {
     millis now;             /* for times that are written: the same each time a plan is remade */
     struct fetcher *advice; /* reads that only warnings need */
     const struct revision *returns_to; /* set by plan_describe_return */
+    bool moves_autoscaler;
+    int minimum_was; /* that autoscaler's */
     struct plan plan;
     struct error outcome; /* why there is no plan; ERR_NONE if nothing needs doing */
 };
@@ -29,6 +31,9 @@ bool planner_refuse(struct planner *planner, const char *format, ...) PRINTF_LIK
 bool planner_nothing(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
 void planner_change(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
 void planner_warn(struct planner *planner, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The latest change holds `words`, which name these images. `before` may be NULL. */
+void planner_name_images(struct planner *planner, const char *words, const char *before,
+                         const char *after);
 /* Another object, whole. On NULL, return false: the refusal is set. */
 const cJSON *planner_fetch(struct planner *planner, const char *path);
 

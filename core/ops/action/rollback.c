@@ -4,7 +4,9 @@
 #include "core/kube/last_applied.h"
 #include "core/ops/action/planner.h"
 #include "core/rollout/abort_mark.h"
+#include "core/rollout/main_container.h"
 #include "core/rollout/standing.h"
+#include "core/rollout/succession.h"
 #include "core/rollout/view_build.h"
 
 #define CHANGE_CAUSE "kubernetes.io/change-cause"
@@ -51,13 +53,15 @@ static const struct revision *numbered(struct planner *planner)
 static void warn_of_choice(struct planner *planner, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
-    struct abort_mark mark = abort_mark_read(view);
+    struct succession succession = succession_of(view);
+    const char *fate = succession_fate(&succession, revision);
     long long number = revision->number;
     if (revision->faulty)
         planner_warn(planner, "Revision %lld has %d faulty pod%s now.", number, revision->faulty,
                      text_plural(revision->faulty));
-    else if (abort_mark_condemns(&mark, revision) && revision->number == mark.after)
-        planner_warn(planner, "Revision %lld was aborted.", number);
+    else if (fate && revision != view->current)
+        planner_warn(planner, "Revision %lld %s%s.", number, text_is(fate, "aborted") ? "was " : "",
+                     fate);
     if (view->stable && view->stable != view->current && view->stable != revision)
         planner_warn(planner, "Revision %lld is not the stable one. The stable revision is %lld.",
                      number, (long long)view->stable->number);
@@ -88,9 +92,11 @@ const struct revision *plan_choose_rollback(struct planner *planner)
 static const struct revision *best_guess(const struct rollout_view *view)
 {
     struct abort_mark mark = abort_mark_read(view);
+    struct succession succession = succession_of(view);
     for (size_t i = 0; i < view->revision_count; i++) {
         const struct revision *revision = &view->revisions[i];
-        if (revision != view->current && !revision->faulty && !abort_mark_condemns(&mark, revision))
+        if (revision != view->current && !revision->faulty &&
+            !abort_mark_condemns(&mark, revision) && !succession_fate(&succession, revision))
             return revision;
     }
     return view->previous;
@@ -188,15 +194,27 @@ void plan_mark_abort(struct planner *planner, struct patch *patch, const struct 
                   abort_mark_text(planner->arena, &mark));
 }
 
+static const char *main_image_in(const struct rollout_view *view,
+                                 const struct pod_template *template)
+{
+    const char *name = main_container_name(view);
+    for (unsigned i = 0; i < template->container_count; i++)
+        if (text_is(template->containers[i], name))
+            return template->images[i];
+    return template->images[0];
+}
+
 void plan_describe_return(struct planner *planner, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
     const struct pod_template *template = revision->template;
     bool stable = revision == view->stable;
     planner->returns_to = revision;
-    planner_change(planner, "Return to %srevision %lld (%s)%s.", stable ? "the stable " : "",
-                   (long long)revision->number, template->images[0],
-                   planner->plan.guess ? ", a guess" : "");
+    const char *image = main_image_in(view, template);
+    const char *named = arena_printf(planner->arena, " (%s)", image);
+    planner_change(planner, "Return to %srevision %lld%s%s.", stable ? "the stable " : "",
+                   (long long)revision->number, named, planner->plan.guess ? ", a guess" : "");
+    planner_name_images(planner, named, NULL, image);
     planner->plan.before = view->template ? template_json(planner->arena, view->template) : NULL;
     planner->plan.after = view->template ? template_json(planner->arena, template) : NULL;
 }

@@ -179,7 +179,8 @@ struct operation *group_action_new(const struct group_request *request)
         run->operation.uid = each->uid;
     }
     run->title = arena_printf(&run->arena, "%s %s", each->action->verb, group->label);
-    run->plan = (struct plan){ .title = run->title, .namespace = group->namespace };
+    run->plan =
+        (struct plan){ .title = run->title, .namespace = group->namespace, .reason = each->reason };
     run->read = (struct group_read){ group, .feeds = request->feeds };
     each->why = !request->stop_sync
                     ? NULL

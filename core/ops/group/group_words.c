@@ -37,6 +37,18 @@ static const char *labelled(struct group_run *run, const struct plan_part *part,
     return arena_printf(&run->arena, "%s: %s", part->label, words);
 }
 
+/* The part's changes have just become one line. */
+static void add_images(struct group_run *run, const struct plan *part)
+{
+    struct arena *arena = &run->arena;
+    for (const struct plan_image *image = part->images;
+         image && image < part->images + part->image_count; image++)
+        *ARENA_PUSH(arena, run->plan.images, run->plan.image_count) =
+            (struct plan_image){ run->plan.change_count - 1, arena_strdup(arena, image->words),
+                                 arena_strdup(arena, image->before),
+                                 arena_strdup(arena, image->after) };
+}
+
 static void add_changes(struct group_run *run, const struct plan_part *part)
 {
     struct buf line = { 0 };
@@ -57,6 +69,8 @@ static void add_changes(struct group_run *run, const struct plan_part *part)
     const char *words = arena_adopt(&run->arena, &line);
     if (*words)
         add_change(run, labelled(run, part, words));
+    if (part->state == PART_PLANNED)
+        add_images(run, part->plan);
 }
 
 static bool warns(const struct plan_part *part, const char *warning)
@@ -166,7 +180,8 @@ static void sum_up_nothing(struct group_run *run)
     if (needless && (needless->syncs || run->request.each.kind))
         error_set(&run->result, ERR_NONE, "%s", needless->words);
     else if (needless)
-        error_set(&run->result, ERR_NONE, "%s: there is nothing left to do", run->title);
+        error_set(&run->result, ERR_NONE, "%s: there is nothing left to do%s", run->title,
+                  run->request.each.reason ? REASON_UNUSED : "");
     else if (action == ACTION_ABORT && !run->any_release)
         error_set(&run->result, ERR_FAILED,
                   "%s has no rollout under way to abort. To undo its latest release, use rollback",

@@ -58,6 +58,10 @@ void wait_abort_begin(struct wait_run *run, struct followed *target,
         .kubeconfig = run->request->kubeconfig,
         .insist = true,
     };
+    const struct cause *root = view_root_cause(view);
+    /* The summary alone: the evidence can quote a log, which not every colleague may read. */
+    request.reason = arena_printf(&run->scratch, "rolltop wait saw it fail%s%s", root ? ": " : "",
+                                  root ? root->summary : "");
     request.why =
         run->request->stop_sync ? text_or(cause_name(target->account.entry.cause), NULL) : NULL;
     wait_abort_start(

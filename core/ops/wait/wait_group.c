@@ -74,6 +74,11 @@ static void begin_abort(struct wait_run *run, struct followed *target)
                               member->standing };
         abort.each.why = text_or(
             abort.each.why, arena_printf(&run->scratch, "%s failed", member->account.entry.label));
+        const char *cause = text_or(cause_name(member->account.entry.cause), NULL);
+        abort.each.reason =
+            text_or(abort.each.reason, arena_printf(&run->scratch, "rolltop wait saw %s fail%s%s",
+                                                    member->account.entry.label, cause ? ": " : "",
+                                                    text_or(cause, "")));
     }
     abort.failures = failures;
     wait_abort_start(run, target, group_action_new(&abort));
