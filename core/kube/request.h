@@ -11,6 +11,7 @@
 #define MEDIA_MERGE_PATCH "application/merge-patch+json"
 #define MEDIA_STRATEGIC_PATCH "application/strategic-merge-patch+json"
 /* With no other type offered, a server that cannot do this refuses, and sends no data. */
+#define MEDIA_METADATA "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 #define MEDIA_METADATA_LIST "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 struct request {

@@ -7,10 +7,14 @@
 #include "core/base/text.h"
 #include "core/json/document.h"
 #include "core/json/foreign.h"
+#include "core/json/scan.h"
+#include "core/kube/authorship.h"
+#include "core/kube/config_use.h"
 
 struct loader {
     struct store *store;
-    struct arena names, item;
+    struct arena names, item, masks;
+    const struct mask *authorship;
     struct buf text;
     millis latest;
     size_t objects;
@@ -79,6 +83,36 @@ static void drop_departed(struct loader *loader, const char *owner)
     }
 }
 
+static const struct resource *config_resource(const char *api_version, const char *kind)
+{
+    if (api_version && !text_is(api_version, "v1"))
+        return NULL;
+    return text_is(kind, resource_secrets.kind)       ? &resource_secrets
+           : text_is(kind, resource_config_maps.kind) ? &resource_config_maps
+                                                      : NULL;
+}
+
+static void save_metadata(struct loader *loader, const struct resource *resource,
+                          const cJSON *object)
+{
+    const cJSON *metadata = json_get(object, "metadata");
+    if (!json_first(json_get(metadata, "managedFields")))
+        return;
+    struct buf whole = { 0 }, kept = { 0 };
+    buf_puts(&whole, "{\"metadata\":");
+    json_write(&whole, metadata);
+    buf_putc(&whole, '}');
+    note_times(loader, metadata);
+    if (scan_prune(&kept, (struct span){ whole.data, whole.len }, loader->authorship))
+        store_save_metadata(loader->store,
+                            resource_path(&loader->names, resource,
+                                          text_or(json_string(metadata, "namespace"), ""),
+                                          json_string(metadata, "name")),
+                            kept.data);
+    buf_free(&whole);
+    buf_free(&kept);
+}
+
 static bool load_object(struct loader *loader, const cJSON *object, const char *kind,
                         const char *api_version)
 {
@@ -91,6 +125,10 @@ static bool load_object(struct loader *loader, const cJSON *object, const char *
         return error_set(loader->err, ERR_USAGE, "item %zu has the kind \"%s\", which is misspelt",
                          loader->objects, kind);
     const struct resource *resource = resource_of(api_version, kind, json_string(object, "type"));
+    const struct resource *config = resource ? NULL : config_resource(api_version, kind);
+    if (config || resource == RES_AUTOSCALERS ||
+        (resource && resource->shows_progress && !resource->numerous))
+        save_metadata(loader, config ? config : resource, object);
     if (!resource)
         return true;
     note_times(loader, object);
@@ -153,6 +191,7 @@ bool snapshot_load(struct store *store, const char *name, const cJSON *documents
                    struct error *err)
 {
     struct loader loader = { .store = store, .err = err };
+    loader.authorship = scan_mask(&loader.masks, AUTHORSHIP_FIELDS);
     store_set_partial(store);
     bool ok =
         json_first(documents) ||
@@ -168,6 +207,7 @@ bool snapshot_load(struct store *store, const char *name, const cJSON *documents
     *latest = loader.latest;
     arena_free(&loader.names);
     arena_free(&loader.item);
+    arena_free(&loader.masks);
     buf_free(&loader.text);
     if (!ok)
         err->code = ERR_USAGE;

@@ -34,6 +34,8 @@ struct store {
     struct arena masks, scratch;
     struct buf item; /* the one being read, pruned */
     bool partial;
+    struct map saved_metadata; /* by path; all of it lives in `saved` */
+    struct arena saved;
     struct shelf shelves[]; /* by resource_index */
 };
 
@@ -81,6 +83,8 @@ void store_free(struct store *store)
     free_links(&store->by_name);
     event_index_free(&store->events);
     template_pool_free(&store->templates);
+    map_free(&store->saved_metadata);
+    arena_free(&store->saved);
     arena_free(&store->masks);
     arena_free(&store->scratch);
     buf_free(&store->item);
@@ -363,6 +367,17 @@ void store_set_unloaded(struct store *store, const struct resource *resource)
 {
     store->shelves[resource_index(resource)].loaded = false;
     announce_sync(store, resource);
+}
+
+void store_save_metadata(struct store *store, const char *path, const char *text)
+{
+    map_put(&store->saved_metadata, arena_strdup(&store->saved, path),
+            arena_strdup(&store->saved, text));
+}
+
+const char *store_saved_metadata(const struct store *store, const char *path)
+{
+    return map_get(&store->saved_metadata, path);
 }
 
 void store_set_partial(struct store *store)

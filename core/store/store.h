@@ -69,6 +69,9 @@ void store_set_unloaded(struct store *store, const struct resource *resource);
 /* For a saved file, which may hold the children of some workloads and not of others. */
 void store_set_partial(struct store *store);
 bool store_partial(const struct store *store);
+/* An object's AUTHORSHIP_FIELDS, by its path. A cluster is asked for them, but a file cannot be. */
+void store_save_metadata(struct store *store, const char *path, const char *text);
+const char *store_saved_metadata(const struct store *store, const char *path);
 void store_set_sync(struct store *store, const struct resource *resource, enum sync sync,
                     const char *reason);
 
