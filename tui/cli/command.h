@@ -57,6 +57,7 @@ bool command_operate_aside(struct invocation *call, struct operation *operation)
 bool run_screen(struct invocation *call);
 bool run_demo(struct invocation *call);
 bool run_status(struct invocation *call);
+bool run_changes(struct invocation *call);
 bool run_history(struct invocation *call);
 bool run_diff(struct invocation *call);
 bool run_wait(struct invocation *call);

@@ -1,5 +1,6 @@
 /* history and diff. */
 #include "core/base/text.h"
+#include "core/rollout/succession.h"
 #include "tui/cli/command.h"
 #include "tui/cli/output.h"
 #include "tui/cli/report.h"
@@ -20,22 +21,46 @@ static const struct rollout_view *load_history(struct invocation *call)
     return NULL;
 }
 
+static void print_reasons(const struct rollout_view *view, const struct notes *notes)
+{
+    struct table table = { .columns = 4 };
+    for (const struct note *note = notes->items; note && note < notes->items + notes->count;
+         note++) {
+        if (!note->reason)
+            continue;
+        if (!table.count) {
+            print_gap();
+            table_header(&table, "AGE ACTION REVISION REASON");
+        }
+        table_cell(&table, "%s", chrono_age(view->now - note->at).text);
+        table_cell(&table, "%s", note->action);
+        table_cell(&table, "%s", figure_revision(note->revision).text);
+        table_cell(&table, "%s", note->reason);
+    }
+    table_print(&table, "");
+}
+
 static void print_history(const struct rollout_view *view)
 {
+    struct succession succession = succession_of(view);
     struct table table = { .columns = 6 };
     table_header(&table, "REVISION ROLE AGE IMAGES CHANGED CHANGE-CAUSE");
     for (size_t i = view->revision_count; i--;) {
         const struct revision *revision = &view->revisions[i];
+        const struct turn *turn = succession_turn(&succession, revision);
+        const char *fate = succession_fate(&succession, revision);
+        /* A phase of Failed says it already. */
+        const char *remark = revision->phase ? revision->phase : fate;
         table_cell(&table, "%s", figure_revision(revision->number).text);
-        table_cell(&table, "%s%s%s", report_roles(view, revision), revision->phase ? " " : "",
-                   text_or(revision->phase, ""));
-        table_cell(&table, "%s",
-                   revision->created ? chrono_age(view->now - revision->created).text : "?");
+        table_cell(&table, "%s%s%s", report_roles(view, revision), remark ? " " : "",
+                   text_or(remark, ""));
+        table_cell(&table, "%s", when_age(turn->when, view->now).text);
         table_cell(&table, "%s", report_images(view, revision->template));
-        table_cell(&table, "%s", text_or(report_change(view, revision), "-"));
+        table_cell(&table, "%s", text_or(turn_summary(view->arena, turn, "->"), "-"));
         table_cell(&table, "%s", text_or(revision->change_cause, "-"));
     }
     table_print(&table, "");
+    print_reasons(view, &succession.notes);
 }
 
 bool run_history(struct invocation *call)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
+#include "core/rollout/succession.h"
 #include "core/rollout/sync_mark.h"
 
 static void add_text(cJSON *object, const char *key, const char *text)
@@ -23,6 +24,13 @@ static void add_revision(cJSON *object, const char *key, int64_t number)
 static void add_time(cJSON *object, const char *key, millis moment)
 {
     add_text(object, key, moment ? chrono_time(moment).text : NULL);
+}
+
+static void add_when(cJSON *object, struct when when)
+{
+    add_time(object, "time", when_is_exact(when) ? when.latest : 0);
+    add_time(object, "notBefore", when.earliest);
+    add_time(object, "notAfter", when.latest);
 }
 
 /* Null if it does not apply or is not known; nothing can be added to it then. */
@@ -188,14 +196,87 @@ cJSON *report_history(const struct rollout_view *view)
     cJSON *out = cJSON_CreateObject();
     add_count(out, "schema", REPORT_SCHEMA);
     add_identity(out, view);
+    struct succession succession = succession_of(view);
     cJSON *revisions = add_part(out, "revisions", true, cJSON_CreateArray);
     for (size_t i = view->revision_count; i--;) {
         const struct revision *revision = &view->revisions[i];
+        const struct turn *turn = succession_turn(&succession, revision);
         cJSON *item = add_revision_to(revisions, revision);
         add_time(item, "created", revision->created);
         add_text(item, "changeCause", revision->change_cause);
-        add_text(item, "changes", text_or(report_change(view, revision), NULL));
+        add_text(item, "changes", text_or(turn_summary(view->arena, turn, "->"), NULL));
+        add_when(item, turn->when);
+        add_revision(item, "restores", turn->restores);
+        add_text(item, "fate", succession_fate(&succession, revision));
+        add_text(item, "reason", turn->note ? turn->note->reason : NULL);
     }
+    cJSON *notes = add_part(out, "notes", true, cJSON_CreateArray);
+    for (size_t i = 0; i < succession.notes.count; i++) {
+        const struct note *note = &succession.notes.items[i];
+        cJSON *item = add_element(notes);
+        add_time(item, "time", note->at);
+        add_text(item, "action", note->action);
+        add_text(item, "reason", note->reason);
+    }
+    return out;
+}
+
+static void add_texts(cJSON *object, const char *key, const char *const *texts, size_t count)
+{
+    cJSON *array = add_part(object, key, true, cJSON_CreateArray);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(array, cJSON_CreateString(texts[i]));
+}
+
+static void add_diff(struct arena *arena, cJSON *out, const struct journal_entry *entry)
+{
+    cJSON *changes = add_part(out, "diff", entry->before && entry->after, cJSON_CreateArray);
+    struct diff diff =
+        changes ? diff_templates(arena, entry->before, entry->after) : (struct diff){ 0 };
+    for (size_t i = 0; i < diff.count; i++) {
+        cJSON *item = add_element(changes);
+        add_text(item, "container", diff.changes[i].container);
+        add_text(item, "field", diff.changes[i].field);
+        add_text(item, "before", diff.changes[i].before);
+        add_text(item, "after", diff.changes[i].after);
+    }
+}
+
+static void add_change(struct arena *arena, cJSON *item, const struct journal_entry *entry)
+{
+    add_text(item, "type", entry->type);
+    add_text(item, "kind", entry->kind);
+    add_text(item, "namespace", entry->namespace);
+    add_text(item, "name", entry->name);
+    add_when(item, entry->when);
+    add_text(item, "program", entry->guess ? NULL : entry->program);
+    add_text(item, "likelyProgram", entry->guess ? entry->program : NULL);
+    add_text(item, "summary", journal_summary(arena, entry, "->"));
+    add_revision(item, "revision", entry->revision);
+    add_text(item, "fate", entry->fate);
+    add_text(item, "reason", entry->reason);
+    add_text(item, "changeCause", entry->change_cause);
+    add_diff(arena, item, entry);
+    cJSON *replicas = add_part(item, "replicas", entry->replicas != UNKNOWN, cJSON_CreateObject);
+    if (replicas) {
+        add_count(replicas, "from", entry->from);
+        add_count(replicas, "to", entry->replicas);
+    }
+    add_texts(item, "usedBy", entry->users, entry->user_count);
+}
+
+cJSON *report_journal(const struct journal *journal)
+{
+    cJSON *out = cJSON_CreateObject();
+    struct arena scratch = { 0 };
+    add_count(out, "schema", REPORT_SCHEMA);
+    add_time(out, "since", journal->since);
+    add_time(out, "until", journal->now);
+    cJSON *changes = add_part(out, "changes", true, cJSON_CreateArray);
+    for (size_t i = 0; i < journal->count; i++, arena_reset(&scratch))
+        add_change(&scratch, add_element(changes), &journal->entries[i]);
+    add_texts(out, "unknown", journal->gaps, journal->gap_count);
+    arena_free(&scratch);
     return out;
 }
 
@@ -271,14 +352,4 @@ const char *report_images(const struct rollout_view *view, const struct pod_temp
         buf_puts(&out, template->images[i]);
     }
     return text_or(arena_adopt(view->arena, &out), "?");
-}
-
-const char *report_change(const struct rollout_view *view, const struct revision *revision)
-{
-    const struct revision *below = revision + 1;
-    if (below == view->revisions + view->revision_count || !below->template || !revision->template)
-        return "";
-    struct diff diff = diff_templates(view->arena, template_json(view->arena, below->template),
-                                      template_json(view->arena, revision->template));
-    return diff.count ? diff_summary(view->arena, &diff, "->") : "";
 }

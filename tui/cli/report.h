@@ -2,6 +2,7 @@
 #ifndef TUI_CLI_REPORT_H
 #define TUI_CLI_REPORT_H
 
+#include "core/ops/journal/journal.h"
 #include "core/ops/wait/wait_outcome.h"
 #include "core/release/releases.h"
 
@@ -10,13 +11,12 @@ enum { REPORT_SCHEMA = 1 };
 /* Each returns a heap tree. */
 cJSON *report_workload(const struct rollout_view *view);
 cJSON *report_history(const struct rollout_view *view);
+cJSON *report_journal(const struct journal *journal);
 cJSON *report_releases(const struct releases *releases);
 cJSON *report_wait(const struct wait_outcome *outcome, const struct error *result, millis took);
 
 /* Joined by commas, in the view's arena. */
 const char *report_roles(const struct rollout_view *view, const struct revision *revision);
 const char *report_images(const struct rollout_view *view, const struct pod_template *template);
-/* What a revision changed from the one below it, briefly; "" if that cannot be said. */
-const char *report_change(const struct rollout_view *view, const struct revision *revision);
 
 #endif

@@ -10,6 +10,10 @@ static const struct command fixed[] = {
     { "status", .usage = "[TARGET] [-o text|json]", .run = run_status, .takes_release = true,
       .summary = "print each workload's state, and why it is stuck",
       .details = "It exits 0 in any state. To fail a script on a bad rollout, use wait." },
+    { "changes", .usage = "[TARGET] [--since 1h] [-o text|json]", .run = run_changes, .takes_release = true,
+      .summary = "list what changed lately, and which program changed it",
+      .details = "It lists releases, rollbacks, restarts, scaling, and edits to the ConfigMaps and Secrets\n"
+                 "that the pods use. The newest comes first." },
     { "history", .usage = "TARGET [-o text|json]", .run = run_history,
       .summary = "list the revisions, and what each one changed" },
     { "diff", .usage = "TARGET [REV_A [REV_B]]", .run = run_diff,
