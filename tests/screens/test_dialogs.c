@@ -43,9 +43,9 @@ static void test_only_y_confirms(void **state)
     expect(stage, "Abort deploy/checkout");
     expect(stage, "Return to revision 1");
     expect(stage, "! Argo CD will undo this");
-    expect_beside(stage, "app: image", "a:2 → a:1");
+    expect_beside(stage, "app: image", "a:2 → 1");
     for (char key = 1; key < 127; key++)
-        if (!strchr("ynq\003\033", key))
+        if (!strchr("ynqr\003\033", key))
             press(stage, (char[]){ key, '\0' });
     click_on(stage, "y confirm");
     assert_int_equal(stage->run.confirmed, 0);
@@ -207,7 +207,7 @@ static void test_what_cannot_work_is_dimmed_and_says_why(void **state)
     press(stage, "pausriPFRH");
     assert_int_equal(stage->run.started, 0);
     expect(stage, "nothing can be changed");
-    stage->width = 100;
+    stage->width = 111;
     expect_beside(stage, "q quit", "N nodes");
     expect_no(stage, "u rollback");
 }
@@ -311,7 +311,7 @@ static void test_rollback_and_diff_show_what_changes(void **state)
 {
     struct session *stage = *state;
     press(stage, "u");
-    expect_beside(stage, "app: image", "checkout:v2 → r.io/checkout:v1");
+    expect_beside(stage, "app: image", "checkout:v2 → v1");
     expect(stage, "+ app: env DB");
     press(stage, "\033d");
     expect(stage, "From revision 1 to revision 2");

@@ -4,6 +4,7 @@
 #include "tui/screen/dialogs/picker.h"
 #include "tui/screen/dialogs/plan.h"
 #include "tui/screen/dialogs/quit.h"
+#include "tui/screen/panes/changes_view.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/diff_view.h"
 #include "tui/screen/panes/help.h"
@@ -56,6 +57,7 @@ static const struct binding fixed[] = {
     { { 'd' }, MAIN, "d", "diff",      3, "compare two revisions",            .open = diff_view_open },
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      .open = logs_open },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      .open = timeline_view_open },
+    { { 'C' }, MAIN, "C", "changes",   3, "what changed lately",           changes_view_open,  0, .flags = 0 },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, .flags = 0 },
     { { '/' }, MAIN, "/", "filter",    2, "filter the list",               dashboard_filter,   0, .flags = SAFE },
     { { 'm' }, MAIN, "m", "mark",      7, "mark, to act on several",       dashboard_mark,     0, .flags = 0 },
@@ -68,6 +70,9 @@ static const struct binding fixed[] = {
     { { 'p' },            SCOPE_LOGS, "p", "previous run", 1, "previous or current run", logs_previous,  0, .flags = 0 },
     { { 'n' },            SCOPE_LOGS, "n", "next pod",     2, "next pod",                logs_next_pod,  0, .flags = 0 },
     { { 'f' },            SCOPE_LOGS, "f", "follow",       2, "follow the end",          on_move, MOVE_LAST, .flags = SAFE },
+
+    { { '>' },         SCOPE_CHANGES, ">",     "further back", 1, "look further back",       changes_view_further, 0, .flags = 0 },
+    { { INPUT_ENTER }, SCOPE_CHANGES, "Enter", "details",      1, "show the whole change",   on_accept, 0, .flags = SAFE },
 
     { { 'c' }, SCOPE_NODES, "c", "cordon",   1, "cordon or uncordon the node",      nodes_cordon,   0,     .flags = KEYF_WRITES },
     { { 'e' }, SCOPE_NODES, "e", "evacuate", 1, "cordon it, and move its pods off", nodes_evacuate, false, .flags = KEYF_WRITES },
@@ -85,6 +90,7 @@ static const struct binding fixed[] = {
 
     { { 'y' },               SCOPE_QUESTION, "y",   "confirm", 0, NULL, plan_confirm, 0, .flags = 0 },
     { { 's' },               SCOPE_SYNC_OFFER, "s", "stop syncing too", 0, NULL, plan_stop_sync_too, 0, .flags = 0 },
+    { { 'r' },               SCOPE_QUESTION, "r",   "reason",  1, NULL, plan_ask_reason, 0, .flags = 0 },
     { { 'y' },               SCOPE_QUIT,     "y",   "quit",    0, NULL, quit_now,     0, .flags = 0 },
     { { 'n', INPUT_ESCAPE }, ASKING | SCOPE_QUIT, "n", "cancel", 0, NULL, on_back,    0, .flags = SAFE },
     { { 'x' },               SCOPE_PROGRESS, "x",   "stop",    0, NULL, plan_stop,    0, .flags = 0 },

@@ -10,6 +10,7 @@ enum {
     SCOPE_DIFF = 1 << 2,
     SCOPE_LOGS = 1 << 3,
     SCOPE_TIMELINE = 1 << 4,
+    SCOPE_CHANGES = 1 << 17,
     SCOPE_HELP = 1 << 5,
     SCOPE_PICKER = 1 << 6,
     SCOPE_FORM = 1 << 7,
@@ -24,7 +25,7 @@ enum {
     SCOPE_SYNC_OFFER = 1 << 16, /* beside another scope */
 
     /* Full-screen views, but for the dashboard. */
-    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_NODES,
+    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_CHANGES | SCOPE_NODES,
 };
 
 enum {

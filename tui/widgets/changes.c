@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
+#include "core/rollout/diff_fields.h"
+#include "tui/widgets/abridge.h"
 
 static const char *label_of(struct frame *frame, const struct change *change)
 {
@@ -31,11 +33,25 @@ static void add_change(struct prose *prose, const struct change *change, int col
     }
 }
 
-void changes_add(struct prose *prose, const char *before, const char *after)
+static void abridge(struct arena *arena, struct change *change)
+{
+    const char **only = change->after ? &change->after : &change->before;
+    if (!text_is(change->field, FIELD_IMAGE) || !*only)
+        return;
+    if (change->before && change->after)
+        abridge_images(arena, &change->before, &change->after);
+    else
+        *only = abridge_image(arena, *only);
+}
+
+void changes_add(struct prose *prose, const char *before, const char *after,
+                 enum image_detail images)
 {
     struct diff diff = diff_templates(prose->frame->arena, before, after);
     int widest = 0;
     for (size_t i = 0; i < diff.count; i++) {
+        if (images == IMAGES_BRIEF)
+            abridge(prose->frame->arena, &diff.changes[i]);
         int width = text_width(label_of(prose->frame, &diff.changes[i]));
         if (width < prose->width / 2)
             widest = MAX(widest, width);
@@ -49,13 +65,21 @@ void changes_add(struct prose *prose, const char *before, const char *after)
 }
 
 void changes_between(struct prose *prose, const struct pod_template *before,
-                     const struct pod_template *after)
+                     const struct pod_template *after, enum image_detail images)
 {
     if (before && after) {
         changes_add(prose, template_json(prose->frame->arena, before),
-                    template_json(prose->frame->arena, after));
+                    template_json(prose->frame->arena, after), images);
         return;
     }
     prose_line(prose, PAINT_TEXT, "");
     prose_add(prose, PAINT_WARNING, "A pod template is not known, so there is nothing to compare.");
+}
+
+const char *changes_age(struct frame *frame, struct when when)
+{
+    if (!when.latest && !when.earliest)
+        return "";
+    return frame_printf(frame, "%s%s", when_sign(when),
+                        frame_age(frame, when.latest ? when.latest : when.earliest));
 }

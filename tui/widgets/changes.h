@@ -2,14 +2,21 @@
 #ifndef TUI_WIDGETS_CHANGES_H
 #define TUI_WIDGETS_CHANGES_H
 
+#include "core/base/when.h"
 #include "core/kube/template.h"
 #include "tui/widgets/prose.h"
 
+enum image_detail { IMAGES_WHOLE, IMAGES_BRIEF };
+
 /* Both are JSON text. */
-void changes_add(struct prose *prose, const char *before, const char *after);
+void changes_add(struct prose *prose, const char *before, const char *after,
+                 enum image_detail images);
 
 /* The same for templates, either of which may be NULL for unknown. */
 void changes_between(struct prose *prose, const struct pod_template *before,
-                     const struct pod_template *after);
+                     const struct pod_template *after, enum image_detail images);
+
+/* As frame_age, with the sign of when_age before it. */
+const char *changes_age(struct frame *frame, struct when when);
 
 #endif

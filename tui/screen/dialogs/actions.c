@@ -2,39 +2,18 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
+#include "core/rollout/main_container.h"
 #include "tui/screen/dialogs/form.h"
 #include "tui/screen/dialogs/rollback.h"
+#include "tui/screen/dialogs/scale.h"
 #include "tui/screen/panes/dashboard.h"
+#include "tui/widgets/abridge.h"
 
 static bool plan_form(struct form *form, struct action_request request)
 {
     request.action = form->action;
     subject_plan(form->layer.screen, &form->subject, request);
     return true;
-}
-
-static bool submit_scale(struct form *form, const struct form_choice *choice, const char *text,
-                         struct error *err)
-{
-    (void)choice;
-    int64_t replicas;
-    if (!*text)
-        return error_set(err, ERR_USAGE, "Type the number of replicas");
-    if (!text_to_int(text, 0, INT32_MAX, &replicas))
-        return error_set(err, ERR_USAGE, "\"%s\" is not a number of replicas", text);
-    return plan_form(form, (struct action_request){ .replicas = (int)replicas });
-}
-
-static void ask_replicas(struct screen *screen, const struct rollout_view *view,
-                         const struct action *action)
-{
-    int desired = view->replicas.desired;
-    struct form *form = form_open(screen, view, action, submit_scale);
-    form->intro =
-        arena_printf(&form->arena, "It is set to %d replica%s now.", desired, text_plural(desired));
-    form->label = "Replicas";
-    form->placeholder = "type a number";
 }
 
 static bool submit_image(struct form *form, const struct form_choice *choice, const char *text,
@@ -62,8 +41,10 @@ static void ask_image(struct screen *screen, const struct rollout_view *view,
     for (unsigned i = 0; i < template->container_count; i++) {
         const char *image = arena_strdup(arena, template->images[i]);
         *ARENA_PUSH(arena, form->choices, form->choice_count) =
-            (struct form_choice){ arena_strdup(arena, template->containers[i]), image, image, 0 };
+            (struct form_choice){ arena_strdup(arena, template->containers[i]),
+                                  abridge_image(arena, image), image, 0 };
     }
+    form->scroll.cursor = main_container(view);
 }
 
 static bool submit_hold(struct form *form, const struct form_choice *choice, const char *text,
@@ -116,7 +97,7 @@ void actions_begin(struct screen *screen, const struct rollout_view *view,
         rollback_open(screen, view, action);
         break;
     case ASKS_REPLICAS:
-        ask_replicas(screen, view, action);
+        scale_open(screen, view, action);
         break;
     case ASKS_IMAGES:
         ask_image(screen, view, action);

@@ -6,7 +6,7 @@
 #include "tui/widgets/pen.h"
 #include "tui/widgets/prose.h"
 
-enum { DIALOG_NARROW = 56, DIALOG_WIDE = 92 };
+enum { DIALOG_NARROW = 56, DIALOG_MEDIUM = 72, DIALOG_WIDE = 92 };
 
 struct dialog {
     struct rect box;

@@ -23,7 +23,10 @@ static void draw_choices(struct form *form, struct frame *frame, struct rect are
     for (int i = form->scroll.top; i < scroll_end(&form->scroll); i++) {
         table_text(table, i == form->scroll.cursor ? PAINT_STRONG : PAINT_TEXT,
                    form->choices[i].name);
-        table_text(table, PAINT_MUTED, form->choices[i].detail);
+        /* The field below shows the chosen one's value, whole. */
+        bool in_field = i == form->scroll.cursor &&
+                        text_is(form->choices[i].value, form->editor.text) && *form->editor.text;
+        table_text(table, PAINT_MUTED, in_field ? NULL : form->choices[i].detail);
     }
     table_end(table, CURSOR_MARKED);
 }
@@ -31,21 +34,26 @@ static void draw_choices(struct form *form, struct frame *frame, struct rect are
 static void draw(struct layer *layer, struct frame *frame, struct rect body)
 {
     struct form *form = (struct form *)layer;
-    if (chosen(form) && form->filled_for != form->scroll.cursor) {
+    const char *title = subject_title(layer->screen, &form->subject, form->action);
+    int width = dialog_width(body, form->describe       ? DIALOG_MEDIUM
+                                   : form->choice_count ? DIALOG_WIDE
+                                                        : DIALOG_NARROW);
+    struct prose intro = prose_new(frame, width);
+    if (form->describe)
+        form->describe(form, &intro);
+    else
+        prose_add(&intro, PAINT_TEXT, form->intro);
+    if (chosen(form) && chosen(form)->value && form->filled_for != form->scroll.cursor) {
         form->filled_for = form->scroll.cursor;
         editor_set(&form->editor, chosen(form)->value);
     }
     layer->scope = form->choice_count > 1 ? SCOPE_FORM | SCOPE_CHOICES : SCOPE_FORM;
-    int width = dialog_width(body, form->choice_count ? DIALOG_WIDE : DIALOG_NARROW);
-    struct prose intro = prose_new(frame, width);
-    prose_add(&intro, PAINT_TEXT, form->intro);
     struct prose problem = prose_new(frame, width);
     if (form->problem.code && text_is(form->refused.text, form->editor.text)) {
         prose_line(&problem, PAINT_ERROR, "✗ ");
         prose_add(&problem, PAINT_ERROR, form->problem.message);
     }
     int choice_rows = MIN((int)form->choice_count, CHOICE_ROWS);
-    const char *title = subject_title(layer->screen, &form->subject, form->action);
     int rows = intro.rows + (choice_rows > 0) + choice_rows + 2 + problem.rows;
     struct rect area = dialog_draw(layer, frame, body, title, width, rows).inside;
 

@@ -4,11 +4,12 @@
 #define TUI_SCREEN_DIALOGS_FORM_H
 
 #include "tui/screen/dialogs/subject.h"
+#include "tui/widgets/prose.h"
 
 struct form_choice {
     const char *name;   /* a container, say */
     const char *detail; /* shown beside the name */
-    const char *value;  /* what the field starts with */
+    const char *value;  /* what the field starts with; NULL leaves it as it is */
     int64_t number;
 };
 
@@ -25,6 +26,8 @@ struct form {
     struct subject subject;
     const struct action *action;
     const char *intro, *label, *placeholder;
+    /* In place of `intro`, for one that changes. It may also set the choices. */
+    void (*describe)(struct form *form, struct prose *intro);
     struct form_choice *choices;
     size_t choice_count;
     form_submit *submit;

@@ -1,11 +1,18 @@
 #include "tui/screen/dialogs/plan.h"
 
+#include <string.h>
+
 #include "api/session/replay.h"
+#include "core/base/text.h"
+#include "core/rollout/diff.h"
+#include "core/rollout/note.h"
 #include "tui/screen/dialogs/dialog.h"
 #include "tui/screen/keymap.h"
 #include "tui/screen/task.h"
+#include "tui/widgets/abridge.h"
 #include "tui/widgets/bar.h"
 #include "tui/widgets/changes.h"
+#include "tui/widgets/glyphs.h"
 
 /* A second plan appears where the first stood, so a doubled `y` would confirm it unread. */
 #define READING_TIME ((millis)400)
@@ -16,6 +23,8 @@ struct plan_dialog {
     struct task *task;
     struct scroll scroll;
     enum task_state drawn; /* the state that the scroll belongs to */
+    struct editor reason;  /* the layer's editor, while one is being typed */
+    struct error refusal;  /* of that reason */
 };
 
 static struct task *task_of(const struct layer *layer)
@@ -38,6 +47,47 @@ static void add_warnings(struct prose *prose, const struct plan *plan)
         add_item(prose, PAINT_WARNING, "! ", PAINT_WARNING, plan->warnings[i]);
 }
 
+static bool diff_shows(const struct diff *diff, const char *image)
+{
+    for (size_t i = 0; i < diff->count; i++)
+        if (text_is(diff->changes[i].after, image))
+            return true;
+    return false;
+}
+
+/* The line with that image cut short, or left out if the diff below it has that image. */
+static const char *abridge_line(struct arena *arena, const char *line,
+                                const struct plan_image *image, const struct diff *diff)
+{
+    const char *at = strstr(line, image->words), *before = image->before, *after = image->after;
+    const char *words = "";
+    if (!at)
+        return line;
+    if (before) {
+        abridge_images(arena, &before, &after);
+        words = arena_printf(arena, "%s to %s", before, after);
+    } else if (!diff_shows(diff, after)) {
+        words = arena_printf(arena, " (%s)", abridge_image(arena, after));
+    }
+    return arena_printf(arena, "%.*s%s%s", (int)(at - line), line, words,
+                        at + strlen(image->words));
+}
+
+static void add_changes(struct prose *prose, const struct plan *plan)
+{
+    struct arena *arena = prose->frame->arena;
+    struct diff diff = plan->before && plan->after
+                           ? diff_templates(arena, plan->before, plan->after)
+                           : (struct diff){ 0 };
+    size_t image = 0;
+    for (size_t i = 0; i < plan->change_count; i++) {
+        const char *line = plan->changes[i];
+        for (; image < plan->image_count && plan->images[image].change <= i; image++)
+            line = abridge_line(arena, line, &plan->images[image], &diff);
+        add_item(prose, PAINT_FOCUS, "› ", PAINT_STRONG, line);
+    }
+}
+
 /* Warnings come before anything that may be long enough to push them out of sight. */
 static void add_plan(struct prose *prose, const struct screen *screen, const struct plan *plan)
 {
@@ -49,6 +99,10 @@ static void add_plan(struct prose *prose, const struct screen *screen, const str
     }
     if (plan->summary)
         prose_line(prose, PAINT_STRONG, plan->summary);
+    if (plan->reason) {
+        prose_line(prose, PAINT_MUTED, "reason ");
+        prose_add(prose, PAINT_STRONG, plan->reason);
+    }
     if (plan->replanned) {
         prose_gap(prose);
         add_item(prose, PAINT_ERROR, "! ", PAINT_ERROR,
@@ -57,8 +111,7 @@ static void add_plan(struct prose *prose, const struct screen *screen, const str
     if (plan->change_count > FEW_CHANGES)
         add_warnings(prose, plan);
     prose_gap(prose);
-    for (size_t i = 0; i < plan->change_count; i++)
-        add_item(prose, PAINT_FOCUS, "› ", PAINT_STRONG, plan->changes[i]);
+    add_changes(prose, plan);
     if (plan->hands_over_to)
         add_item(prose, PAINT_FOCUS, "› ", PAINT_MUTED,
                  frame_printf(prose->frame, HANDS_OVER, plan->hands_over_to));
@@ -66,7 +119,7 @@ static void add_plan(struct prose *prose, const struct screen *screen, const str
         add_warnings(prose, plan);
     if (plan->before && plan->after) {
         prose_gap(prose);
-        changes_add(prose, plan->before, plan->after);
+        changes_add(prose, plan->before, plan->after, IMAGES_BRIEF);
     }
 }
 
@@ -116,6 +169,30 @@ static void draw_progress(struct layer *layer, struct prose *prose, struct rect 
     scroll_draw(scroll, frame->canvas, dialog.box);
 }
 
+/* The plan stays in sight, above the field. */
+static void draw_reason(struct plan_dialog *self, struct prose *prose, struct rect body)
+{
+    enum { FIELD_ROWS = 3 };
+    struct frame *frame = prose->frame;
+    self->layer.scope = SCOPE_FORM;
+    add_plan(prose, self->layer.screen, self->task->plan);
+    struct rect area = dialog_draw(&self->layer, frame, body, self->task->title, prose->width,
+                                   prose->rows + FIELD_ROWS)
+                           .inside;
+    struct pen remark = pen_at(frame->canvas, rect_take_bottom(&area, area.h > 1), 0);
+    struct pen field = pen_at(frame->canvas, rect_take_bottom(&area, 1), 0);
+    if (self->refusal.code)
+        pen_text(&remark, PAINT_ERROR,
+                 frame_printf(frame, "✗ %s", glyphs_sentence(frame, self->refusal.message)));
+    else if (remark.y != field.y)
+        pen_text(&remark, PAINT_MUTED, "Anyone who may read the workload can read this.");
+    pen_text(&field, PAINT_STRONG, "Reason");
+    pen_skip(&field, 1);
+    editor_draw(&self->reason, frame, field, "why, for your colleagues");
+    rect_take_bottom(&area, 1);
+    prose_draw(prose, area, &self->scroll);
+}
+
 static unsigned scope_of(const struct task *task)
 {
     static const unsigned scopes[] = { [TASK_PLANNING] = SCOPE_WAITING,
@@ -146,6 +223,10 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
         frame_expire(frame, frame->now + READING_TIME);
 
     struct prose prose = prose_new(frame, dialog_width(body, DIALOG_WIDE));
+    if (layer->editor) {
+        draw_reason(self, &prose, body);
+        return;
+    }
     if (task->lengthy && task->started && task->state != TASK_ASKING) {
         draw_progress(layer, &prose, body);
         return;
@@ -162,10 +243,36 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     dialog_draw_prose(layer, body, task->title, &prose);
 }
 
+/* Plans again, so the person is asked again. */
+static void replan(struct task *task, struct group_request request)
+{
+    plan_open_action(task->screen, request);
+    task_free(task);
+}
+
+static void stop_typing(struct layer *layer)
+{
+    layer->editor = NULL;
+    layer->scope = SCOPE_WAITING;
+}
+
+static void accept(struct layer *layer)
+{
+    struct plan_dialog *self = (struct plan_dialog *)layer;
+    if (!layer->editor)
+        return;
+    struct group_request request = self->task->request;
+    request.each.reason = text_or(self->reason.text + strspn(self->reason.text, " "), NULL);
+    if (!request.each.reason || reason_check(request.each.reason, &self->refusal))
+        replan(self->task, request);
+}
+
 /* Writes that are under way go on, since stopping them would hide how they ended. */
 static void back(struct layer *layer)
 {
-    if (task_of(layer)->state == TASK_RUNNING || layer->scope == SCOPE_PROGRESS)
+    if (layer->editor)
+        stop_typing(layer);
+    else if (task_of(layer)->state == TASK_RUNNING || layer->scope == SCOPE_PROGRESS)
         screen_close(layer);
     else
         task_free(task_of(layer));
@@ -178,8 +285,8 @@ static void release(struct layer *layer)
 
 static void show(struct task *task)
 {
-    static const struct layer_type type = { SCOPE_WAITING, .dialog = true, .draw = draw,
-                                            .back = back, .release = release };
+    static const struct layer_type type = { SCOPE_WAITING,    .dialog = true, .draw = draw,
+                                            .accept = accept, .back = back,   .release = release };
     struct plan_dialog *self = screen_push(task->screen, &type, sizeof *self);
     self->task = task;
     self->layer.scroll = &self->scroll;
@@ -217,8 +324,24 @@ void plan_stop_sync_too(struct screen *screen, int unused)
         return;
     struct group_request request = task->request;
     request.stop_sync = true;
-    plan_open_action(screen, request);
-    task_free(task);
+    replan(task, request);
+}
+
+void plan_ask_reason(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct plan_dialog *self = (struct plan_dialog *)screen->top;
+    const struct action_request *request = &self->task->request.each;
+    if (self->task->state != TASK_ASKING)
+        return;
+    if (!request->action) {
+        screen_notify(screen, PAINT_WARNING, "This operation cannot keep a reason");
+        return;
+    }
+    editor_set(&self->reason, text_or(request->reason, ""));
+    self->refusal.code = ERR_NONE;
+    self->layer.editor = &self->reason;
+    self->layer.scope = SCOPE_FORM;
 }
 
 void plan_reopen(struct screen *screen, int unused)

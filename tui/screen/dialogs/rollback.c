@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/ops/action/planner.h"
+#include "core/rollout/succession.h"
 #include "tui/screen/dialogs/dialog.h"
 #include "tui/screen/dialogs/subject.h"
 #include "tui/screen/keymap.h"
@@ -36,13 +37,23 @@ static struct prose compose_changes(struct frame *frame, const struct rollout_vi
                                     const struct revision *revision, int width)
 {
     struct prose prose = prose_new(frame, width);
+    struct succession succession = succession_of(view);
+    const char *fate = succession_fate(&succession, revision);
     if (revision == view->current) {
         prose_add(&prose, PAINT_MUTED, "This is the current revision.");
+        if (view->previous && !succession_way_back(&succession))
+            prose_add(&prose, PAINT_WARNING, " Every earlier one failed or was aborted.");
         return prose;
     }
+    if (fate) {
+        prose_line(&prose, PAINT_ERROR, "! ");
+        prose_printf(&prose, PAINT_ERROR, "This revision %s%s.",
+                     text_is(fate, "aborted") ? "was " : "", fate);
+    }
+    prose_line(&prose, PAINT_TEXT, "");
     prose_printf(&prose, PAINT_STRONG,
                  "Going back to revision %s changes:", glyphs_number(frame, revision->number));
-    changes_between(&prose, view->template, revision->template);
+    changes_between(&prose, view->template, revision->template, IMAGES_BRIEF);
     if (revision->instant)
         prose_line(&prose, PAINT_GOOD, "It returns at once, without repeating the steps.");
     return prose;
@@ -118,8 +129,18 @@ void rollback_open(struct screen *screen, const struct rollout_view *view,
     static const struct layer_type type = { SCOPE_REVISIONS,  .dialog = true, .draw = draw,
                                             .accept = accept, .next = next,   .release = release };
     const struct revision *first = dashboard_revision(screen->dashboard, view);
+    struct succession succession = succession_of(view);
     if (!first || first == view->current)
-        first = view_baseline(view);
+        first = succession_way_back(&succession);
+    /* With only bad ones left, Enter alone must lead nowhere. */
+    if (!first && view->previous)
+        first = view->current;
+    if (!first && view->previous) {
+        screen_notify(screen, PAINT_WARNING,
+                      "Every revision failed or was aborted. To choose one anyway, select it in "
+                      "the Revisions pane");
+        return;
+    }
     if (!first) {
         screen_notify(screen, PAINT_WARNING, "Nothing to roll back to: %s",
                       text_or(view->history_problem, "there is no earlier revision"));

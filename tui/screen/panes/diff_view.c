@@ -75,7 +75,8 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body,
               frame_printf(frame, "From %s to %s", name_of(frame, from), name_of(frame, to)),
               reading);
     struct prose prose = prose_new(frame, box_inside(body).w);
-    changes_between(&prose, from ? from->template : NULL, to ? to->template : view->template);
+    changes_between(&prose, from ? from->template : NULL, to ? to->template : view->template,
+                    IMAGES_WHOLE);
     pane_prose(&(struct pane){ frame, view, &self->places[CHANGES], body, reading, false }, &prose);
 }
 

@@ -1,8 +1,10 @@
 /* The history: every revision that is kept, newest first. */
 #include "tui/screen/panes/pane.h"
 
-#include "core/rollout/diff.h"
+#include "core/base/text.h"
+#include "core/rollout/succession.h"
 #include "tui/widgets/box.h"
+#include "tui/widgets/changes.h"
 #include "tui/widgets/glyphs.h"
 
 static const struct column columns[] = {
@@ -15,16 +17,6 @@ static const struct column columns[] = {
     { "CHANGE-CAUSE", .least = 12, .rank = 2 },
     { "CHANGED", .least = 20, .rank = 5, .flags = COLUMN_SPARE },
 };
-
-static const char *change_text(struct frame *frame, const struct revision *older,
-                               const struct revision *newer)
-{
-    if (!older->template || !newer->template)
-        return NULL;
-    struct diff diff = diff_templates(frame->arena, template_json(frame->arena, older->template),
-                                      template_json(frame->arena, newer->template));
-    return diff_summary(frame->arena, &diff, "→");
-}
 
 const char **revisions_uids(struct frame *frame, const struct rollout_view *view)
 {
@@ -43,20 +35,26 @@ void revisions_table(const struct pane *pane, const char *const *marks)
         return;
     }
     const char **uids = revisions_uids(frame, view);
+    struct succession succession = succession_of(view);
     struct table *table = pane_table(pane, columns, COUNT(columns), uids, view->revision_count);
     for (int i = pane->place->scroll.top; i < scroll_end(&pane->place->scroll); i++) {
         const struct revision *revision = &view->revisions[i];
         unsigned roles = revision->roles & ~(unsigned)ROLE_OLD;
-        /* Comparing templates is too dear to do for every row of every frame unasked. */
-        bool compare = pane->zoomed && i + 1 < (int)view->revision_count;
+        const struct turn *turn = succession_turn(&succession, revision);
+        const char *fate = roles || revision->phase ? NULL : succession_fate(&succession, revision);
         table_text(table, PAINT_STRONG, glyphs_number(frame, revision->number));
         table_text(table, PAINT_KEY, marks ? marks[i] : NULL);
-        table_text(table, glyphs_of_roles(roles), glyphs_roles(frame, roles));
+        table_text(table, fate ? PAINT_ERROR : glyphs_of_roles(roles),
+                   text_or(fate, glyphs_roles(frame, roles)));
         table_text(table, PAINT_TEXT, revision->phase);
-        table_text(table, PAINT_MUTED, frame_age(frame, revision->created));
+        table_text(table, PAINT_MUTED, changes_age(frame, turn->when));
         table_text(table, PAINT_TEXT, glyphs_images(frame, view, revision->template));
-        table_text(table, PAINT_MUTED, revision->change_cause);
-        table_text(table, PAINT_TEXT, compare ? change_text(frame, revision + 1, revision) : NULL);
+        table_text(table, PAINT_MUTED,
+                   turn->note && turn->note->reason
+                       ? frame_printf(frame, "“%s”", turn->note->reason)
+                       : revision->change_cause);
+        /* Comparing templates is too dear to do for every row of every frame unasked. */
+        table_text(table, PAINT_TEXT, pane->zoomed ? turn_summary(frame->arena, turn, "→") : NULL);
     }
     pane_table_end(pane, table);
 }

@@ -1,0 +1,114 @@
+#include "tui/screen/live_journal.h"
+
+/* Nothing watches ConfigMaps and Secrets, so they are read again this often. */
+#define READ_EVERY (15 * SECOND)
+/* After the list has changed. A large read rests for longer. */
+#define LEAST_REST (2 * SECOND)
+#define REST_PER_REQUEST (SECOND / 5)
+#define REST_PER_WORKLOAD ((millis)5)
+
+static void build(struct live_journal *live)
+{
+    struct session *session = live->screen->session;
+    journal_free(&live->journal);
+    live->journal =
+        journal_build(session_workloads(session), live->read, session_now(session), live->span);
+    live->built_span = live->span;
+    live->edition++;
+}
+
+static void on_done(void *user, const struct error *result)
+{
+    (void)result;
+    struct journal_worker *worker = user;
+    worker->run = NULL;
+    worker->owner->screen->changed(worker->owner->screen->user);
+}
+
+static void look(struct live_journal *live)
+{
+    live->version = workload_list_version(session_workloads(live->screen->session));
+    live->looked_at = live->screen->now;
+}
+
+static void start_read(struct live_journal *live)
+{
+    struct session *session = live->screen->session;
+    struct metadata_read *earlier = live->read;
+    live->read = metadata_read_new(earlier);
+    metadata_read_free(earlier);
+    journal_ask(live->read, session_workloads(session), session_now(session));
+    look(live);
+    live->reading = true;
+    for (size_t i = 0; i < MIN(METADATA_WORKERS, metadata_read_requests(live->read)); i++) {
+        struct journal_worker *worker = &live->workers[i];
+        worker->owner = live;
+        worker->run = run_start(session, metadata_read_worker(live->read),
+                                &(struct run_handler){ .done = on_done, .user = worker });
+    }
+}
+
+static bool is_loading(struct session *session)
+{
+    bool loading = session_health(session).loading;
+    for (const struct resource *const *each = journal_resources; *each; each++) {
+        session_want(session, *each);
+        loading |= store_pending(session_store(session), *each);
+    }
+    return loading;
+}
+
+static millis rest_of(const struct live_journal *live)
+{
+    const struct workload_list *workloads = session_workloads(live->screen->session);
+    millis rest = (millis)metadata_read_requests(live->read) * REST_PER_REQUEST +
+                  (millis)workload_list_count(workloads) * REST_PER_WORKLOAD;
+    return MAX(rest, live->version == workload_list_version(workloads) ? READ_EVERY : LEAST_REST);
+}
+
+static void update_from_file(struct live_journal *live, struct frame *frame)
+{
+    const struct workload_list *workloads = session_workloads(live->screen->session);
+    bool moved = live->version != workload_list_version(workloads) ||
+                 frame->now / SECOND != live->journal.now / SECOND;
+    if (moved || live->built_span != live->span) {
+        look(live);
+        build(live);
+    }
+}
+
+void live_journal_update(struct live_journal *live, struct frame *frame)
+{
+    struct screen *screen = live->screen;
+    if (session_replay(screen->session)) {
+        update_from_file(live, frame);
+        return;
+    }
+    bool loading = is_loading(screen->session);
+    if (!live->read) {
+        /* What the store holds is shown at once. */
+        live->read = metadata_read_new(NULL);
+        build(live);
+    }
+    bool first = !live->reading && metadata_read_pending(live->read);
+    if (!live->reading && !loading && (first || screen->now >= live->looked_at + rest_of(live)))
+        start_read(live);
+    if (live->reading && !metadata_read_pending(live->read)) {
+        live->reading = false;
+        live->looked_at = screen->now;
+        build(live);
+    }
+    if (live->built_span != live->span)
+        build(live);
+    if (!live->reading && !loading)
+        frame_expire(frame, frame->now + MAX(live->looked_at + rest_of(live) - screen->now, 1));
+}
+
+void live_journal_free(struct live_journal *live)
+{
+    for (size_t i = 0; i < METADATA_WORKERS; i++)
+        if (live->workers[i].run)
+            run_cancel(live->workers[i].run);
+    metadata_read_free(live->read);
+    journal_free(&live->journal);
+}
