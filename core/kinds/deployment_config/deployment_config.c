@@ -118,9 +118,9 @@ static void add_facts(struct rollout_view *view)
     view->source = view->template;
     if (!latest || !latest->template || !view->template)
         return;
-    if (same_images(latest->template, view->template))
-        view->template = latest->template;
-    else if (view->observed && !dc_deploying(latest))
+    bool rolled_out = same_images(latest->template, view->template);
+    view->template = latest->template;
+    if (!rolled_out && view->observed && !dc_deploying(latest))
         view_add_fact(view, TONE_WARNING, "Template",
                       "has an image that is not rolled out yet. Restart rolls it out");
 }
