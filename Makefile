@@ -5,7 +5,7 @@
 # make static   build build/static/rolltop, which needs no library; `make static-test` tests it
 # make check    run the C tests alone; they need no cluster
 # make test     run every test
-# make test-live  run the tests against the Flux and Argo CD in the folder ROLLTOP_LIVE
+# make test-live  run the tests against the Argo, Flagger and Flux controllers in the folder ROLLTOP_LIVE
 # make lint     check format, warnings and layering; `make format` mends the format
 # make bench    compare with k9s and kubectl; BENCH=peers, growth, large or soak runs one part
 # make fuzz     fuzz each parser for FUZZ_SECONDS
@@ -236,7 +236,7 @@ test:
 test-live:
 	@$(DEPS) install test-live
 	@$(AGAIN) build/asan/rolltop
-	@.make/python -m pytest -q -n $(or $(TEST_WORKERS),4) tests/live
+	@.make/python -m pytest -q -n $(or $(TEST_WORKERS),6) tests/live
 
 ## Fuzzing
 

@@ -65,7 +65,8 @@ static void add_workloads(struct resource_set *needed, const struct scope *scope
     KIND_EACH (kind) {
         bool named = !scope->target_count;
         for (size_t i = 0; i < scope->target_count; i++)
-            named |= !scope->targets[i].kind || scope->targets[i].kind == kind;
+            named |= !scope->targets[i].kind || scope->targets[i].kind == kind ||
+                     kind_steers(kind, scope->targets[i].kind);
         if (named)
             resource_set_add(needed, kind->resource);
     }
@@ -89,7 +90,7 @@ static const char *path_for(const struct sources *sources, const struct resource
             return feed_path(running);
         if (object && needed && (id != object->resource || id == row->kind->history))
             labels = kind_selector(arena, object, id);
-        else if (kind_of(id))
+        else if (kind_of(id) && !kind_of(id)->steering) /* its target may have another name */
             fields = resource_name_field(arena, session->scope.targets[0].name);
     }
     return resource_query(arena, id, session->namespace, labels, fields);

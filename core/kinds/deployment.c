@@ -6,14 +6,10 @@
 #include "core/ops/action/planner.h"
 #include "core/rollout/view_build.h"
 
-#define REVISION "deployment.kubernetes.io/revision"
-#define EARLIER_REVISIONS "deployment.kubernetes.io/revision-history"
-#define HASH "pod-template-hash"
-
 /* clang-format off */
 const struct resource resource_deployments = {
     "deployments", "deployments", "Deployment", "apps/v1",
-    .fields = WORKLOAD_FIELDS "metadata{annotations{" REVISION "}},"
+    .fields = WORKLOAD_FIELDS "metadata{annotations{" DEPLOYMENT_REVISION "}},"
     "spec{replicas,selector,template,strategy,minReadySeconds,paused,progressDeadlineSeconds},"
     "status",
     .template = "spec.template",
@@ -22,17 +18,17 @@ const struct resource resource_deployments = {
 /* clang-format on */
 
 static const struct resource_fields reads[] = {
-    { RES_REPLICA_SETS,
-      "metadata{labels{" HASH "},annotations{" REVISION "," EARLIER_REVISIONS "}}" },
+    { RES_REPLICA_SETS, "metadata{labels{" DEPLOYMENT_HASH "},annotations{" DEPLOYMENT_REVISION
+                        "," DEPLOYMENT_EARLIER_REVISIONS "}}" },
     { 0 },
 };
 
-static const struct controller controller = { .reads = reads, .hash_label = HASH };
+static const struct controller controller = { .reads = reads, .hash_label = DEPLOYMENT_HASH };
 
 static void find_current(struct rollout_view *view)
 {
     int64_t number = 0;
-    text_to_int(json_annotation(view->json, REVISION), 0, INT64_MAX, &number);
+    text_to_int(json_annotation(view->json, DEPLOYMENT_REVISION), 0, INT64_MAX, &number);
     view->current = view_matching_revision(view);
     /* A webhook, or a server's new defaults, can make a set's template differ from its source. */
     const struct condition *progress = view_condition(view, "Progressing");
@@ -78,7 +74,7 @@ static void summarize(struct rollout_view *view)
     const struct replicas *replicas = &view->replicas;
     view_read_status(view);
     view->paused = json_true(view->json, "spec.paused");
-    view_read_history(view, &(struct history_keys){ REVISION, HASH });
+    view_read_history(view, &(struct history_keys){ DEPLOYMENT_REVISION, DEPLOYMENT_HASH });
     find_current(view);
     view_read_pods(view);
     view_diagnose(view);
@@ -137,7 +133,7 @@ const struct kind kind_deployment = {
     .resource = RES_DEPLOYMENTS,
     .history = RES_REPLICA_SETS,
     .controller = &controller,
-    .earlier_revisions = EARLIER_REVISIONS,
+    .earlier_revisions = DEPLOYMENT_EARLIER_REVISIONS,
     .summarize = summarize,
     .actions = actions,
 };

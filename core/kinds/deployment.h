@@ -7,4 +7,8 @@
 extern const struct resource resource_deployments;
 #define RES_DEPLOYMENTS (&resource_deployments)
 
+#define DEPLOYMENT_REVISION "deployment.kubernetes.io/revision"
+#define DEPLOYMENT_EARLIER_REVISIONS "deployment.kubernetes.io/revision-history"
+#define DEPLOYMENT_HASH "pod-template-hash"
+
 #endif

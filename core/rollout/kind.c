@@ -81,6 +81,27 @@ bool kind_is_workload(const struct store *store, const struct object *object)
     return true;
 }
 
+bool kind_steers(const struct kind *kind, const struct kind *other)
+{
+    return kind->steering && other && kind->steering->resource == other->resource;
+}
+
+const struct object *kind_steerer(const struct store *store, const struct object *workload)
+{
+    const struct object *found = NULL;
+    KIND_EACH (kind)
+        if (!found && kind->steering && kind->steering->resource == workload->resource &&
+            store_count(store, kind->resource))
+            found = kind->steering->steerer(store, workload);
+    return found;
+}
+
+const struct object *kind_steered(const struct store *store, const struct object *workload)
+{
+    const struct kind *kind = kind_of(workload->resource);
+    return kind && kind->steering ? kind->steering->target(store, workload) : NULL;
+}
+
 const char *kind_selector(struct arena *arena, const struct object *workload,
                           const struct resource *resource)
 {

@@ -20,6 +20,19 @@ struct kind_action {
     bool restores;
 };
 
+/*
+ * For a kind that drives workloads of another. Its row then stands for them all. One of them is its
+ * target: people edit that, and its name, labels and release lead to the row.
+ */
+struct steering {
+    const struct resource *resource; /* of those that it drives */
+    /* Both return NULL if the store has none. */
+    const struct object *(*steerer)(const struct store *store, const struct object *workload);
+    const struct object *(*target)(const struct store *store, const struct object *own);
+    /* Is asked before any plan for a workload of that resource, and may refuse it. */
+    bool (*permits)(struct planner *planner);
+};
+
 struct kind {
     const char *name;          /* Deployment */
     const char *full_name;     /* with its maker's name, if `name` alone is unclear; or NULL */
@@ -40,6 +53,7 @@ struct kind {
     const char *(*selector)(struct arena *arena, const struct object *workload,
                             const struct resource *resource);
     const struct kind_action *actions; /* ends with an empty row */
+    const struct steering *steering;   /* or NULL */
     bool ends;                         /* it runs to an end, as a Job does, and serves nothing */
 };
 
@@ -57,6 +71,11 @@ const struct kind *kind_named(const char *spelling);
 const struct kind *kind_of(const struct resource *resource);
 /* False for anything that is no workload, or is a revision of another. */
 bool kind_is_workload(const struct store *store, const struct object *object);
+/* The workload that drives this one, and the target of one that drives others; or NULL. */
+const struct object *kind_steerer(const struct store *store, const struct object *workload);
+const struct object *kind_steered(const struct store *store, const struct object *workload);
+/* Whether that kind drives workloads of the other. */
+bool kind_steers(const struct kind *kind, const struct kind *other);
 const char *kind_selector(struct arena *arena, const struct object *workload,
                           const struct resource *resource);
 /* Its row for that action; an empty row if it has none. */

@@ -29,7 +29,9 @@ static const struct membership *release_of_hook(const struct store *store,
 
 const struct membership *scope_release_of(const struct store *store, const struct object *workload)
 {
-    const struct membership *own = workload->membership;
+    const struct object *steered = kind_steered(store, workload);
+    const struct membership *own =
+        steered && steered->membership ? steered->membership : workload->membership;
     /* A CronJob's runs carry the chart's labels, but no release starts them. */
     if (!own || (kind_of(workload->resource)->ends && workload->owner_uid))
         return NULL;
@@ -58,6 +60,9 @@ bool scope_target_names(const struct target *target, const struct store *store,
         return release &&
                (text_is(release->name, target->name) || text_is(release->helm_name, target->name));
     }
+    const struct object *steered = kind_steered(store, object);
+    if (steered && scope_target_names(target, store, steered))
+        return true;
     if (target->kind && target->kind != kind)
         return false;
     /* A revision that is a workload too, like the new half of a rolling update, leads to its row.
@@ -68,6 +73,13 @@ bool scope_target_names(const struct target *target, const struct store *store,
             return true;
     return text_is(object->name, target->name) &&
            (target->kind || !kind->ends || !has_namesake(store, object));
+}
+
+static bool has_labels(const struct selector *selector, const struct object *object,
+                       struct arena *arena)
+{
+    return object &&
+           selector_matches(selector, json_get(json_read(arena, object->json), "metadata.labels"));
 }
 
 enum inclusion scope_includes(const struct scope *scope, const struct store *store,
@@ -81,9 +93,12 @@ enum inclusion scope_includes(const struct scope *scope, const struct store *sto
     for (size_t i = 0; i < scope->target_count && found != INCLUDED_BY_NAME; i++)
         if (scope_target_names(&scope->targets[i], store, object))
             found = scope->targets[i].release ? INCLUDED_WITH_OTHERS : INCLUDED_BY_NAME;
-    if (found && scope->selector &&
-        !selector_matches(scope->selector,
-                          json_get(json_read(arena, object->json), "metadata.labels")))
+    /* Of those that another drives, only one that is not its target can be asked for alone. */
+    const struct object *steerer = found ? kind_steerer(store, object) : NULL;
+    if (steerer && (found != INCLUDED_BY_NAME || kind_steered(store, steerer) == object))
+        return NOT_INCLUDED;
+    if (found && scope->selector && !has_labels(scope->selector, object, arena) &&
+        !has_labels(scope->selector, kind_steered(store, object), arena))
         return NOT_INCLUDED;
     return found;
 }

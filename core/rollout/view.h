@@ -168,6 +168,9 @@ struct rollout_view {
     millis since;    /* when the rollout under way began, or the last one ended */
     millis ended;    /* when the last one ended, if the controller says so */
     millis deadline; /* when the controller gives up, unless there is progress */
+    /* How long the controller may take to see a change that would replace its verdict, and that
+     * the view cannot see; or 0. */
+    millis notices_within;
     millis estimate; /* when it should be done; 0 without a basis */
     /* For a controller that does these itself, with no new revision: when it was last told to. */
     millis aborted_at, restarted_at;

@@ -223,7 +223,7 @@ struct revision *view_revision_by_hash(const struct rollout_view *view, const ch
     return NULL;
 }
 
-static void add_pods(struct rollout_view *view, const char *owner, struct revision *revision)
+void view_add_pods(struct rollout_view *view, const char *owner, struct revision *revision)
 {
     for (const struct object *child = store_children(view->store, owner); child;
          child = child->next_sibling) {
@@ -269,9 +269,9 @@ void view_read_pods(struct rollout_view *view)
     bool direct = view->kind->history == RES_CONTROLLER_REVISIONS;
     bool loaded = view_needs(view, RES_PODS);
     if (loaded && direct)
-        add_pods(view, view->uid, NULL);
+        view_add_pods(view, view->uid, NULL);
     for (size_t i = 0; loaded && !direct && i < view->revision_count; i++)
-        add_pods(view, view->revisions[i].uid, &view->revisions[i]);
+        view_add_pods(view, view->revisions[i].uid, &view->revisions[i]);
     if (loaded && !direct && !view->history_known)
         view->pods_problem = view->history_problem;
     else if (!loaded || (store_partial(view->store) && !view->pod_count && view->replicas.current))

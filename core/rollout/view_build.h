@@ -51,6 +51,8 @@ void view_sort_revisions(struct rollout_view *view);
 /* The revision whose template is the wanted one, or NULL. */
 struct revision *view_matching_revision(const struct rollout_view *view);
 struct revision *view_revision_by_hash(const struct rollout_view *view, const char *hash);
+/* For a revision whose pods have another owner; before view_read_pods. */
+void view_add_pods(struct rollout_view *view, const char *owner, struct revision *revision);
 /* Pods that the revisions own; or, for ControllerRevisions, the workload's, counted by hash. */
 void view_read_pods(struct rollout_view *view);
 /* Replicas that are not on the current revision. */

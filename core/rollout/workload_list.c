@@ -86,18 +86,28 @@ static void mark_referrers(struct workload_list *workloads, const struct object 
                 mark(workloads, entry);
 }
 
+static void mark_with_steering(struct workload_list *workloads, const struct object *workload)
+{
+    const struct object *related[] = { workload, kind_steerer(workloads->store, workload),
+                                       kind_steered(workloads->store, workload) };
+    for (size_t i = 0; i < COUNT(related); i++)
+        if (related[i])
+            mark_object(workloads, related[i]);
+}
+
 static void on_change(void *user, const struct object *object)
 {
     struct workload_list *workloads = user;
     mark_referrers(workloads, object);
-    if (kind_of(object->resource) && kind_of(kind_of(object->resource)->history))
+    const struct kind *kind = kind_of(object->resource);
+    if (kind && (kind_of(kind->history) || kind->steering))
         for (const struct object *child = store_children(workloads->store, object->uid); child;
              child = child->next_sibling)
             if (kind_of(child->resource))
                 mark_object(workloads, child);
     for (int depth = 0; object && depth < DEEPEST_OWNER; depth++) {
         if (kind_of(object->resource))
-            mark_object(workloads, object);
+            mark_with_steering(workloads, object);
         object = store_parent(workloads->store, object);
     }
 }

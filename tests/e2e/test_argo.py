@@ -2,14 +2,13 @@
 
 import json
 import re
-import time
-from datetime import UTC, datetime
 
 import pytest
 
 import standins
 from harness import wait_until
 from kube import Kube
+from standins import stamp
 
 STEPS = [
     {"setWeight": 25},
@@ -21,10 +20,6 @@ CANARY = {"canary": {"steps": STEPS}}
 ROUTED = {"trafficRouting": {"nginx": {"stableIngress": "web"}}, "stableService": "live"}
 BLUE_GREEN = {"activeService": "live"}
 PROMOTED = {"stableRS": "h2", "phase": "Healthy", "blueGreen": {"activeSelector": "h2"}}
-
-
-def stamp(offset=0):
-    return datetime.fromtimestamp(time.time() + offset, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def paused(reason="CanaryPauseStep"):

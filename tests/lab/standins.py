@@ -25,6 +25,10 @@ KINDS: list[tuple[str, str, Json]] = [
 ]
 
 
+def stamp(offset: float = 0) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + offset))
+
+
 def definition(api_version: str, kind: str, subresources: Json) -> Json:
     group, version = api_version.split("/")
     schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}

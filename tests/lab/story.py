@@ -20,6 +20,7 @@ import plane
 import standins
 from demo import RELEASE, Service, Shop, wait_until
 from kube import Json, Kube
+from standins import stamp
 
 NAMESPACE = "shop"
 CONTEXT = "prod-eu"
@@ -28,10 +29,6 @@ POOL = {"pool": "shop"}
 PLACEMENT = {"nodeSelector": POOL, "tolerations": [{"key": "pool", "operator": "Exists"}]}
 APPS = f"/apis/apps/v1/namespaces/{NAMESPACE}"
 LENGTH = 80
-
-
-def stamp(offset: float = 0) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + offset))
 
 
 def template(name: str, tag: str) -> Json:

@@ -11,11 +11,12 @@ import pytest
 
 import plane
 
-pytest.register_assert_rewrite("harness", "gitops")
+pytest.register_assert_rewrite("harness", "gitops", "progressive")
 
 from controllers import PROJECTS  # noqa: E402
 from gitops import Syncer  # noqa: E402
 from harness import Namespace, fixtures  # noqa: E402
+from progressive import Canary, Rollout  # noqa: E402
 from repository import Repository  # noqa: E402
 
 
@@ -31,7 +32,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 def stop_controllers(root: Path) -> None:
     """A lab that ROLLTOP_LAB names outlives the run."""
-    for pattern in ("*-controller.pid", "argocd-*.pid", "redis.pid"):
+    for pattern in ("*-controller.pid", "argocd-*.pid", "redis.pid", "measures.pid"):
         for file in root.glob(pattern):
             plane.stop(root, file.stem)
 
@@ -46,6 +47,23 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
             terminalreporter.write_line(f"{name} was NOT tested: {reason}.")
 
 
+def require(project: str) -> None:
+    if reason := PROJECTS[project].absent():
+        pytest.skip(reason)
+
+
+@pytest.fixture
+def rollout(ns: Namespace) -> Rollout:
+    require("Argo Rollouts")
+    return Rollout(ns)
+
+
+@pytest.fixture
+def canary(ns: Namespace) -> Canary:
+    require("Flagger")
+    return Canary(ns)
+
+
 @pytest.fixture
 def syncer(ns: Namespace, tmp_path: Path) -> Iterator[Callable[..., Syncer]]:
     """syncer(Kustomization) describes one, on the test's repository. It is not yet created."""
@@ -55,8 +73,7 @@ def syncer(ns: Namespace, tmp_path: Path) -> Iterator[Callable[..., Syncer]]:
         def describe(
             kind: type[Syncer], name: str = "", folder: str = "shop", **spec: Any
         ) -> Syncer:
-            if reason := PROJECTS[kind.project].absent():
-                pytest.skip(reason)
+            require(kind.project)
             made = stack.enter_context(closing(kind(ns, repository, name, folder)))
             made.spec = spec
             return made

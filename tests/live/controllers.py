@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,6 +150,41 @@ def start_argo_cd(stage: Stage) -> None:
     )
 
 
+def measures(root: Path) -> tuple[str, Path]:
+    """The address of measures.py, and the folder whose files open its webhooks."""
+    return f"http://{(root / 'live/measures').read_text()}", root / "live/open"
+
+
+def start_measures(stage: Stage) -> None:
+    if (stage.root / "measures.pid").exists() and plane.send_signal(stage.root, "measures", 0):
+        return
+    (port,) = plane.free_ports(1)
+    (stage.home / "measures").write_text(local(port))
+    (stage.home / "open").mkdir(exist_ok=True)
+    script = Path(__file__).with_name("measures.py")
+    stage.run("measures", [sys.executable, script, port, stage.home / "open"], port)
+
+
+def start_argo_rollouts(stage: Stage) -> None:
+    start_measures(stage)
+    metrics, health = plane.free_ports(2)
+    flags = [f"--metricsPort={metrics}", f"--healthzPort={health}", "--leader-elect=false"]
+    stage.run("rollouts-controller", [stage.folder / "rollouts-controller", *flags], health)
+
+
+def start_flagger(stage: Stage) -> None:
+    start_measures(stage)
+    (port,) = plane.free_ports(1)
+    flags = [
+        f"-kubeconfig={stage.root}/admin.kubeconfig",
+        f"-metrics-server={measures(stage.root)[0]}",
+        f"-port={port}",
+        "-mesh-provider=kubernetes",
+        "-control-loop-interval=1s",
+    ]
+    stage.run("flagger-controller", [stage.folder / "flagger", *flags], port)
+
+
 @dataclass
 class Project:
     programs: list[str]
@@ -179,6 +215,12 @@ def folder() -> Path:
 
 
 PROJECTS = {
+    "Argo Rollouts": Project(
+        ["rollouts-controller", "kubectl-argo-rollouts"],
+        ["rollout-crd.yaml", "experiment-crd.yaml", "*analysis-*-crd.yaml"],
+        start_argo_rollouts,
+    ),
+    "Flagger": Project(["flagger"], ["flagger-crd.yaml"], start_flagger),
     "Flux": Project(
         ["source-controller", "kustomize-controller", "helm-controller"],
         [f"{group}.toolkit.fluxcd.io_*.yaml" for group in ("source", "kustomize", "helm")],

@@ -8,6 +8,7 @@
 
 #define ARGO_HASH "rollouts-pod-template-hash"
 #define ARGO_REVISION "rollout.argoproj.io/revision"
+#define ARGO_WORKLOAD_GENERATION "rollout.argoproj.io/workload-generation"
 #define ARGO_EARLIER_REVISIONS "rollout.argoproj.io/revision-history"
 
 /* argo_resources.c */
@@ -22,16 +23,21 @@ bool argo_is_canary(const struct rollout_view *view);
 /* A canary with no traffic routing, whose weight is its share of the pods. */
 bool argo_is_basic(const struct rollout_view *view);
 bool argo_paused_for(const struct rollout_view *view, const char *reason);
+/* Blue-green's active Service is on the current set, and the controller will not move it back. */
+bool argo_stuck_on_current(const struct rollout_view *view);
 /* What workloadRef names, or NULL if the template is inline. */
 const struct resource *argo_referenced(const struct rollout_view *view);
 
 /* argo_steps.c: steps, weights, pauses and analysis. */
 void argo_read_steps(struct rollout_view *view);
+/* The controller sets no progress deadline during this step. */
+bool argo_step_is_endless(const struct rollout_view *view);
 void argo_read_pauses(struct rollout_view *view);
 void argo_read_analysis(struct rollout_view *view);
 
 /* argo_scale_down.c: why each ReplicaSet still runs. */
 void argo_read_scale_down(struct rollout_view *view);
+bool argo_in_rollback_window(const struct rollout_view *view, const struct revision *revision);
 extern const struct action argo_action_hold;
 bool argo_hold(struct planner *planner);
 
@@ -40,6 +46,7 @@ bool argo_resume(struct planner *planner);
 bool argo_abort(struct planner *planner);
 bool argo_retry(struct planner *planner);
 bool argo_promote(struct planner *planner);
+bool argo_scale(struct planner *planner);
 bool argo_restart(struct planner *planner);
 bool argo_rollback(struct planner *planner);
 bool argo_set_image(struct planner *planner);

@@ -47,13 +47,40 @@ bool argo_resume(struct planner *planner)
     return plan_unpause(planner, false);
 }
 
+static bool restore(struct planner *planner, const struct revision *revision, bool aborts);
+
+static enum reaction reaction_to_abort(const cJSON *rollout)
+{
+    if (!json_true(rollout, "status.abort"))
+        return REACTION_DISCARDED;
+    return json_get(rollout, "status.abortedAt") ? REACTION_OBEYED : REACTION_NONE_YET;
+}
+
+/* Why the controller's own abort would not bring the stable revision back; or NULL. */
+static const char *abort_would_fail(const struct rollout_view *view)
+{
+    if (!view->stable || !view->stable->template || !view->current || !view->observed)
+        return NULL;
+    if (argo_in_rollback_window(view, view->current))
+        return "discards an abort inside rollbackWindow";
+    return argo_stuck_on_current(view)
+               ? "moves the active Service back only while the new pods are all available"
+               : NULL;
+}
+
 bool argo_abort(struct planner *planner)
 {
     const struct rollout_view *view = planner->view;
+    const char *failure = abort_would_fail(view);
     if (planner->request->revision &&
         view_revision(view, planner->request->revision) != view->stable)
         return planner_refuse(planner, "an Argo Rollout aborts only to its stable revision. To "
                                        "return to another revision, use rollback");
+    if (failure) {
+        plan_describe_return(planner, view->stable);
+        planner_change(planner, "Restore that template, because the controller %s.", failure);
+        return restore(planner, view->stable, true);
+    }
     if (json_true(planner->target, "status.abort"))
         return planner_nothing(planner, "%s is already aborted", planner->label);
     if (view->settled)
@@ -68,13 +95,27 @@ bool argo_abort(struct planner *planner)
     planner_change(planner, "Mark it aborted. Its template does not change. It stays aborted until "
                             "a retry, a rollback or a new release.");
     if (view->paused)
-        planner_warn(
-            planner,
-            "It is paused. The controller will not move pods or traffic back until you resume it.");
+        planner_warn(planner, argo_is_canary(view) && !argo_is_basic(view)
+                                  ? "It is paused. The controller moves the traffic back, but no "
+                                    "pods until you resume it."
+                                  : "It is paused. The controller will not move pods or traffic "
+                                    "back until you resume it.");
     struct patch patch = guard_status(planner);
     patch_set(&patch, "/status/abort", cJSON_CreateTrue());
+    /* While this is set, the controller discards an abort. */
+    if (json_true(planner->target, "status.promoteFull")) {
+        planner_change(planner, "Take back the full promotion.");
+        patch_set(&patch, "/status/promoteFull", cJSON_CreateFalse());
+    }
     write_status(planner, &patch);
+    planner->reaction = reaction_to_abort;
     return true;
+}
+
+bool argo_scale(struct planner *planner)
+{
+    planner->scaling_stops = planner->view->paused && argo_is_canary(planner->view);
+    return plan_scale(planner);
 }
 
 bool argo_retry(struct planner *planner)
@@ -96,6 +137,8 @@ bool argo_retry(struct planner *planner)
 static void promote_fully(struct planner *planner)
 {
     planner_change(planner, "Promote revision %lld fully.", (long long)planner->view->revision);
+    if (json_true(planner->target, "status.abort"))
+        planner_warn(planner, "It was aborted. This ends the abort, and releases that revision.");
     planner_warn(planner, "This skips every remaining step, pause and analysis.");
     struct patch patch = guard_status(planner);
     patch_set(&patch, "/status/promoteFull", cJSON_CreateTrue());
@@ -199,16 +242,9 @@ static bool find_holder(struct planner *planner, struct holder *out)
     return true;
 }
 
-bool argo_rollback(struct planner *planner)
+static bool restore(struct planner *planner, const struct revision *revision, bool aborts)
 {
     struct holder holder;
-    const struct revision *revision = seen(planner) ? plan_choose_rollback(planner) : NULL;
-    if (!revision)
-        return false;
-    plan_describe_return(planner, revision);
-    planner_change(planner, revision->instant
-                                ? "It returns at once, without repeating the steps."
-                                : "It rolls out like a new release, through every step and pause.");
     if (!find_holder(planner, &holder))
         return false;
     if (planner->view->paused)
@@ -217,15 +253,27 @@ bool argo_rollback(struct planner *planner)
     patch_set(&patch, holder.pointer, template_tree(revision->template));
     if (holder.object != planner->target) {
         planner_write(planner, holder.path, &patch)->over = holder.object;
-        if (!planner->request->insist)
+        if (!aborts)
             return true;
         patch = patch_begin(planner->target);
     }
     /* Or a second abort of the release would take this rollback for a rollout, and abort that. */
-    if (planner->request->insist)
+    if (aborts)
         plan_mark_abort(planner, &patch, revision);
     planner_write(planner, planner->path, &patch);
     return true;
+}
+
+bool argo_rollback(struct planner *planner)
+{
+    const struct revision *revision = seen(planner) ? plan_choose_rollback(planner) : NULL;
+    if (!revision)
+        return false;
+    plan_describe_return(planner, revision);
+    planner_change(planner, revision->instant
+                                ? "It returns at once, without repeating the steps."
+                                : "It rolls out like a new release, through every step and pause.");
+    return restore(planner, revision, planner->request->insist);
 }
 
 bool argo_set_image(struct planner *planner)

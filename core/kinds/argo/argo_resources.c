@@ -9,7 +9,7 @@
 /* clang-format off */
 const struct resource resource_rollouts = {
     "rollouts", "rollouts", "Rollout", "argoproj.io/v1alpha1",
-    .fields = WORKLOAD_FIELDS "metadata{annotations{" ARGO_REVISION "}},"
+    .fields = WORKLOAD_FIELDS "metadata{annotations{" ARGO_REVISION "," ARGO_WORKLOAD_GENERATION "}},"
     "spec{replicas,selector,template,workloadRef,minReadySeconds,paused,restartAt,"
     "progressDeadlineSeconds,rollbackWindow,strategy{"
     "canary{maxSurge,maxUnavailable,canaryService,stableService,dynamicStableScale,"

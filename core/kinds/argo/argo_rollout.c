@@ -25,6 +25,14 @@ bool argo_paused_for(const struct rollout_view *view, const char *reason)
     return json_find(json_get(view->json, "status.pauseConditions"), "reason", reason);
 }
 
+/* It moves that Service only while the current set is fully available, after an abort too. */
+bool argo_stuck_on_current(const struct rollout_view *view)
+{
+    const struct revision *current = view->current;
+    return current && view->stable && current != view->stable && current->roles & ROLE_ACTIVE &&
+           (current->available < view->replicas.desired || current->faulty);
+}
+
 const struct resource *argo_referenced(const struct rollout_view *view)
 {
     const struct resource *id =
@@ -55,7 +63,10 @@ static bool read_reference(struct rollout_view *view)
         view_add_fact(view, known ? TONE_BAD : TONE_WARNING, "Template",
                       view_printf(view, "from %s %s, which %s", kind, name,
                                   known ? "does not exist" : "cannot be seen"));
-        return false;
+        /* The controller notes its generation there, before it acts on it. */
+        int64_t noted = 0;
+        text_to_int(json_annotation(view->json, ARGO_WORKLOAD_GENERATION), 0, INT64_MAX, &noted);
+        return json_int(view->json, "status.workloadObservedGeneration", noted) < noted;
     }
     const cJSON *json = json_read(view->arena, object->json);
     const char *words = view_printf(view, "from %s %s", kind, name);
@@ -148,10 +159,28 @@ static struct phase work_out_phase(const struct rollout_view *view)
     return (struct phase){ work ? "Progressing" : "Healthy", work };
 }
 
+/*
+ * When the size changes, the controller copies its old status to the new generation. If the
+ * template changed too, that status is the last release's, and the new ReplicaSet shows it.
+ */
+static bool status_is_copied(const struct rollout_view *view)
+{
+    return view->current && view->current != view->revisions &&
+           view->revisions->number > view->current->number;
+}
+
+/* Whether a published phase is one that the controller is about to take back. */
+static bool is_left_over(const struct rollout_view *view, struct phase phase)
+{
+    if (text_starts(phase.message, "RolloutAborted"))
+        return !json_true(view->json, "status.abort");
+    return text_is(phase.name, "Healthy") && view->replicas.updated > view->replicas.desired;
+}
+
 static struct phase read_phase(struct rollout_view *view, bool reference_lags)
 {
     const char *waiting = NULL;
-    if (lags(view, "status.observedGeneration", view->json))
+    if (lags(view, "status.observedGeneration", view->json) || status_is_copied(view))
         waiting = "waiting for rollout spec update to be observed";
     else if (reference_lags)
         waiting = "waiting for rollout spec update to be observed for the reference workload";
@@ -164,8 +193,13 @@ static struct phase read_phase(struct rollout_view *view, bool reference_lags)
         !json_first(json_get(view->json, "status.pauseConditions")))
         return (struct phase){ "Progressing", "waiting for rollout to unpause" };
     const char *name = text_or(json_string(view->json, "status.phase"), NULL);
-    return name ? (struct phase){ name, json_string(view->json, "status.message") }
-                : work_out_phase(view);
+    struct phase phase = name ? (struct phase){ name, json_string(view->json, "status.message") }
+                              : work_out_phase(view);
+    if (!is_left_over(view, phase))
+        return phase;
+    return (struct phase){ "Progressing", text_is(phase.name, "Healthy")
+                                              ? "waiting for rollout to scale down"
+                                              : "waiting for rollout to be retried" };
 }
 
 static enum state degraded_state(struct rollout_view *view, const char *message)
@@ -206,7 +240,7 @@ static void read_times(struct rollout_view *view)
     const struct condition *progress = view_condition(view, "Progressing");
     if (progress && view->complete)
         view->since = progress->updated;
-    if (progress && !view->settled &&
+    if (progress && !view->settled && !argo_step_is_endless(view) &&
         (view->state == STATE_PROGRESSING || view->state == STATE_FAILING))
         view->deadline = progress->updated +
                          json_count(view->json, "spec.progressDeadlineSeconds", 600) * SECOND;
@@ -236,6 +270,13 @@ static void summarize(struct rollout_view *view)
     else if (!view->message && !view_faulty(view))
         view->message = view_printf(view, "%d of %d pods available", view->replicas.available,
                                     view->replicas.desired);
+    if (view->state == STATE_ABORTED && argo_stuck_on_current(view))
+        view_add_fact(view, TONE_BAD, "Traffic",
+                      view_printf(view,
+                                  "Service %s still selects revision %lld. The controller will not "
+                                  "move it while those pods are not available. Abort it again",
+                                  text_or(json_string(argo_strategy(view), "activeService"), "?"),
+                                  (long long)view->current->number));
     read_times(view);
     argo_read_steps(view);
     argo_read_pauses(view);
@@ -262,7 +303,7 @@ static const struct kind_action actions[] = {
     { ACTION_RESUME, .plan = argo_resume },
     { ACTION_ABORT, .plan = argo_abort },
     { ACTION_ROLLBACK, .plan = argo_rollback, .restores = true },
-    { ACTION_SCALE, .plan = plan_scale },
+    { ACTION_SCALE, .plan = argo_scale },
     { ACTION_RESTART, .plan = argo_restart },
     { ACTION_SET_IMAGE, .plan = argo_set_image },
     { ACTION_PROMOTE, .plan = argo_promote },

@@ -177,7 +177,7 @@ static void explain(struct rollout_view *view, struct revision *revision)
 }
 
 /* The window is counted by creation time, back from the stable set. */
-static bool in_rollback_window(const struct rollout_view *view, const struct revision *revision)
+bool argo_in_rollback_window(const struct rollout_view *view, const struct revision *revision)
 {
     int between = 0;
     if (!view->stable || revision->created >= view->stable->created)
@@ -194,7 +194,7 @@ void argo_read_scale_down(struct rollout_view *view)
         struct revision *revision = &view->revisions[i];
         bool delayed = runs(revision) && json_annotation(revision->json, DEADLINE);
         revision->instant = revision != view->current &&
-                            (revision == view->stable || in_rollback_window(view, revision) ||
+                            (revision == view->stable || argo_in_rollback_window(view, revision) ||
                              (delayed && !argo_is_canary(view)));
         if (runs(revision) && revision != view->stable &&
             (revision != view->current || json_true(view->json, "status.abort")))

@@ -1,4 +1,6 @@
 /* An Argo Rollout's steps, weights, pauses and analysis runs. */
+#include <string.h>
+
 #include "core/base/text.h"
 #include "core/kinds/argo/argo.h"
 
@@ -69,6 +71,13 @@ void argo_read_steps(struct rollout_view *view)
                          : stepping                            ? canary->set_weight
                                                                : canary->max_weight;
     canary->actual_weight = stepping ? actual_weight(view) : canary->max_weight;
+}
+
+bool argo_step_is_endless(const struct rollout_view *view)
+{
+    const cJSON *step = cJSON_GetArrayItem(json_get(argo_strategy(view), "steps"),
+                                           json_count(view->json, "status.currentStepIndex", 0));
+    return json_get(step, "analysis") || json_get(step, "experiment") || json_get(step, "pause");
 }
 
 static millis pause_length(const struct rollout_view *view, const char *reason)
@@ -150,20 +159,31 @@ static void add_run(struct rollout_view *view, const char *name, const cJSON *su
                                                                  json_string(summary, "message")));
 }
 
-/* After an abort the status no longer names the run that caused it. */
+/* After an abort the status may no longer name the run that caused it. A later one was stopped. */
 static void add_last_failed_run(struct rollout_view *view)
 {
     const struct object *last = NULL;
+    const cJSON *last_json = NULL;
     view_needs(view, RES_ANALYSIS_RUNS);
     for (const struct object *run = store_children(view->store, view->uid); run;
-         run = run->next_sibling)
-        if (run->resource == RES_ANALYSIS_RUNS && (!last || run->created > last->created) &&
-            text_is(json_label(json_read(view->arena, run->json), ARGO_HASH),
-                    json_string(view->json, "status.currentPodHash")))
+         run = run->next_sibling) {
+        if (run->resource != RES_ANALYSIS_RUNS || (last && run->created <= last->created))
+            continue;
+        const cJSON *json = json_read(view->arena, run->json);
+        if (went_wrong(json_string(json, "status.phase")) &&
+            text_is(json_label(json, ARGO_HASH),
+                    json_string(view->json, "status.currentPodHash"))) {
             last = run;
-    const cJSON *json = last ? json_read(view->arena, last->json) : NULL;
-    if (last && went_wrong(json_string(json, "status.phase")))
-        add_run(view, last->name, NULL, json);
+            last_json = json;
+        }
+    }
+    /* An abort by hand has no message of its own, and a run from before a retry is not its cause.
+     */
+    const struct condition *progress = view_condition(view, "Progressing");
+    bool by_hand =
+        progress && text_is(progress->reason, "RolloutAborted") && !strchr(progress->message, ':');
+    if (last && !by_hand)
+        add_run(view, last->name, NULL, last_json);
 }
 
 void argo_read_analysis(struct rollout_view *view)
@@ -174,7 +194,6 @@ void argo_read_analysis(struct rollout_view *view)
         "status.blueGreen.prePromotionAnalysisRunStatus",
         "status.blueGreen.postPromotionAnalysisRunStatus",
     };
-    bool any = false;
     for (size_t i = 0; i < COUNT(fields) && !view->complete; i++) {
         const cJSON *summary = json_get(view->json, fields[i]);
         const char *name = json_string(summary, "name");
@@ -184,8 +203,7 @@ void argo_read_analysis(struct rollout_view *view)
         const struct object *run =
             store_find(view->store, RES_ANALYSIS_RUNS, view->namespace, name);
         add_run(view, name, summary, run ? json_read(view->arena, run->json) : NULL);
-        any = true;
     }
-    if (!any && view->state == STATE_ABORTED)
+    if (view->state == STATE_ABORTED && !view_cause(view, CAUSE_ANALYSIS_FAILED))
         add_last_failed_run(view);
 }

@@ -12,6 +12,7 @@
 #define PLAN_KEEPS (SECOND / 4)
 #define OBSERVE_EVERY (SECOND / 5)
 #define OBSERVE_FOR (30 * SECOND)
+#define REACTION_TAKES (5 * SECOND)
 /* A warning is not worth holding an abort up for. */
 #define ADVICE_TAKES (3 * SECOND)
 
@@ -24,6 +25,7 @@ enum phase {
     ASKING,
     OBSERVING,
     WRITING,
+    AWAITING_REACTION,
     NOTING,
     HANDING_OVER
 };
@@ -48,7 +50,7 @@ struct action_run {
     struct error conflict; /* the server's answer to it, if it was sent */
 
     size_t next_write, stored;
-    bool observed, any_lost;
+    bool observed, any_lost, reacted;
     struct writer writer;
     const struct write *note; /* if it needs a write of its own */
     const char *note_problem;
@@ -160,9 +162,21 @@ static struct effect fail_write(struct action_run *run, const struct error *erro
 
 static struct effect step_write(struct action_run *run, const struct event *event, millis now);
 
+static struct effect await_reaction(struct action_run *run)
+{
+    struct effect effect = read_path(run, AWAITING_REACTION, run->path);
+    effect.spare = true;
+    effect.until = run->observe_until + SECOND;
+    return effect;
+}
+
 static struct effect start_write(struct action_run *run, millis now)
 {
     const struct plan *plan = &run->planner.plan;
+    if (run->next_write == plan->write_count && run->planner.reaction && !run->reacted) {
+        run->observe_until = now + REACTION_TAKES;
+        return await_reaction(run);
+    }
     if (run->next_write == plan->write_count)
         return (run->note ? step_note : step_hand_over)(run, &(struct event){ .type = EVENT_GO },
                                                         now);
@@ -232,6 +246,30 @@ static struct effect take_observation(struct action_run *run, const struct reply
     return fail_write(run, &(struct error){ ERR_FAILED, "the controller has not seen the change" });
 }
 
+static struct effect step_reaction(struct action_run *run, const struct event *event, millis now)
+{
+    if (event->type != EVENT_REPLY)
+        return await_reaction(run);
+    const struct reply *reply = event->reply;
+    cJSON *object = reply_ok(reply) ? json_parse(reply->body, reply->len) : NULL;
+    enum reaction reaction = object ? run->planner.reaction(object) : REACTION_NONE_YET;
+    cJSON_Delete(object);
+    if (reaction == REACTION_DISCARDED) {
+        error_set(&run->result, ERR_FAILED,
+                  "%s did not hold: the controller discarded it, and the rollout goes on. Run it "
+                  "again, or use rollback",
+                  run->title);
+        return done(run);
+    }
+    if (reaction == REACTION_NONE_YET && now < run->observe_until)
+        return (struct effect){ EFFECT_SLEEP, .until = now + OBSERVE_EVERY };
+    if (reaction == REACTION_NONE_YET)
+        run->caveat = arena_printf(&run->arena, "Its controller has not reacted in %s",
+                                   chrono_age(REACTION_TAKES).text);
+    run->reacted = true;
+    return start_write(run, now);
+}
+
 static struct effect offer_plan(struct action_run *run, millis now)
 {
     run->planned_at = now;
@@ -291,6 +329,9 @@ static bool make_plan(struct action_run *run, struct rollout_view *view)
     };
     if (has_moved_on(&run->request, view))
         return planner_refuse(planner, "%s has moved on to another release", run->label);
+    KIND_EACH (kind)
+        if (kind_steers(kind, view->kind) && !kind->steering->permits(planner))
+            return false;
     if (kind_action(view->kind, run->request.action)->plan(planner)) {
         planner->plan.reason = run->request.reason;
         plan_warn_of_owners(planner);
@@ -393,6 +434,8 @@ static struct effect action_step(struct operation *self, const struct event *eve
     run->began = chrono_sooner(run->began, now);
     if (run->phase == WRITING)
         return step_write(run, event, now);
+    if (run->phase == AWAITING_REACTION)
+        return step_reaction(run, event, now);
     if (run->phase == NOTING)
         return step_note(run, event, now);
     if (run->phase == HANDING_OVER)

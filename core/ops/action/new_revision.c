@@ -23,24 +23,28 @@ static void warn_of_strategy(struct planner *planner)
                      partition);
 }
 
+void plan_restart_in(struct planner *planner, const cJSON *object, const char *path)
+{
+    struct chrono_text stamp = chrono_time(planner->now);
+    if (text_is(stamp.text, json_annotation(json_get(object, "spec.template"), RESTARTED_AT)))
+        stamp = chrono_time(planner->now + SECOND);
+    struct patch patch = planner_guard(object);
+    patch_set_key(&patch, "/spec/template/metadata/annotations", RESTARTED_AT, stamp.text);
+    planner_write(planner, path, &patch)->over = object;
+}
+
 bool plan_restart(struct planner *planner)
 {
     const struct rollout_view *view = planner->view;
     if (json_true(planner->target, "spec.paused"))
         return planner_refuse(
             planner, "%s is paused, so a restart would not begin. Resume it first", planner->label);
-    struct chrono_text stamp = chrono_time(planner->now);
-    if (text_is(stamp.text,
-                json_annotation(json_get(planner->target, "spec.template"), RESTARTED_AT)))
-        stamp = chrono_time(planner->now + SECOND);
     planner_change(planner, "Replace every pod, by rolling out a new revision.");
     if (!view->settled && view_old_pods(view))
         planner_warn(planner, "A rollout is under way. The new pods will get that rollout's "
                               "template, not the stable one.");
     warn_of_strategy(planner);
-    struct patch patch = planner_guard(planner->target);
-    patch_set_key(&patch, "/spec/template/metadata/annotations", RESTARTED_AT, stamp.text);
-    planner_write(planner, planner->path, &patch);
+    plan_restart_in(planner, planner->target, planner->path);
     return true;
 }
 

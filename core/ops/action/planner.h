@@ -9,6 +9,8 @@
 #include "core/ops/action/action.h"
 #include "core/ops/fresh_read.h"
 
+enum reaction { REACTION_NONE_YET, REACTION_OBEYED, REACTION_DISCARDED };
+
 struct planner {
     struct arena *arena;
     struct fresh_read *fresh;
@@ -20,8 +22,11 @@ struct planner {
     millis now;             /* for times that are written: the same each time a plan is remade */
     struct fetcher *advice; /* reads that only warnings need */
     const struct revision *returns_to; /* set by plan_describe_return */
+    bool scaling_stops; /* for plan_scale: the controller ignores the count while it is paused */
     bool moves_autoscaler;
     int minimum_was; /* that autoscaler's */
+    /* For a write that a controller may discard: what it has made of it, by the target as read. */
+    enum reaction (*reaction)(const cJSON *target);
     struct plan plan;
     struct error outcome; /* why there is no plan; ERR_NONE if nothing needs doing */
 };
@@ -53,6 +58,8 @@ bool plan_resume(struct planner *planner);
 /* The same, with the choice of setting spec.paused to false. */
 bool plan_unpause(struct planner *planner, bool remove_field);
 bool plan_restart(struct planner *planner); /* through the template's annotation */
+/* Only its write, for any object with spec.template. */
+void plan_restart_in(struct planner *planner, const cJSON *object, const char *path);
 bool plan_set_image(struct planner *planner);
 /* The same for the template at `pointer` in any object. */
 bool plan_images_in(struct planner *planner, const cJSON *object, const char *path,

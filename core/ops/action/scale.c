@@ -122,7 +122,10 @@ static void warn_of_rollout(struct planner *planner)
     const struct rollout_view *view = planner->view;
     int wanted = planner->request->replicas;
     bool under_way = !view->settled && view_old_pods(view);
-    if (!wanted)
+    if (planner->scaling_stops)
+        planner_warn(planner, "It is paused. The controller adds and removes no pods until you "
+                              "resume it.");
+    else if (!wanted)
         planner_warn(
             planner, "Scaling to zero stops every pod, so %s will serve nothing.%s", planner->label,
             under_way ? " When you scale it up again, all pods will start on the new revision."

@@ -262,6 +262,16 @@ struct gate_verdict gate_look(struct gate *gate, const struct gate_rules *rules,
     gate->saw_start |= !view->settled && view->current && !view->current->steady &&
                        view->now < view->current->created + NEW_FOR;
     note_causes(gate, view);
+    gate->first_look = chrono_sooner(gate->first_look, view->now);
+    gate->saw_work |= view->observed && !view->settled && !view->notices_within;
+    millis noticed_at = gate->first_look + view->notices_within;
+    if (!gate->saw_work && view->now < noticed_at)
+        return (struct gate_verdict){
+            GATE_OPEN,
+            view_printf(view, "its last verdict is %s; its controller gets %s to notice a change",
+                        state_name(view->state), chrono_age(view->notices_within).text),
+            .look_again = noticed_at
+        };
     found = look_for_pass(gate, rules, view);
     return found.words ? found : look_for_failure(gate, rules, view);
 }
@@ -277,6 +287,10 @@ bool gate_recovered(const struct rollout_view *view)
         return false;
     bool given_up = left_aborted(view) || (view->state == STATE_FAILED && view->stable &&
                                            view->stable->roles & ROLE_ACTIVE);
+    for (size_t i = 0; i < view->revision_count; i++)
+        if (given_up && view->stable && view->revisions[i].roles & ROLE_ACTIVE &&
+            &view->revisions[i] != view->stable)
+            return false;
     if (given_up)
         return !view->stable || view->stable->available >= view->replicas.desired;
     return wait_condition_holds(&(struct wait_condition){ .type = FOR_COMPLETE }, view);

@@ -25,6 +25,8 @@ struct gate {
     int64_t stable;  /* the revision that served before it, if that was seen */
     millis deadline; /* of the wait, or 0 */
     bool saw_start;  /* the revision was seen new, before any of its pods worked */
+    bool saw_work;   /* the controller was seen at work, so its next verdict is no old one */
+    millis first_look;
     millis complete_since;
     millis newest_start,
         newest_start_seen;           /* among the new pods: by its node's clock, and by ours */

@@ -1,6 +1,6 @@
 /*
  * A kind that the program does not have, added with no change to any other file. This is the worked
- * example of docs/architecture.md: a first sketch of Flagger's Canary.
+ * example of docs/architecture.md: a Trial, which no real cluster has.
  */
 #include <stdio.h>
 #include <string.h>
@@ -14,19 +14,19 @@
 #include "tui/cli/command.h"
 #include "tui/screen/keymap.h"
 
-static const struct resource canaries = {
-    .name = "canaries",
-    .plural = "canaries",
-    .kind = "Canary",
-    .api_version = "flagger.app/v1beta1",
-    .fields = WORKLOAD_FIELDS "spec{targetRef{name}},status{phase,canaryWeight}",
+static const struct resource trials = {
+    .name = "trials",
+    .plural = "trials",
+    .kind = "Trial",
+    .api_version = "example.com/v1",
+    .fields = WORKLOAD_FIELDS "spec{targetRef{name}},status{phase,weight}",
     .optional = true,
     .vital = true,
     .shows_progress = true,
 };
 
 static const struct resource_fields reads[] = {
-    { RES_DEPLOYMENTS, "metadata{annotations{flagger-id}}" },
+    { RES_DEPLOYMENTS, "metadata{annotations{trial-id}}" },
     { 0 },
 };
 static const struct controller controller = { .reads = reads };
@@ -39,15 +39,14 @@ static void summarize(struct rollout_view *view)
     view_read_status(view);
     view->template = target ? target->template : NULL;
     view->state = text_is(phase, "Failed") ? STATE_FAILED : STATE_PROGRESSING;
-    view->message =
-        view_printf(view, "weight %d", json_count(view->json, "status.canaryWeight", 0));
+    view->message = view_printf(view, "weight %d", json_count(view->json, "status.weight", 0));
 }
 
 static const struct action action_skip = {
     .name = "skip-analysis",
     .verb = "Skip the analysis of",
     .usage = "TARGET [--dry-run]",
-    .summary = "promote a Canary without analysing it",
+    .summary = "promote a Trial without analysing it",
     .keys = { { "Z", "skip", 8, .help = "skip the analysis" } },
     .only_they = "can skip their analysis",
 };
@@ -63,15 +62,15 @@ static bool plan_skip(struct planner *planner)
 
 static const struct kind_action actions[] = {
     { &action_skip, .plan = plan_skip },
-    { ACTION_SCALE, .lacks = "scale its primary Deployment instead" },
+    { ACTION_SCALE, .lacks = "scale its Deployment instead" },
     { 0 },
 };
 
-static const struct kind kind_canary = {
-    .name = "Canary",
-    .short_name = "canary",
+static const struct kind kind_trial = {
+    .name = "Trial",
+    .short_name = "trial",
     .history_title = "Replica sets",
-    .resource = &canaries,
+    .resource = &trials,
     .history = RES_REPLICA_SETS,
     .controller = &controller,
     .summarize = summarize,
@@ -94,7 +93,7 @@ static int install(void **state)
     size_t count = 0;
     for (; all_kinds[count]; count++)
         kinds[count] = all_kinds[count];
-    kinds[count] = &kind_canary;
+    kinds[count] = &kind_trial;
     kinds_install(kinds);
     return 0;
 }
@@ -102,11 +101,10 @@ static int install(void **state)
 static void build(cJSON *items, const char *pods)
 {
     (void)pods;
-    scene_add(
-        items, &canaries, "web", NULL,
-        "'spec':{'targetRef':{'name':'app'}},'status':{'phase':'Progressing','canaryWeight':20}");
+    scene_add(items, &trials, "web", NULL,
+              "'spec':{'targetRef':{'name':'app'}},'status':{'phase':'Progressing','weight':20}");
     cJSON *target = scene_add(items, RES_DEPLOYMENTS, "app", NULL, "'spec':{'paused':true}");
-    scene_annotate(target, "flagger-id", "kept");
+    scene_annotate(target, "trial-id", "kept");
     scene_annotate(target, "other", "dropped");
 }
 
@@ -127,12 +125,12 @@ static void test_it_has_spellings_a_view_and_plans(void **state)
           { .pods = "" },
           { .action = ACTION_SCALE },
           "refused",
-          "its primary Deployment",
+          "its Deployment",
           NULL },
     };
     (void)state;
-    scene_check_views("Canaries.flagger.app", build, views, COUNT(views));
-    scene_check_plans("canary", build, plans, COUNT(plans));
+    scene_check_views("Trials.example.com", build, views, COUNT(views));
+    scene_check_plans("trial", build, plans, COUNT(plans));
 }
 
 static void test_it_adds_to_the_mask_of_another_resource(void **state)
@@ -143,7 +141,7 @@ static void test_it_adds_to_the_mask_of_another_resource(void **state)
     build(items, "");
     fixture_fill(store, items);
     const char *kept = store_get(store, "app")->json;
-    assert_non_null(strstr(kept, "\"annotations\":{\"flagger-id\":\"kept\"}"));
+    assert_non_null(strstr(kept, "\"annotations\":{\"trial-id\":\"kept\"}"));
     assert_non_null(strstr(kept, "\"paused\":true"));
     store_free(store);
     cJSON_Delete(items);
@@ -153,11 +151,11 @@ static void test_its_resource_is_told_from_every_other(void **state)
 {
     (void)state;
     struct resource_set set = { 0 };
-    assert_true(resource_index(&canaries) > 64);
-    resource_set_add(&set, &canaries);
+    assert_true(resource_index(&trials) > 64);
+    resource_set_add(&set, &trials);
     RESOURCE_EACH (resource)
-        assert_int_equal(resource_set_has(set, resource), resource == &canaries);
-    assert_ptr_equal(resource_named("canaries"), &canaries);
+        assert_int_equal(resource_set_has(set, resource), resource == &trials);
+    assert_ptr_equal(resource_named("trials"), &trials);
 }
 
 static void test_its_action_has_a_command_and_a_key(void **state)
