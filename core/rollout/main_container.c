@@ -79,3 +79,13 @@ const char *main_container_image(const struct rollout_view *view)
     int index = main_container(view);
     return index == UNKNOWN ? "" : view->template->images[index];
 }
+
+const char *main_container_image_in(const struct rollout_view *view,
+                                    const struct pod_template *template)
+{
+    const char *name = main_container_name(view);
+    for (unsigned i = 0; i < template->container_count; i++)
+        if (text_is(template->containers[i], name))
+            return template->images[i];
+    return template->container_count ? template->images[0] : "";
+}

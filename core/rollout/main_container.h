@@ -14,5 +14,8 @@ int main_container(const struct rollout_view *view);
 /* Its name and its image; "" if there is none. */
 const char *main_container_name(const struct rollout_view *view);
 const char *main_container_image(const struct rollout_view *view);
+/* Its image in another template of the same workload, or that template's first. */
+const char *main_container_image_in(const struct rollout_view *view,
+                                    const struct pod_template *template);
 
 #endif

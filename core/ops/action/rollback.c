@@ -194,23 +194,13 @@ void plan_mark_abort(struct planner *planner, struct patch *patch, const struct 
                   abort_mark_text(planner->arena, &mark));
 }
 
-static const char *main_image_in(const struct rollout_view *view,
-                                 const struct pod_template *template)
-{
-    const char *name = main_container_name(view);
-    for (unsigned i = 0; i < template->container_count; i++)
-        if (text_is(template->containers[i], name))
-            return template->images[i];
-    return template->images[0];
-}
-
 void plan_describe_return(struct planner *planner, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
     const struct pod_template *template = revision->template;
     bool stable = revision == view->stable;
     planner->returns_to = revision;
-    const char *image = main_image_in(view, template);
+    const char *image = main_container_image_in(view, template);
     const char *named = arena_printf(planner->arena, " (%s)", image);
     planner_change(planner, "Return to %srevision %lld%s%s.", stable ? "the stable " : "",
                    (long long)revision->number, named, planner->plan.guess ? ", a guess" : "");

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/abort_mark.h"
+#include "core/rollout/main_container.h"
 #include "core/rollout/view_build.h"
 
 /* How long a verdict waits for the log line that explains it. */
@@ -82,9 +83,9 @@ static struct gate_verdict overtaken(const struct gate *gate, const struct rollo
         back |= view->revisions[i].template && view->revisions[i].created >= current->created &&
                 text_is(view->revisions[i].template->id, gate->release) &&
                 (view->revisions[i].created > current->created || current->steady);
-    return verdict(GATE_OVERTAKEN,
-                   view_printf(view, "%s by someone else; the template now has %s",
-                               back ? "rolled back" : "superseded", view->source->images[0]));
+    return verdict(GATE_OVERTAKEN, view_printf(view, "%s by someone else; the template now has %s",
+                                               back ? "rolled back" : "superseded",
+                                               main_container_image_in(view, view->source)));
 }
 
 /* Returns GATE_OPEN with no words once the release that is meant is the current one. */

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/ops/wait/wait_parts.h"
 #include "core/rollout/abort_mark.h"
+#include "core/rollout/main_container.h"
 
 static void fail(struct wait_run *run, struct followed *target, enum error_code code,
                  const char *words, const struct rollout_view *view)
@@ -110,12 +111,12 @@ static bool recover(struct wait_run *run, struct followed *target, const struct 
     if (shown && target->sent && moved_on(view)) {
         if (fresh)
             wait_abort_end(run, target, false, "aborted, and someone else has released %s since",
-                           view->source->images[0]);
+                           main_container_image_in(view, view->source));
         return !fresh;
     }
     if (shown && gate_recovered(view)) {
         const char *image = view->stable && view->stable->template
-                                ? view->stable->template->images[0]
+                                ? main_container_image_in(view, view->stable->template)
                                 : "the earlier revision";
         if (!fresh)
             return true;
