@@ -29,6 +29,8 @@ struct steering {
     /* Both return NULL if the store has none. */
     const struct object *(*steerer)(const struct store *store, const struct object *workload);
     const struct object *(*target)(const struct store *store, const struct object *own);
+    /* The target's name, or NULL if it is not of that resource. */
+    const char *(*target_name)(const cJSON *own);
     /* Is asked before any plan for a workload of that resource, and may refuse it. */
     bool (*permits)(struct planner *planner);
 };

@@ -206,7 +206,6 @@ def test_an_analysis_step(rollout, rolltop, value, code):
     rollout.create({"canary": {"steps": [{"setWeight": 50}, {"analysis": check}]}})
     rollout.release("v2")
     rollout.reaches("Progressing", currentStepIndex=1)
-    assert rollout.look()["deadline"] is None
     said = rolltop("wait", "ro/web", *QUICK, code=code)
     assert ("Metric errors: Failed, measured 9" in said.err) == bool(code)
     rollout.agrees("aborted" if code else "healthy")

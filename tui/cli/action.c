@@ -1,9 +1,13 @@
 /* The command of each action: pause, abort, scale and the rest. */
 #include <string.h>
 
+#include "core/base/text.h"
 #include "core/ops/group/group_action.h"
 #include "core/rollout/note.h"
 #include "tui/cli/command.h"
+
+/* A broken add-on API must not hold up an abort for longer. */
+#define STEERER_TIME (3 * SECOND)
 
 static bool read_images(struct options *options, struct action_request *request, struct error *err)
 {
@@ -73,6 +77,27 @@ static bool read_request(struct options *options, struct action_request *request
     return true;
 }
 
+/* Nothing on a target says that another workload steers it, and a plain write there does harm. */
+static void defer_to_steerer(struct invocation *call, struct action_request *request)
+{
+    struct arena *arena = &call->options->arena;
+    const struct kind *named = request->kind;
+    KIND_EACH (kind) {
+        if (!kind_steers(kind, named))
+            continue;
+        session_want(call->session, kind->resource);
+        command_settle(call, STEERER_TIME);
+        for (const struct object *own = store_first(session_store(call->session), kind->resource);
+             own; own = own->next) {
+            if (text_is(kind->steering->target_name(json_read(arena, own->json)), request->name)) {
+                request->kind = kind;
+                request->name = own->name;
+                return;
+            }
+        }
+    }
+}
+
 /* KIND/NAME in one namespace says it all, and then no right to list is needed. */
 static bool find_target(struct invocation *call, struct action_request *request)
 {
@@ -80,12 +105,15 @@ static bool find_target(struct invocation *call, struct action_request *request)
     const struct row *row;
     config->manual = config->targets->kind && !config->all_namespaces && !config->selector &&
                      !config->from && request->action->reach != REACH_RELEASE;
+    config->once = true;
     if (!(config->manual ? command_open(call) : command_load_target(call, &row)))
         return false;
     request->kind = config->manual ? config->targets->kind : row->kind;
     request->name = config->manual ? config->targets->name : row->name;
     request->namespace = config->manual ? session_namespace(call->session) : row->namespace;
     request->uid = config->manual ? NULL : row->uid;
+    if (config->manual)
+        defer_to_steerer(call, request);
     return true;
 }
 

@@ -187,7 +187,7 @@ static const char *selector(struct arena *arena, const struct object *workload,
 }
 
 static const struct steering steering = { RES_DEPLOYMENTS, canary_steerer, canary_target,
-                                          canary_permits };
+                                          canary_target_name, canary_permits };
 
 const struct kind kind_canary = {
     .name = "Canary",
