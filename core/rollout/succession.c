@@ -151,9 +151,10 @@ static void take_mark(struct succession *all, const cJSON *holder)
     turn->aborts = true;
     if (!turn->when.latest)
         turn->when = when_exactly(mark.at);
-    for (struct turn *left = turn; left-- > all->turns && left->revision != turn->revision;) {
-        if (left->number != mark.after &&
-            !(mark.first_released && left->when.earliest >= mark.first_released))
+    for (size_t i = (size_t)(turn - all->turns); i--;) {
+        struct turn *left = &all->turns[i];
+        bool in_run = mark.first_released && left->when.earliest >= mark.first_released;
+        if (left->revision == turn->revision || (left->number != mark.after && !in_run))
             break;
         left->aborted = true;
     }

@@ -16,8 +16,8 @@ struct action_request {
     int64_t revision;  /* abort, rollback, hold; 0 for the default */
     bool accept_guess; /* abort with no stable revision plans for the previous one, not refuses */
     bool for_rollback; /* an abort that is offered in place of a rollback */
-    int replicas;      /* scale */
     bool with_autoscaler;      /* scale: move its range too */
+    int replicas;              /* scale */
     const char *const *images; /* set-image: CONTAINER=IMAGE, where * is every container */
     size_t image_count;
     bool full;          /* promote */
