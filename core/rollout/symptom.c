@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/kube/kubelet_message.h"
+#include "core/kube/secrets.h"
 #include "core/rollout/view_build.h"
 
 #define TERMINATION_SLACK (10 * SECOND)
@@ -38,12 +39,9 @@ bool exam_overdue(const struct exam *exam, millis since)
 
 const char *exam_command(const struct exam *exam, const cJSON *handler)
 {
-    struct buf words = { 0 };
-    JSON_EACH (word, json_get(handler, "exec.command")) {
-        buf_separate(&words, " ");
-        buf_puts(&words, text_or(word->valuestring, ""));
-    }
-    const char *command = arena_adopt(exam->view->arena, &words), *end = command;
+    const char *command =
+        secrets_mask_command(exam->view->arena, json_get(handler, "exec.command"));
+    const char *end = command;
     for (int count = 0; *end && count < LONGEST_COMMAND; count++)
         text_next(&end);
     return *command ? view_printf(exam->view, "`%.*s%s`", (int)(end - command), command,
@@ -79,9 +77,12 @@ static void examine_containers(struct exam *exam, bool init, struct symptom *wor
         exam->name = init ? view_printf(exam->view, "%s %s",
                                         exam->runs_once ? "init container" : "sidecar", name)
                           : name;
+        enum fault before = worst->fault;
         keep_worse(worst, symptom_waiting(exam));
         keep_worse(worst, symptom_exit(exam));
         keep_worse(worst, symptom_unready(exam));
+        if (worst->fault != before)
+            worst->container = name;
     }
 }
 
@@ -155,4 +156,10 @@ struct symptom symptom_of(struct ward *ward, const struct object *pod)
     keep_worse(&worst, symptom_readiness_gates(&exam));
     keep_worse(&worst, symptom_liveness(&exam));
     return worst.fault || pod->pod->ready ? worst : examine_rest(&exam, worst.hint);
+}
+
+const char *symptom_container_at_fault(const struct rollout_view *view, const struct object *pod)
+{
+    struct rollout_view copy = *view; /* an examination notes in it what it has read */
+    return symptom_of(&(struct ward){ .view = &copy }, pod).container;
 }

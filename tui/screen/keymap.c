@@ -1,10 +1,12 @@
 #include "tui/screen/keymap.h"
 
+#include "core/kube/secrets.h"
 #include "tui/screen/dialogs/actions.h"
 #include "tui/screen/dialogs/picker.h"
 #include "tui/screen/dialogs/plan.h"
 #include "tui/screen/dialogs/quit.h"
 #include "tui/screen/panes/changes_view.h"
+#include "tui/screen/panes/compare_view.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/diff_view.h"
 #include "tui/screen/panes/help.h"
@@ -42,11 +44,20 @@ static void on_back(struct screen *screen, int unused)
         screen_close(screen->top);
 }
 
+static void on_reveal(struct screen *screen, int reveal)
+{
+    secrets_reveal(reveal);
+    screen_notify(screen, reveal ? PAINT_WARNING : PAINT_GOOD,
+                  reveal ? "Secrets are shown. Press V to hide them" : "Secrets are hidden");
+}
+
 #define ANY (~0U)
 #define MAIN SCOPE_DASHBOARD
 #define FULL (SCOPE_DASHBOARD | SCOPE_VIEWS)
 #define ASKING (SCOPE_QUESTION | SCOPE_WAITING)
 #define CHOOSING (SCOPE_PICKER | SCOPE_FORM | SCOPE_REVISIONS)
+#define TYPING (SCOPE_FILTER | SCOPE_PICKER | SCOPE_FORM | SCOPE_CHOICES | SCOPE_LOG_SEARCH)
+#define QUOTING (SCOPE_DIFF | SCOPE_REVISIONS | SCOPE_LOGS | SCOPE_LOG_COMPARE)
 #define SAFE KEYF_HARMLESS
 
 /* clang-format off */
@@ -56,6 +67,7 @@ static const struct binding fixed[] = {
 
     { { 'd' }, MAIN, "d", "diff",      3, "compare two revisions",            .open = diff_view_open },
     { { 'l' }, MAIN, "l", "logs",      3, "logs of the selected pod",      .open = logs_open },
+    { { 'D' }, MAIN, "D", NULL,        0, "compare new and old logs",      .open = compare_view_open },
     { { 't' }, MAIN, "t", "timeline",  4, "timeline",                      .open = timeline_view_open },
     { { 'C' }, MAIN, "C", "changes",   3, "what changed lately",           changes_view_open,  0, .flags = 0 },
     { { 'N' }, MAIN, "N", "nodes",     9, "nodes, and their evacuation",   nodes_open,         0, .flags = 0 },
@@ -63,11 +75,23 @@ static const struct binding fixed[] = {
     { { 'm' }, MAIN, "m", "mark",      7, "mark, to act on several",       dashboard_mark,     0, .flags = 0 },
     { { 'z' }, MAIN, "z Z", NULL,      0, "fold a release, or all",        dashboard_fold, false, .flags = SAFE },
     { { 'Z' }, MAIN, NULL, NULL,       0, NULL,                            dashboard_fold,  true, .flags = SAFE },
+    { { 'w' }, MAIN, "w", NULL,        0, "next workload in trouble",      dashboard_next_trouble, 0, .flags = SAFE },
+    { { 'L' }, MAIN, "L", "list",      6, "show the list alone",           dashboard_list_alone,   0, .flags = SAFE },
+    { { 'O' }, MAIN, "O", "order",     8, "order by trouble or by change", dashboard_reorder,      0, .flags = SAFE },
+    { { 'Y' }, FULL, "Y", NULL,        0, "copy the name or message",      screen_copy,            0, .flags = 0 },
     { { 'n' }, MAIN, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, .flags = 0 },
     { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, .flags = 0 },
 
     { { 'c', INPUT_TAB }, SCOPE_LOGS, "c", "container",    1, "next container",          logs_container, 0, .flags = 0 },
-    { { 'p' },            SCOPE_LOGS, "p", "previous run", 1, "previous or current run", logs_previous,  0, .flags = 0 },
+    { { 'D' },            SCOPE_LOGS, "D", "compare",      1, "compare new and old logs", logs_compare,  0, .flags = 0 },
+    { { 'm' },            SCOPE_LOGS, "m", "merge",        1, "merge the revision's pods", logs_merge,   0, .flags = 0 },
+    { { '/' },            SCOPE_LOGS, "/", "search",       1, "show only matching lines", logs_search,   0, .flags = SAFE },
+    { { 't' },            SCOPE_LOGS, "t", "times",        3, "show each line's time",   logs_times,     0, .flags = 0 },
+    { { INPUT_ENTER },    SCOPE_LOG_SEARCH,  "Enter", "keep",  0, NULL,                  on_accept,      0, .flags = SAFE },
+    { { INPUT_ESCAPE },   SCOPE_LOG_SEARCH,  "Esc",   "clear", 0, NULL,                  on_back,        0, .flags = SAFE },
+    { { 'r' },            SCOPE_LOG_COMPARE, "r", "read again", 1, "read the logs again", compare_view_read, false, .flags = 0 },
+    { { 'c', INPUT_TAB }, SCOPE_LOG_COMPARE, "c", "container",  1, "next container",      compare_view_read, true,  .flags = 0 },
+    { { 'p' },            SCOPE_LOGS, "p", "previous",     1, "previous or current run", logs_previous,  0, .flags = 0 },
     { { 'n' },            SCOPE_LOGS, "n", "next pod",     2, "next pod",                logs_next_pod,  0, .flags = 0 },
     { { 'f' },            SCOPE_LOGS, "f", "follow",       2, "follow the end",          on_move, MOVE_LAST, .flags = SAFE },
 
@@ -124,6 +148,10 @@ static const struct binding fixed[] = {
     { { INPUT_ESCAPE }, SCOPE_VIEWS,                  "Esc",   "back",   0, "back", on_back, 0, .flags = SAFE },
     { { INPUT_ESCAPE, '?' }, SCOPE_HELP,              "Esc",   "back",   0, NULL,   on_back, 0, .flags = SAFE },
 
+    { { 'V' }, QUOTING, "V", "secrets", 7, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~(TYPING | QUOTING), "V", NULL, 0, "show secret values", on_reveal, true, .flags = KEYF_MASKED },
+    { { 'V' }, ANY & ~TYPING, "V", "HIDE SECRETS", -1, "hide secret values", on_reveal, false, .flags = KEYF_REVEALED | SAFE },
+
     { { '?' },               FULL,              "?",  "help", 0, "this help", help_open, 0, .flags = 0 },
     { { 'q', INPUT_CTRL_C }, FULL | SCOPE_HELP, "q",  "quit", 0, "quit",      quit_ask,  0, .flags = 0 },
     { { INPUT_CTRL_C },      SCOPE_QUIT,        NULL, NULL,   0, NULL,        quit_now,  0, .flags = 0 },
@@ -169,7 +197,8 @@ const struct binding *keymap_next(const struct screen *screen, unsigned scope,
                                   const struct binding *previous)
 {
     for (const struct binding *at = previous ? previous + 1 : bindings(); at->scope; at++)
-        if (at->scope & scope && (!(at->flags & KEYF_REPLAY) || replay_bar_shown(screen)))
+        if (at->scope & scope && (!(at->flags & KEYF_REPLAY) || replay_bar_shown(screen)) &&
+            !(at->flags & (secrets_revealed() ? KEYF_MASKED : KEYF_REVEALED)))
             return at;
     return NULL;
 }
@@ -219,7 +248,12 @@ static void run_on_selection(struct screen *screen, const struct binding *bindin
     struct group group = dashboard_group(screen->dashboard, &screen->arena);
     if (binding->action && binding->action->reach == REACH_RELEASE && !group.label && row->release)
         group = group_of_release(&screen->arena, row->namespace, row->release);
-    if (binding->action && binding->action->reach && group.label)
+    if (binding->action && dashboard_just_jumped(screen->dashboard))
+        screen_notify(screen, PAINT_WARNING,
+                      "The selection has just moved to %s/%s. Press %s again to act on it",
+                      group.label ? "release" : row->kind->short_name,
+                      group.label ? row->release : row->name, binding->label);
+    else if (binding->action && binding->action->reach && group.label)
         plan_open_action(
             screen, (struct group_request){ { .action = action_meant(screen, binding->action) },
                                             .group = group });
@@ -251,5 +285,7 @@ const char *keymap_hint(const struct screen *screen, const struct binding *bindi
         return binding->action->when_paused->name;
     if (binding->run == nodes_cordon && nodes_cordoned(screen))
         return "uncordon";
+    if (binding->run == logs_merge && logs_merged(screen))
+        return "split";
     return binding->hint;
 }

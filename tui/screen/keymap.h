@@ -23,9 +23,12 @@ enum {
     SCOPE_CHOICES = 1 << 14, /* beside another scope */
     SCOPE_NODES = 1 << 15,
     SCOPE_SYNC_OFFER = 1 << 16, /* beside another scope */
+    SCOPE_LOG_SEARCH = 1 << 18,
+    SCOPE_LOG_COMPARE = 1 << 19,
 
     /* Full-screen views, but for the dashboard. */
-    SCOPE_VIEWS = SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_CHANGES | SCOPE_NODES,
+    SCOPE_VIEWS =
+        SCOPE_DIFF | SCOPE_LOGS | SCOPE_TIMELINE | SCOPE_CHANGES | SCOPE_NODES | SCOPE_LOG_COMPARE,
 };
 
 enum {
@@ -34,6 +37,8 @@ enum {
     KEYF_RARE = 1 << 2,     /* the first to leave the footer where it does not work */
     KEYF_REPLAY = 1 << 3,   /* exists only while a recording is open */
     KEYF_TASK = 1 << 4,     /* is hinted at only while there is an operation to show */
+    KEYF_MASKED = 1 << 8,   /* exists only while secrets are masked */
+    KEYF_REVEALED = 1 << 9, /* exists only while they are revealed */
 };
 
 /* In the order that reads best as a table. */
