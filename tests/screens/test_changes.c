@@ -159,6 +159,17 @@ static void test_set_image_starts_at_the_main_container(void **state)
     assert_string_equal(asked_text, "set-image shop/web app=r.io/web:12");
 }
 
+static void test_a_cut_title_keeps_what_tells_names_apart(void **state)
+{
+    struct session *stage = *state;
+    shop_deployment(stage, "customer-notification-dispatcher-email", FINISHED);
+    shop_deployment(stage, "customer-notification-dispatcher-sms", FINISHED);
+    stage->width = 50;
+    draw(stage);
+    press(stage, "i");
+    expect_beside(stage, "Set the image of", "…-email");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +179,7 @@ int main(void)
         IN_SHOP(test_a_plan_says_an_image_once_and_short),
         IN_SHOP(test_the_scale_dialog_offers_to_move_the_autoscaler),
         IN_EMPTY_SHOP(test_rollback_does_not_start_at_a_revision_that_failed),
+        IN_EMPTY_SHOP(test_a_cut_title_keeps_what_tells_names_apart),
         IN_EMPTY_SHOP(test_set_image_starts_at_the_main_container),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,17 +1,23 @@
 #include "tui/screen/panes/changes_view.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/base/text.h"
 #include "tui/screen/keymap.h"
 #include "tui/screen/live_journal.h"
 #include "tui/screen/panes/pane.h"
+#include "tui/widgets/abridge.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/changes.h"
 #include "tui/widgets/glyphs.h"
 
-enum { DETAIL_FROM = 14, LEAST_DETAIL = 5, NARROW = 110, MOST_USERS_NAMED = 8 };
+enum {
+    DETAIL_FROM = 14,
+    LEAST_DETAIL = 5,
+    NARROW = 110,
+    MOST_USERS_NAMED = 8,
+    MOST_COMPARED = 200
+};
 
 static const struct {
     millis span;
@@ -32,8 +38,23 @@ struct changes_view {
     /* What the cursor holds on to, for each entry of that edition. */
     struct arena arena;
     const char **keys;
+    const char **labels; /* which a label that is cut must still differ from */
+    size_t label_count;
     unsigned edition;
 };
+
+static void gather_labels(struct changes_view *self)
+{
+    const struct journal *journal = &self->live.journal;
+    const struct workload_list *workloads = session_workloads(self->layer.screen->session);
+    self->labels = NULL;
+    self->label_count = 0;
+    for (size_t i = 0; i < MIN(journal->count, MOST_COMPARED); i++)
+        *ARENA_PUSH(&self->arena, self->labels, self->label_count) = journal->entries[i].label;
+    for (size_t i = 0; i < MIN(workload_list_count(workloads), MOST_COMPARED); i++)
+        *ARENA_PUSH(&self->arena, self->labels, self->label_count) =
+            arena_strdup(&self->arena, workload_list_row(workloads, i)->name);
+}
 
 static void make_keys(struct changes_view *self)
 {
@@ -42,6 +63,7 @@ static void make_keys(struct changes_view *self)
         return;
     self->edition = self->live.edition;
     arena_reset(&self->arena);
+    gather_labels(self);
     self->keys = arena_array(&self->arena, journal->count, sizeof *self->keys);
     for (size_t i = 0; i < journal->count; i++) {
         const struct journal_entry *entry = &journal->entries[i];
@@ -71,16 +93,6 @@ static const char *summary_of(struct frame *frame, const struct journal_entry *e
     return entry->fate ? frame_printf(frame, "%s: %s", entry->fate, summary) : summary;
 }
 
-/* Long names mostly differ at their ends. */
-static const char *cut_label(struct frame *frame, const char *label, int width)
-{
-    int excess = text_width(label) - width, head = width / 2;
-    const char *tail = label + canvas_fit(label, head + excess + 1);
-    if (excess <= 0)
-        return label;
-    return frame_printf(frame, "%.*s…%s", (int)canvas_fit(label, head), label, tail);
-}
-
 static void draw_table(struct changes_view *self, const struct pane *pane)
 {
     struct frame *frame = pane->frame;
@@ -104,7 +116,9 @@ static void draw_table(struct changes_view *self, const struct pane *pane)
         table_text(table, PAINT_TEXT, entry->undated ? "?" : changes_age(frame, entry->when));
         table_text(table, PAINT_MUTED,
                    session_namespace(self->layer.screen->session) ? NULL : entry->namespace);
-        table_text(table, PAINT_STRONG, cut_label(frame, entry->label, pane->box.w * 3 / 10));
+        table_text(table, PAINT_STRONG,
+                   abridge_name(frame->arena, entry->label, pane->box.w * 3 / 10, self->labels,
+                                self->label_count));
         table_text(table, paint_of(entry), entry->type);
         table_text(table, sure ? PAINT_TEXT : PAINT_MUTED, journal_program(frame->arena, entry));
         table_text(table, PAINT_TEXT, summary_of(frame, entry));
