@@ -170,6 +170,23 @@ static void test_a_cut_title_keeps_what_tells_names_apart(void **state)
     expect_beside(stage, "Set the image of", "…-email");
 }
 
+static void test_a_narrow_list_keeps_the_end_of_a_name_and_the_mark_of_a_guess(void **state)
+{
+    struct session *stage = *state;
+    const char *name = "customer-notification-dispatcher-email";
+    stage->health.link = LINK_FILE;
+    shop_deployment(stage, "customer-notification-dispatcher-sms", FINISHED);
+    shop_deployment(stage, name, UNPULLABLE);
+    put(stage, RES_DEPLOYMENTS,
+        "{'metadata':{'name':'%s','uid':'%s','namespace':'shop','managedFields':[{'manager':'"
+        "kubectl-client-side-apply','time':'" JUST_NOW "'}]},'spec':{%s}}",
+        name, name, shop_template(stage, name, 2));
+    draw(stage);
+    press(stage, "C");
+    expect_beside(stage, "▸", "-email ");
+    expect_beside(stage, "▸", "…? ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +197,7 @@ int main(void)
         IN_SHOP(test_the_scale_dialog_offers_to_move_the_autoscaler),
         IN_EMPTY_SHOP(test_rollback_does_not_start_at_a_revision_that_failed),
         IN_EMPTY_SHOP(test_a_cut_title_keeps_what_tells_names_apart),
+        IN_EMPTY_SHOP(test_a_narrow_list_keeps_the_end_of_a_name_and_the_mark_of_a_guess),
         IN_EMPTY_SHOP(test_set_image_starts_at_the_main_container),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

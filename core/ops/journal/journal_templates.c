@@ -188,7 +188,7 @@ static void add_job(struct journal_subject *subject)
     if (view->object->owner_uid)
         return;
     struct journal_entry *entry =
-        journal_add(subject, "job", when_exactly(view->object->created), "created");
+        journal_add(subject, "job", when_exactly(view->object->created), "a new Job");
     entry->fate = view->state <= STATE_FAILING ? "failed" : NULL;
     credit(entry, &subject->authors, authors_owning(&subject->authors, "f:spec.f:template"), 0);
 }

@@ -68,10 +68,12 @@ struct dialog dialog_draw_prose(const struct layer *layer, struct rect body, con
 void dialog_add_place(struct prose *prose, const struct screen *screen, const char *namespace)
 {
     prose_line(prose, PAINT_MUTED, "context ");
+    int rows = prose->rows;
     prose_printf(prose, PAINT_CONTEXT, " %s ", session_context(screen->session));
     if (!namespace)
         return;
-    bool fits = prose->x + text_width("   namespace ") + text_width(namespace) <= prose->width;
+    bool fits = prose->rows == rows &&
+                prose->x + text_width("   namespace ") + text_width(namespace) <= prose->width;
     if (fits)
         prose_add(prose, PAINT_MUTED, "   namespace ");
     else

@@ -7,7 +7,7 @@
 #include "tui/screen/keymap.h"
 #include "tui/widgets/table.h"
 
-enum { CHOICE_ROWS = 6 };
+enum { CHOICE_ROWS = 6, FIELD_MARGIN = 4 };
 
 static const struct form_choice *chosen(const struct form *form)
 {
@@ -23,9 +23,11 @@ static void draw_choices(struct form *form, struct frame *frame, struct rect are
     for (int i = form->scroll.top; i < scroll_end(&form->scroll); i++) {
         table_text(table, i == form->scroll.cursor ? PAINT_STRONG : PAINT_TEXT,
                    form->choices[i].name);
-        /* The field below shows the chosen one's value, whole. */
-        bool in_field = i == form->scroll.cursor &&
-                        text_is(form->choices[i].value, form->editor.text) && *form->editor.text;
+        /* The field below shows the chosen one's value, if there is room for all of it. */
+        bool in_field =
+            i == form->scroll.cursor && *form->editor.text &&
+            text_is(form->choices[i].value, form->editor.text) &&
+            text_width(form->label) + text_width(form->editor.text) + FIELD_MARGIN <= area.w;
         table_text(table, PAINT_MUTED, in_field ? NULL : form->choices[i].detail);
     }
     table_end(table, CURSOR_MARKED);

@@ -15,6 +15,7 @@ enum {
     DETAIL_FROM = 14,
     LEAST_DETAIL = 5,
     NARROW = 110,
+    LEAST_PROGRAM = 12,
     MOST_USERS_NAMED = 8,
     MOST_COMPARED = 200
 };
@@ -87,10 +88,20 @@ static enum paint paint_of(const struct journal_entry *entry)
 
 static const char *summary_of(struct frame *frame, const struct journal_entry *entry)
 {
-    const char *summary = journal_summary(frame->arena, entry, "→");
+    const char *summary = abridge_hashes(frame->arena, journal_summary(frame->arena, entry, "→"));
     if (entry->reason)
         return frame_printf(frame, "“%s” %s", entry->reason, summary);
     return entry->fate ? frame_printf(frame, "%s: %s", entry->fate, summary) : summary;
+}
+
+/* Cut here and not by the table, which would cut off the mark of a guess. */
+static const char *program_of(struct frame *frame, const struct journal_entry *entry, int width)
+{
+    const char *program = journal_program(frame->arena, entry);
+    if (text_width(program) <= width)
+        return program;
+    return frame_printf(frame, "%.*s…%s", (int)canvas_fit(program, width - 1 - entry->guess),
+                        program, entry->guess ? "?" : "");
 }
 
 static void draw_table(struct changes_view *self, const struct pane *pane)
@@ -101,10 +112,10 @@ static void draw_table(struct changes_view *self, const struct pane *pane)
         { "UTC", .rank = 3, .flags = COLUMN_RIGHT },
         { "AGE", .flags = COLUMN_RIGHT },
         { "NAMESPACE", .least = 9, .rank = 2 },
-        { "OBJECT", .least = 14 },
+        { "OBJECT", .least = 0 },
         { "TYPE", .least = 0 },
-        { "PROGRAM", .least = 11, .rank = 1 },
-        { "CHANGE", .least = 16 },
+        { "PROGRAM", .rank = 1 },
+        { "CHANGE", .least = 12 },
     };
     const struct journal *journal = &self->live.journal;
     struct table *table = pane_table(pane, columns, COUNT(columns), self->keys, journal->count);
@@ -120,7 +131,8 @@ static void draw_table(struct changes_view *self, const struct pane *pane)
                    abridge_name(frame->arena, entry->label, pane->box.w * 3 / 10, self->labels,
                                 self->label_count));
         table_text(table, paint_of(entry), entry->type);
-        table_text(table, sure ? PAINT_TEXT : PAINT_MUTED, journal_program(frame->arena, entry));
+        table_text(table, sure ? PAINT_TEXT : PAINT_MUTED,
+                   program_of(frame, entry, MAX(pane->box.w / 8, LEAST_PROGRAM)));
         table_text(table, PAINT_TEXT, summary_of(frame, entry));
     }
     pane_table_end(pane, table);
