@@ -52,21 +52,21 @@ def test_abort_passes_over_two_bad_releases(ns, screen):
     ns.set_image("web", "v3-missing")
     screen.wait_for(re.compile("Failing .*1 → 3"), "a aborts to revision 1")
     screen.keys("a")
-    confirm(screen, "shop/web:v3-missing → shop/web:v1")
+    confirm(screen, "web:v3-missing → v1")
     assert ns.image() == "shop/web:v1"
-    screen.wait_for(re.compile("Healthy .*web:v1"))
+    screen.wait_for(re.compile("Healthy .* v1"))
 
 
 def test_rollback_to_a_picked_revision(ns, screen):
     ns.set_image("web", "v2", wait=True)
     ns.set_image("web", "v3", wait=True)
-    screen.wait_for(re.compile("Healthy .*web:v3"))
+    screen.wait_for(re.compile("Healthy .* v3"))
     screen.keys("u")
-    screen.wait_for("shop/web:v3 → shop/web:v2")
+    screen.wait_for("web:v3 → v2")
     screen.keys("Down")
-    screen.wait_for("shop/web:v3 → shop/web:v1")
+    screen.wait_for("web:v3 → v1")
     screen.keys("Enter")
-    confirm(screen, "shop/web:v3 → shop/web:v1")
+    confirm(screen, "web:v3 → v1")
     assert ns.image() == "shop/web:v1"
 
 
@@ -81,7 +81,7 @@ def test_scale_restart_and_set_image(ns, screen):
     screen.keys("i")
     screen.wait_for("Image  shop/web:v1")
     screen.type("\x17v7\r")
-    confirm(screen, "shop/web:v7")
+    confirm(screen, "from web:v1 to v7")
     assert ns.image() == "shop/web:v7"
 
 
@@ -109,10 +109,10 @@ def test_a_target_edited_under_the_dialog_is_not_written_to(ns, screen):
     ns.set_image("web", "v2-missing")
     screen.wait_for("a aborts to revision 1")
     screen.keys("a")
-    screen.wait_for("y confirm", "v2-missing → shop/web:v1")
+    screen.wait_for("y confirm", "v2-missing → v1")
     ns.set_image("web", "v3-missing")
     screen.keys("y")
-    screen.wait_for("The target changed", "v3-missing → shop/web:v1")
+    screen.wait_for("The target changed", "v3-missing → v1")
     assert ns.image() == "shop/web:v3-missing"
     confirm(screen)
     assert ns.image() == "shop/web:v1"
