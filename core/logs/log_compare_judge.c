@@ -85,6 +85,8 @@ static enum log_change judge(const struct log_comparison *comparison, const stru
         MAX(lines_in(group->rates[SIDE_OLD], new->covered), lines_of_starting(comparison, group));
     if (count >= FEWEST_LINES && count >= FAR * most)
         return CHANGE_MORE;
+    if (!group->counts[SIDE_NEW] && lines_of_starting(comparison, group) >= 1)
+        return CHANGE_LESS;
     double usual = lines_in(usual_rate, new->covered);
     return usual >= FEWEST_LINES && FAR * count <= usual &&
                    !belongs_to_starting(comparison, group, SIDE_OLD)

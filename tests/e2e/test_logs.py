@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import Namespace
+from harness import Namespace, wait_until
 
 HOSTILE = "::set-output name=a::b ##[error]x \x1b]0;title\x07 password=HUSH"
 
@@ -18,9 +18,10 @@ def release(ns: Namespace, tag: str, prints: str) -> None:
 def test_a_log_stays_text_and_keeps_its_secrets(ns, rolltop):
     ns.deployment("web", replicas=2)
     release(ns, "v2-unready", f"listening on :9090\nERROR {HOSTILE}\n{HOSTILE}")
-    gate = rolltop.spawn("logs", "web", "-f", "--revision", 1)
-    gate.wait_for("listening on :8080")
-    ns.kubectl("wait", "pod", "--all", "--for=jsonpath={.status.phase}=Running")
+    follow = rolltop.spawn("logs", "web", "-f", "--revision", 1)
+    follow.wait_for("listening on :8080")
+    running = ["Running"] * 3
+    wait_until(lambda: [pod["status"] for pod in ns.workload()["pods"]] == running, "the new pod")
 
     merged, compared = rolltop("logs", "web"), rolltop("logs", "web", "--compare")
     found = rolltop("logs", "web", "--compare", "-o", "json")
@@ -32,7 +33,7 @@ def test_a_log_stays_text_and_keeps_its_secrets(ns, rolltop):
     assert groups == [("new", "error", 0), ("new", None, 0), ("same", None, 2), ("same", None, 2)]
 
     ns.kubectl("delete", "deploy/web")
-    assert gate.wait().out.count("listening on :8080") == 2
+    assert follow.wait().out.count("listening on :8080") == 2
 
 
 def test_what_cannot_be_read_is_said(ns, rolltop):

@@ -332,31 +332,33 @@ def test_the_screen_quotes_the_panic_and_aborts(ns, rolltop):
 
 
 def test_logs_tell_what_a_ready_release_says_that_the_old_one_does_not(ns, rolltop):
-    def says(more):
+    def says(first, more):
         loop = f'i=$((i+1)); echo "served order $i in $RANDOM ms"; {more} sleep 0.2'
         env = [{"name": "DB_PASSWORD", "value": "hunter2-real"}]
-        return runs(f'echo "starting in $HOSTNAME"; serve & while :; do {loop}; done', env=env)
+        return runs(
+            f'echo "starting in $HOSTNAME"; {first} serve & while :; do {loop}; done', env=env
+        )
 
     def compare(*flags):
         return rolltop("logs", "web", "--compare", "-o", "json", *flags, code=None).json
 
     serving(ns, "web", replicas=2, strategy={"rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}})
-    release(ns, "web", says(""))
+    release(ns, "web", says("seq 2100 | sed 's/^/cached item /';", ""))
     gate(ns, "web", "--settle=0s").wait(0, PATIENCE)
     # The old pods stay for as long as the new one is ready but not yet available.
-    ns.patch("deploy/web", {"spec": {"minReadySeconds": 3600}})
-    release(ns, "web", says('echo "ERROR order $i: $DB_PASSWORD was refused" >&2;'))
+    ns.patch("deploy/web", {"spec": {"minReadySeconds": 590}})
+    release(ns, "web", says("", 'echo "ERROR order $i: $DB_PASSWORD was refused" >&2;'))
     follow = rolltop.spawn("logs", "web", "-f", "--revision", 2, "--tail", 0)
     wait_until(lambda: ns.workload("web")["replicas"]["ready"] == 3, "the new pod", PATIENCE)
     wait_until(lambda: compare()["groups"][0]["new"] >= 15, "some errors", PATIENCE)
 
     # The old tails are cut, so what the old pods said as they started is fetched by itself.
-    lines = compare()["new"]["lines"]
-    for found in (compare(), compare("--since", "10m"), compare("--tail", lines)):
-        changes = {group["shape"]: group["change"] for group in found["groups"]}
-        assert changes.pop("ERROR order *: [hidden] was refused") == "new", found
-        assert set(changes.values()) == {"same"}, found
-    assert "starting in web-*" in changes
+    for found, cut in ((compare(), True), (compare("--since", "10m"), False)):
+        assert [log["cut"] for log in found["old"]["logs"]] == [cut, cut]
+        groups = {group["shape"]: group for group in found["groups"]}
+        assert groups.pop("ERROR order *: [hidden] was refused")["change"] == "new", found
+        assert {group["change"] for group in groups.values()} == {"same", "less"}, found
+        assert groups["starting in web-*"]["old"] == 2
 
     merged = rolltop("logs", "web", "--revision", 2, "--timestamps").out.splitlines()
     assert len({line.split()[0] for line in merged}) == 2
@@ -370,7 +372,9 @@ def test_logs_tell_what_a_ready_release_says_that_the_old_one_does_not(ns, rollt
     result = follow.wait(0, PATIENCE)
     assert "revision 2 of deploy/web has no running pods left" in result.err
     for mark in {line.split()[0] for line in merged}:
-        orders = [int(line.split()[3]) for line in result.out.splitlines() if line.startswith(mark)]
+        orders = [
+            int(line.split()[3]) for line in result.out.splitlines() if f"{mark} served" in line
+        ]
         assert orders == list(range(orders[0], orders[-1] + 1))
     assert "no old pod is left" in rolltop("logs", "web", "--compare", code=1).err
 
