@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
-#include "core/json/json.h"
+#include "core/kube/secrets.h"
 
 enum { EXCERPT_BYTES = 160 };
 
@@ -55,7 +55,9 @@ bool reply_error(const struct reply *reply, struct error *err)
                        (reply->status >= 502 && reply->status <= 504);
     enum error_code code = unreachable ? ERR_CONNECT : ERR_FAILED;
     cJSON *status = json_parse(reply->body, reply->len);
-    const char *message = json_string(status, "message");
+    /* A refusal may quote the object, with its env. */
+    struct arena arena = { 0 };
+    const char *message = secrets_mask(&arena, NULL, json_string(status, "message"));
     struct buf words = { 0 };
     excerpt(&words, reply->body);
     if (reply->status == 401)
@@ -67,6 +69,7 @@ bool reply_error(const struct reply *reply, struct error *err)
         error_set(err, code, "the server answered HTTP %d%s%s", reply->status,
                   words.len ? ": " : "", buf_text(&words));
     buf_free(&words);
+    arena_free(&arena);
     cJSON_Delete(status);
     return false;
 }

@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "core/rollout/symptom.h"
 #include "core/rollout/view_build.h"
-#include "core/rollout/view_secrets.h"
 #include "core/store/log_tail.h"
 
 /* A pod that took longer than this to become ready probably went unready in between. */
@@ -206,7 +205,6 @@ void view_diagnose(struct rollout_view *view)
         view->hint = hint;
         view_add_fact(view, TONE_PLAIN, "Starting", hint);
     }
-    view_mask_secrets(view);
 }
 
 bool view_blames(const struct rollout_view *view, enum blame blame)

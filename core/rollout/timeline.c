@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/observations.h"
+#include "core/rollout/view_secrets.h"
 
 #define BURST (15 * SECOND)
 
@@ -159,6 +160,9 @@ struct timeline timeline_build(const struct rollout_view *view)
         timeline.samples = &observations->sample;
         timeline.sample_count = 1;
     }
+    struct secrets known = view_secrets(view->arena, view);
+    for (size_t i = 0; i < timeline.entry_count; i++)
+        timeline.entries[i].text = secrets_mask(view->arena, &known, timeline.entries[i].text);
     if (!store_loaded(view->store, RES_EVENTS))
         timeline.gap = text_or(store_reason(view->store, RES_EVENTS), "events are still loading");
     return timeline;

@@ -9,6 +9,7 @@
 #include "core/rollout/scope.h"
 #include "core/rollout/sync_mark.h"
 #include "core/rollout/view_build.h"
+#include "core/rollout/view_secrets.h"
 
 const char *state_name(enum state state)
 {
@@ -271,6 +272,7 @@ struct rollout_view *view_build(struct arena *arena, const struct store *store,
         view->source = view->template;
     view_finish_state(view);
     finish_revisions(view);
+    view_mask_secrets(view);
     finish_causes(view);
     finish_freshness(view);
     if (view->pod_count)

@@ -48,7 +48,7 @@ struct revision {
     const char *uid, *name;
     const char *hash;                    /* the label that its pods carry, or NULL */
     const struct pod_template *template; /* or NULL */
-    const char *change_cause;            /* or NULL */
+    const char *change_cause;            /* or NULL. It is masked, so never write it */
     const char *phase;                   /* where the kind has one, else NULL */
     const char *note; /* why it still runs and until when, or the like; or NULL */
     int64_t number;

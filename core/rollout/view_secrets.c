@@ -31,6 +31,9 @@ void view_mask_secrets(struct rollout_view *view)
     /* `wait` looks for names in these, so a password that equals a name must not change them. */
     for (size_t i = 0; i < view->condition_count; i++)
         view->conditions[i].message = secrets_hide(arena, NULL, view->conditions[i].message);
+    for (size_t i = 0; i < view->revision_count; i++)
+        view->revisions[i].change_cause =
+            secrets_hide(arena, NULL, view->revisions[i].change_cause);
     view->hint = secrets_hide(arena, &known, view->hint);
     view->message = secrets_hide(arena, &known, view->message);
 }

@@ -32,6 +32,9 @@ def release(ns: Namespace, tag: str, secret: str) -> None:
 
 def test_no_command_prints_a_secret(ns, rolltop, tmp_path):
     ns.deployment("web", replicas=1, container=app("v1", "one"))
+    cause = "kubectl set env deploy/web DB_PASSWORD=HUSH-cause"
+    ns.kubectl("annotate", "deploy/web", f"kubernetes.io/change-cause={cause}")
+    ns.rolled_out()
     before = ns.read()
     release(ns, "v2-crash", "two")
     summary, junit = tmp_path / "summary.md", tmp_path / "junit.xml"
@@ -52,4 +55,5 @@ def test_no_command_prints_a_secret(ns, rolltop, tmp_path):
     assert "HUSH" not in rolltop("abort", "web").out
     after = ns.read()
     assert after["spec"]["template"] == before["spec"]["template"]
+    assert after["metadata"]["annotations"]["kubernetes.io/change-cause"] == cause
     assert "[hidden" not in json.dumps(after)

@@ -20,7 +20,8 @@ static void rotate_password(struct session *stage)
     for (int revision = 1; revision <= 2; revision++)
         put(stage, RES_REPLICA_SETS,
             "{'metadata':{'name':'web-r%d','uid':'web-r%d','namespace':'shop',"
-            "'annotations':{'deployment.kubernetes.io/revision':'%d'},"
+            "'annotations':{'deployment.kubernetes.io/revision':'%d',"
+            "'kubernetes.io/change-cause':'set env DB_PASSWORD=HUSH'},"
             "'ownerReferences':[{'uid':'web','kind':'Deployment','controller':true}]},"
             "'spec':{'replicas':%d,%s},'status':{'replicas':%d}}",
             revision, revision, revision, revision - 1, template_with(stage, passwords[revision]),
@@ -70,6 +71,25 @@ static void test_v_works_wherever_a_diff_is_shown(void **state)
     }
 }
 
+static void test_all_that_the_cluster_says_is_masked(void **state)
+{
+    struct session *stage = *state;
+    struct error err;
+    const char *refusal = "{\"message\":\"invalid: {Name:\\\"TOKEN\\\", Value:\\\"HUSH\\\"}\"}";
+    reply_error(&(struct reply){ .status = 422, .body = refusal, .len = strlen(refusal) }, &err);
+    assert_string_equal(err.message, "invalid: {Name:\"TOKEN\", Value:\"[hidden]\"}");
+    rotate_password(stage);
+    put(stage, RES_WARNINGS,
+        "{'metadata':{'name':'e','uid':'e','namespace':'shop'},'involvedObject':{'uid':'p0'},"
+        "'type':'Warning','reason':'Odd','message':'hook HUSH-two failed',"
+        "'lastTimestamp':'" JUST_NOW "'}");
+    press(stage, "t");
+    expect(stage, "hook [hidden] failed");
+    press(stage, "\033d");
+    expect(stage, "set env DB_PASSWORD=[hidden]");
+    expect_no(stage, "HUSH");
+}
+
 static void test_only_a_typed_v_reveals(void **state)
 {
     struct session *stage = *state;
@@ -84,6 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_EMPTY_SHOP(test_v_reveals_secrets_and_the_screen_says_so),
         IN_EMPTY_SHOP(test_v_works_wherever_a_diff_is_shown),
+        IN_EMPTY_SHOP(test_all_that_the_cluster_says_is_masked),
         IN_EMPTY_SHOP(test_only_a_typed_v_reveals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

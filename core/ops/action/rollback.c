@@ -223,7 +223,8 @@ void plan_restore(struct planner *planner, struct patch *patch, const struct rev
     patch_set(patch, "/spec/template", template);
     if (applied)
         patch_set_key(patch, "/metadata/annotations", LAST_APPLIED, applied);
-    patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
+    patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE,
+                  json_annotation(revision->json, CHANGE_CAUSE));
     if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
         plan_mark_abort(planner, patch, revision);
     if (!by_argo && json_annotation(planner->target, LAST_APPLIED))
