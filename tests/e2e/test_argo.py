@@ -195,7 +195,8 @@ def test_two_promotes_at_once_never_skip_two_steps(rollout, rolltop, gateway, be
 def test_without_a_status_subresource_the_patch_goes_to_the_rollout(rollout, rolltop, gateway):
     rollout.create(CANARY)
     gateway.fail("/status", 404)
-    rolltop("abort", "ro/web")
+    # The server behind the gateway has the subresource after all, and so drops that status.
+    assert "did not hold" in rolltop("abort", "ro/web", code=1).err
     first, second = gateway.requests("^PATCH")
     assert (first.path, first.body) == (second.path + "/status", second.body)
 

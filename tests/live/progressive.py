@@ -102,7 +102,7 @@ class Rollout(Steered):
         return {"templates": [{"templateName": name}]}
 
     def plugin(self, *args: str) -> subprocess.CompletedProcess[str]:
-        command = [folder() / "kubectl-argo-rollouts", *args, "-n", str(self.ns)]
+        command = [str(folder() / "kubectl-argo-rollouts"), *args, "-n", str(self.ns)]
         env = {"KUBECONFIG": str(self.ns.lab.root / "admin.kubeconfig")}
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=SLOW)
 

@@ -51,6 +51,7 @@ def test_every_action_on_a_basic_canary(rollout, rolltop, tmp_path):
     assert "through every step" in rolltop("rollback", "ro/web").out
     rollout.reaches("Paused", currentStepIndex=1)
     rolltop("promote", "ro/web", "--full")
+    rollout.reaches("Healthy")
     rolltop("wait", "ro/web", *QUICK)
     rollout.runs("v1", "v1", "v1")
 
