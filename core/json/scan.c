@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 struct mask {
     const char *key;
     size_t len;
@@ -47,7 +51,7 @@ static inline const char *end_of_string(const char *at, const char *end, bool *e
     return NULL;
 }
 
-const char *scan_nested(struct scan_state *state, const char *at, const char *end)
+static const char *scan_bytes(struct scan_state *state, const char *at, const char *end)
 {
     if (at == end)
         return NULL;
@@ -73,6 +77,97 @@ const char *scan_nested(struct scan_state *state, const char *at, const char *en
     state->in_string = !at;
     state->depth = depth;
     return NULL;
+}
+
+enum { BLOCK = 64 };
+
+/* A bit for each byte of a block, the first byte lowest. */
+struct marks {
+    uint64_t quotes, slashes, opens, closes;
+};
+
+#if defined(__SSE2__)
+static inline uint64_t bits_of(__m128i bytes, char wanted, int place)
+{
+    return (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << place;
+}
+
+static inline bool mark_block(const char *at, struct marks *out)
+{
+    *out = (struct marks){ 0 };
+#pragma GCC unroll 4
+    for (int place = 0; place < BLOCK; place += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)(at + place));
+        /* One bit tells a square bracket from a brace. */
+        __m128i braces = _mm_or_si128(bytes, _mm_set1_epi8('[' ^ '{'));
+        out->quotes |= bits_of(bytes, '"', place);
+        out->slashes |= bits_of(bytes, '\\', place);
+        out->opens |= bits_of(braces, '{', place);
+        out->closes |= bits_of(braces, '}', place);
+    }
+    return true;
+}
+#else
+static inline bool mark_block(const char *at, struct marks *out)
+{
+    (void)at, (void)out;
+    return false;
+}
+#endif
+
+static inline size_t count_bits(uint64_t bits)
+{
+    bits -= bits >> 1 & 0x5555555555555555U;
+    bits = (bits & 0x3333333333333333U) + (bits >> 2 & 0x3333333333333333U);
+    return (size_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56);
+}
+
+/* The bytes inside strings. Quotes that are not escaped begin and end them in turn. */
+static inline uint64_t string_bits(const struct marks *marks, const struct scan_state *state,
+                                   bool *ends_escaped)
+{
+    uint64_t escaped = state->escaped, slash = 0;
+    for (uint64_t left = marks->slashes & ~escaped; left; left &= ~(slash | slash << 1)) {
+        slash = left & -left;
+        escaped |= slash << 1;
+    }
+    *ends_escaped = slash >> (BLOCK - 1);
+    uint64_t inside = marks->quotes & ~escaped;
+#pragma GCC unroll 6
+    for (int shift = 1; shift < BLOCK; shift *= 2)
+        inside ^= inside << shift;
+    return state->in_string ? ~inside : inside;
+}
+
+/* Most of a reply is passed over, so this takes whole blocks, with few branches in each. */
+const char *scan_nested(struct scan_state *state, const char *at, const char *end)
+{
+    struct scan_state now = *state;
+    for (struct marks marks; end - at >= BLOCK && mark_block(at, &marks); at += BLOCK) {
+        bool ends_escaped;
+        uint64_t inside = string_bits(&marks, &now, &ends_escaped);
+        /* That is no JSON, but the answer must not depend on how it was cut into chunks. */
+        if (marks.slashes & ~inside)
+            break;
+        uint64_t opens = marks.opens & ~inside, closes = marks.closes & ~inside;
+        size_t closed = count_bits(closes);
+        if (closed < now.depth) {
+            now.depth += count_bits(opens) - closed;
+            opens = closes = 0;
+        }
+        for (uint64_t left = opens | closes; left; left &= left - 1) {
+            bool closing = closes & left & -left;
+            if (closing & (now.depth <= 1)) {
+                *state = (struct scan_state){ 0 };
+                return at + __builtin_ctzll(left) + 1;
+            }
+            now.depth += 1 - 2 * (size_t)closing;
+        }
+        now.in_string = inside >> (BLOCK - 1);
+        now.escaped = ends_escaped;
+    }
+    *state = now;
+    return scan_bytes(state, at, end);
 }
 
 static inline bool is_space(char byte)
