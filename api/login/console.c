@@ -27,6 +27,9 @@ struct console {
     ev_timer prompt;
 };
 
+/* There is one terminal, however many contexts log in. */
+static const struct console *prompting;
+
 static void write_all(int fd, const char *bytes, size_t len)
 {
     for (ssize_t sent; len && (sent = write(fd, bytes, len)) > 0; len -= (size_t)sent)
@@ -89,9 +92,15 @@ static void on_prompt(struct ev_loop *loop, ev_timer *timer, int events)
 {
     struct console *console = timer->data;
     (void)events;
+    if (prompting) {
+        ev_timer_set(timer, PROMPT_SECONDS, 0);
+        ev_timer_start(loop, timer);
+        return;
+    }
     console->terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (console->terminal < 0)
         return;
+    prompting = console;
     console->lender.lend(console->lender.user, true);
     pass_through(console);
     write_all(console->terminal, console->output.data, console->output.len);
@@ -163,6 +172,7 @@ void console_close(struct console *console)
         /* Flushed, so that the rest of a password cannot be taken for keys. */
         tcsetattr(console->terminal, TCSAFLUSH, &console->saved);
         close(console->terminal);
+        prompting = NULL;
         console->lender.lend(console->lender.user, false);
     }
     close(console->device);

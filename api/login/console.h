@@ -1,7 +1,7 @@
 /*
- * A pseudo-terminal for a credential plugin that runs behind the live screen. Most plugins say
- * nothing, and the screen stays up. Once one writes and then waits, the real terminal is borrowed
- * and joined to it.
+ * A pseudo-terminal for a credential plugin that runs behind the live screen, or beside other
+ * plugins. Most say nothing, and the screen stays up. Once one writes and then waits, the real
+ * terminal is borrowed and joined to it, for one plugin at a time.
  */
 #ifndef API_LOGIN_CONSOLE_H
 #define API_LOGIN_CONSOLE_H

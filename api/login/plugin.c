@@ -18,22 +18,32 @@
 
 #define WORD_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+=_-.~"
 #define REAP_SECONDS 0.01
+/* One that takes longer no longer holds up those that wait. */
+#define TURN_SECONDS 2.0
 
 enum { SECRET_LENGTH = 32, CANNOT_EXECUTE = 127 };
 
 struct plugin {
     struct ev_loop *loop;
     const struct plugin_spec *spec;
+    struct terminal_lender lender;
     plugin_done *done;
     void *user;
     struct arena arena;
-    struct console *console; /* only behind the live screen */
+    struct console *console; /* only with a lender */
     pid_t pid;               /* 0 once reaped */
     struct buf output;
     ev_io reader;
     ev_child child;
     ev_timer reaper, deadline;
+    const char *program;
+    ev_timer turn;       /* while it counts among those that run */
+    struct plugin *next; /* in the queue */
 };
+
+/* Fifty contexts must not start fifty plugins at once, each a hundred MiB of Python. */
+static struct plugin *queue;
+static int running;
 
 static const char *exec_info(const struct plugin_spec *spec, bool interactive, struct arena *arena)
 {
@@ -104,8 +114,33 @@ static const char *read_credential(struct plugin *plugin, struct plugin_result *
     return result->token || result->certificate ? NULL : "gave neither a token nor a certificate";
 }
 
+static struct plugin **place_in_queue(const struct plugin *plugin)
+{
+    struct plugin **link = &queue;
+    while (*link && *link != plugin)
+        link = &(*link)->next;
+    return link;
+}
+
+static void call_next(void)
+{
+    if (queue && running < PLUGIN_MOST_AT_ONCE)
+        ev_feed_event(queue->loop, &queue->turn, EV_TIMER);
+}
+
+static void give_way(struct plugin *plugin)
+{
+    struct plugin **link = place_in_queue(plugin);
+    if (*link)
+        *link = plugin->next;
+    running -= ev_is_active(&plugin->turn);
+    ev_timer_stop(plugin->loop, &plugin->turn);
+    call_next();
+}
+
 static void plugin_stop(struct plugin *plugin)
 {
+    give_way(plugin);
     ev_io_stop(plugin->loop, &plugin->reader);
     ev_child_stop(plugin->loop, &plugin->child);
     ev_timer_stop(plugin->loop, &plugin->reaper);
@@ -258,20 +293,50 @@ static bool not_found(const struct plugin_spec *spec, struct error *err)
     return false;
 }
 
-static bool prepare(struct plugin *plugin, const struct terminal_lender *lender, struct error *err)
+static bool begin(struct plugin *plugin, struct error *err)
+{
+    const struct plugin_spec *spec = plugin->spec;
+    if (plugin->lender.lend)
+        plugin->console = console_open(plugin->loop, &plugin->lender);
+    bool terminal = plugin->lender.lend ? plugin->console != NULL : isatty(STDIN_FILENO);
+    if (!terminal && spec->interaction == PLUGIN_ALWAYS_ASKS)
+        return error_set(err, ERR_CONNECT, "needs a terminal, since its interactiveMode is Always");
+    if (!launch(plugin, plugin->program, terminal && spec->interaction != PLUGIN_NEVER_ASKS, err))
+        return false;
+    running++;
+    ev_timer_start(plugin->loop, &plugin->turn);
+    watch(plugin);
+    return true;
+}
+
+/* Its turn has come, or has run out. */
+static void on_turn(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    struct plugin *plugin = timer->data;
+    struct error err;
+    (void)loop, (void)events;
+    if (plugin != queue) {
+        give_way(plugin);
+    } else if (running < PLUGIN_MOST_AT_ONCE) {
+        queue = plugin->next;
+        if (!begin(plugin, &err))
+            finish(plugin, err.message);
+        call_next();
+    }
+}
+
+static bool prepare(struct plugin *plugin, struct error *err)
 {
     const struct plugin_spec *spec = plugin->spec;
     if (!kuberc_allows(spec->kuberc, spec->argv[0], err))
         return false;
-    const char *program = program_find(spec->argv[0], &plugin->arena);
-    if (!program)
+    plugin->program = program_find(spec->argv[0], &plugin->arena);
+    if (!plugin->program)
         return not_found(spec, err);
-    if (lender->lend)
-        plugin->console = console_open(plugin->loop, lender);
-    bool terminal = lender->lend ? plugin->console != NULL : isatty(STDIN_FILENO);
-    if (!terminal && spec->interaction == PLUGIN_ALWAYS_ASKS)
-        return error_set(err, ERR_CONNECT, "needs a terminal, since its interactiveMode is Always");
-    return launch(plugin, program, terminal && spec->interaction != PLUGIN_NEVER_ASKS, err);
+    if (!queue && running < PLUGIN_MOST_AT_ONCE)
+        return begin(plugin, err);
+    *place_in_queue(plugin) = plugin;
+    return true;
 }
 
 struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec,
@@ -279,13 +344,15 @@ struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec
                             struct error *err)
 {
     struct plugin *plugin = xmalloc(sizeof *plugin);
-    *plugin = (struct plugin){ .loop = loop, .spec = spec, .done = done, .user = user };
+    *plugin = (struct plugin){
+        .loop = loop, .spec = spec, .lender = *lender, .done = done, .user = user
+    };
     ev_io_init(&plugin->reader, on_output, -1, EV_READ);
-    if (!prepare(plugin, lender, err)) {
-        plugin_cancel(plugin);
-        error_set(err, ERR_CONNECT, "the credential plugin %s %s", spec->argv[0], err->message);
-        return NULL;
-    }
-    watch(plugin);
-    return plugin;
+    ev_timer_init(&plugin->turn, on_turn, TURN_SECONDS, TURN_SECONDS);
+    plugin->turn.data = plugin;
+    if (prepare(plugin, err))
+        return plugin;
+    plugin_cancel(plugin);
+    error_set(err, ERR_CONNECT, "the credential plugin %s %s", spec->argv[0], err->message);
+    return NULL;
 }

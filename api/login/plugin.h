@@ -5,7 +5,7 @@
 #include "api/login/console.h"
 #include "api/login/kubeconfig.h"
 
-enum { PLUGIN_MAX_BYTES = 1 << 20, PLUGIN_MAX_SECONDS = 600 };
+enum { PLUGIN_MAX_BYTES = 1 << 20, PLUGIN_MAX_SECONDS = 600, PLUGIN_MOST_AT_ONCE = 4 };
 
 struct plugin;
 
@@ -20,7 +20,7 @@ struct plugin_result {
 /* The plugin is gone when this returns. */
 typedef void plugin_done(void *user, const struct plugin_result *result);
 
-/* Borrows the spec. Returns NULL if the plugin cannot be started. */
+/* Borrows the spec. It waits its turn if others are running. Returns NULL if the plugin cannot be started. */
 struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec,
                             const struct terminal_lender *lender, plugin_done *done, void *user,
                             struct error *err);
