@@ -42,7 +42,8 @@ static void on_abort(int number)
 static void check_writes(struct invocation *call)
 {
     struct error lost;
-    if ((!call->session || recorder_finish(call->session, &lost)) && stdio_guard_flush(&lost))
+    const struct fleet *fleet = call->fleet;
+    if ((!fleet->count || recorder_finish(fleet->sessions[0], &lost)) && stdio_guard_flush(&lost))
         return;
     if (call->err.code)
         print_problem("%s", lost.message);
@@ -53,7 +54,8 @@ static void check_writes(struct invocation *call)
 int main(int argc, char **argv)
 {
     struct options options;
-    struct invocation call = { .options = &options };
+    struct fleet fleet = { 0 };
+    struct invocation call = { .options = &options, .fleet = &fleet };
     if (!stdio_guard_open(&call.err)) {
         print_problem("%s", call.err.message);
         return (int)call.err.code;
@@ -82,7 +84,7 @@ int main(int argc, char **argv)
     check_writes(&call);
     if (call.err.code && *call.err.message)
         print_problem("%s", call.err.message);
-    session_close(call.session);
+    fleet_close(&fleet);
     if (call.loop)
         ev_loop_destroy(call.loop);
     options_free(&options);

@@ -20,7 +20,8 @@ struct plugin_result {
 /* The plugin is gone when this returns. */
 typedef void plugin_done(void *user, const struct plugin_result *result);
 
-/* Borrows the spec. It waits its turn if others are running. Returns NULL if the plugin cannot be started. */
+/* Borrows the spec. It waits its turn if others are running. Returns NULL if the plugin cannot be
+ * started. */
 struct plugin *plugin_start(struct ev_loop *loop, const struct plugin_spec *spec,
                             const struct terminal_lender *lender, plugin_done *done, void *user,
                             struct error *err);

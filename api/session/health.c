@@ -81,6 +81,8 @@ struct health session_health(struct session *session)
     struct health health = { 0 };
     arena_reset(&session->words);
     read_feeds(session, &health);
+    if (session->unusable.code)
+        health.problem = session->unusable.message;
     health.unreadable = list_forbidden(session);
     health.poll_interval =
         session->config.poll_interval ? session->config.poll_interval : FEED_FALLBACK_POLL;
@@ -140,8 +142,10 @@ bool session_usable(struct session *session, struct error *err)
     const struct error *refusal = NULL;
     const struct kind *unlisted = NULL;
     bool any = session->config.manual;
+    if (session->unusable.code)
+        *err = session->unusable;
     if (!session->sources)
-        return true;
+        return !session->unusable.code;
     KIND_EACH (kind) {
         const struct resource *id = kind->resource;
         const struct error *error = sources_error(session->sources, id);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/login/kubeconfig_files.h"
 #include "api/session/record.h"
 #include "api/session/replay.h"
 #include "api/session/runner.h"
@@ -83,6 +84,8 @@ static void drop_data(struct session *session)
     store_free(session->store);
     session->sources = NULL;
     session->log_tails = NULL;
+    session->workloads = NULL;
+    session->store = NULL;
 }
 
 void session_clear(struct session *session)
@@ -112,16 +115,22 @@ static void adopt_connection(struct session *session, struct connection *connect
                             config->locked(config->locked_user, chosen)));
 }
 
+static void connect_to(struct session *session, struct connection *connection)
+{
+    const struct session_config *config = &session->config;
+    adopt_connection(session, connection);
+    if (!config->all_namespaces)
+        session->namespace = xstrdup(text_or(config->namespace, connection->namespace));
+    session_clear(session);
+}
+
 static bool open_cluster(struct session *session, struct error *err)
 {
     const struct session_config *config = &session->config;
     struct connection *connection;
     if (!kubeconfig_resolve(&config->connect, &connection, err))
         return false;
-    adopt_connection(session, connection);
-    if (!config->all_namespaces)
-        session->namespace = xstrdup(text_or(config->namespace, connection->namespace));
-    session_clear(session);
+    connect_to(session, connection);
     if (!config->record)
         return true;
     session_want(session, RES_EVENTS);
@@ -139,8 +148,7 @@ static bool open_file(struct session *session, struct error *err)
     return replay_open(session, err);
 }
 
-bool session_open(struct ev_loop *loop, const struct session_config *config, struct session **out,
-                  struct error *err)
+static struct session *session_new(struct ev_loop *loop, const struct session_config *config)
 {
     struct session *session = xcalloc(1, sizeof *session);
     session->loop = loop;
@@ -151,6 +159,49 @@ bool session_open(struct ev_loop *loop, const struct session_config *config, str
     ev_set_priority(&session->upkeep, EV_MAXPRI); /* a busy feed must not starve it */
     ev_init(&session->due, on_due);
     session->upkeep.data = session->due.data = session;
+    return session;
+}
+
+/* A token or a server on the command line was meant for the first context only. */
+static struct connect_flags flags_for(const struct connect_flags *given, const char *context)
+{
+    return (struct connect_flags){ .kubeconfig = given->kubeconfig,
+                                   .kuberc = given->kuberc,
+                                   .context = context,
+                                   .as = given->as,
+                                   .as_uid = given->as_uid,
+                                   .as_groups = given->as_groups,
+                                   .as_group_count = given->as_group_count,
+                                   .disable_compression = given->disable_compression,
+                                   .request_timeout = given->request_timeout };
+}
+
+struct session *session_open_context(struct ev_loop *loop, const struct session_config *config,
+                                     const struct kubeconfig *kubeconfig, const char *context)
+{
+    struct session *session = session_new(loop, config);
+    struct connect_flags flags = flags_for(&config->connect, context);
+    struct connection *connection = NULL;
+    session->config.connect = flags_for(&config->connect, NULL);
+    /* In a pod, a context with no server would lead to the pod's own cluster. */
+    if (kubeconfig_select(kubeconfig, &flags, &connection, &session->unusable) &&
+        (text_is(connection->context, context) ||
+         error_set(&session->unusable, ERR_CONNECT, "the context names no server"))) {
+        session->unusable.code = ERR_NONE;
+        connect_to(session, connection);
+        return session;
+    }
+    connection_free(connection);
+    session->context = xstrdup(context);
+    session->namespace = config->all_namespaces ? NULL : xstrdup(text_or(config->namespace, "?"));
+    session_clear(session);
+    return session;
+}
+
+bool session_open(struct ev_loop *loop, const struct session_config *config, struct session **out,
+                  struct error *err)
+{
+    struct session *session = session_new(loop, config);
     if (!(config->from || config->demo ? open_file : open_cluster)(session, err)) {
         session_close(session);
         return false;
@@ -192,7 +243,7 @@ void session_listen(struct session *session, const struct session_listener *list
     session->listener = *listener;
 }
 
-static bool may_switch(const struct session *session, struct error *err)
+bool session_may_switch(const struct session *session, struct error *err)
 {
     if (session->runs)
         return error_set(err, ERR_FAILED, "an action is still running");
@@ -210,7 +261,7 @@ static void start_over(struct session *session)
 
 bool session_switch_namespace(struct session *session, const char *namespace, struct error *err)
 {
-    if (!may_switch(session, err))
+    if (!session_may_switch(session, err))
         return false;
     xreplace(&session->namespace, namespace);
     start_over(session);
@@ -221,26 +272,18 @@ bool session_switch_namespace(struct session *session, const char *namespace, st
 
 bool session_switch_context(struct session *session, const char *context, struct error *err)
 {
-    const struct connect_flags *given = &session->config.connect;
-    /* A token or a server on the command line was meant for the first context only. */
-    struct connect_flags flags = { .kubeconfig = given->kubeconfig,
-                                   .kuberc = given->kuberc,
-                                   .context = context,
-                                   .as = given->as,
-                                   .as_uid = given->as_uid,
-                                   .as_groups = given->as_groups,
-                                   .as_group_count = given->as_group_count,
-                                   .disable_compression = given->disable_compression,
-                                   .request_timeout = given->request_timeout };
+    struct connect_flags flags = flags_for(&session->config.connect, context);
     struct connection *connection;
     if (session->replay)
         return error_set(err, ERR_FAILED, "a file has no contexts");
-    if (!may_switch(session, err) || !kubeconfig_resolve(&flags, &connection, err))
+    if (!session_may_switch(session, err) || !kubeconfig_resolve(&flags, &connection, err))
         return false;
     xreplace(&session->namespace, connection->namespace);
-    start_over(session); /* ends every call before the connection goes */
+    drop_data(session); /* ends every call before the connection goes */
     disconnect(session);
     adopt_connection(session, connection);
+    session->unusable.code = ERR_NONE;
+    start_over(session);
     return true;
 }
 

@@ -14,6 +14,7 @@ struct session {
     char *context;   /* its name, or the file's */
     char *namespace; /* NULL for all */
     bool read_only;
+    struct error unusable; /* what is wrong with its entry in the kubeconfig, if anything */
 
     struct store *store;
     struct workload_list *workloads;
@@ -36,6 +37,11 @@ struct session {
     struct arena words; /* of the last session_health */
 };
 
+struct kubeconfig;
+/* For a fleet. It cannot fail: what is wrong with the context shows in session_health. */
+struct session *session_open_context(struct ev_loop *loop, const struct session_config *config,
+                                     const struct kubeconfig *kubeconfig, const char *context);
+bool session_may_switch(const struct session *session, struct error *err);
 struct http *session_http(struct session *session);
 /* Something changed: the workload list is refreshed and the listener told in the next turn. */
 void session_touch(struct session *session);

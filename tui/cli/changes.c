@@ -4,9 +4,22 @@
 #include "api/session/runner.h"
 #include "core/base/text.h"
 #include "core/ops/journal/journal.h"
-#include "tui/cli/command.h"
+#include "tui/cli/contexts.h"
 #include "tui/cli/output.h"
 #include "tui/cli/report.h"
+
+enum { STEP_LIST, STEP_ASK, STEP_BUILD };
+
+struct reading {
+    millis span;
+    bool json;
+    bool begun; /* something has been printed */
+    struct {
+        struct metadata_read *read; /* NULL for a file */
+        int workers;
+        struct journal journal;
+    } each[FLEET_MOST];
+};
 
 static void on_done(void *user, const struct error *result)
 {
@@ -14,23 +27,36 @@ static void on_done(void *user, const struct error *result)
     --*(int *)user;
 }
 
-/* NULL for a file. */
-static struct metadata_read *read_the_rest(struct invocation *call)
+static bool advance(void *user, struct part *part)
 {
-    if (session_replay(call->session))
-        return NULL;
-    for (const struct resource *const *each = journal_resources; *each; each++)
-        session_want(call->session, *each);
-    command_settle(call, 0);
-    struct metadata_read *read = metadata_read_new(NULL);
-    journal_ask(read, session_workloads(call->session), session_now(call->session));
-    int running = 0;
-    for (; running < METADATA_WORKERS; running++)
-        run_start(call->session, metadata_read_worker(read),
-                  &(struct run_handler){ .done = on_done, .user = &running });
-    while (running)
-        ev_run(call->loop, EVRUN_ONCE);
-    return read;
+    struct reading *reading = user;
+    struct session *session = part->call.session;
+    struct metadata_read **read = &reading->each[part->index].read;
+    int *workers = &reading->each[part->index].workers;
+    const struct row *row;
+    if (part->step == STEP_LIST) {
+        if (part->call.options->session.target_count && !command_find_target(&part->call, &row))
+            return true;
+        part->step = session_replay(session) ? STEP_BUILD : STEP_ASK;
+        for (size_t i = 0; part->step == STEP_ASK && journal_resources[i]; i++)
+            session_want(session, journal_resources[i]);
+    }
+    if (part->step == STEP_ASK && session_settled(session)) {
+        part->step = STEP_BUILD;
+        *read = metadata_read_new(NULL);
+        journal_ask(*read, session_workloads(session), session_now(session));
+        for (; *workers < METADATA_WORKERS; ++*workers)
+            run_start(session, metadata_read_worker(*read),
+                      &(struct run_handler){ .done = on_done, .user = workers });
+    }
+    if (part->step != STEP_BUILD || *workers)
+        return false;
+    reading->each[part->index].journal =
+        journal_build(session_workloads(session), *read, session_now(session), reading->span);
+    const char *empty = session_health(session).empty;
+    if (empty)
+        command_warn(&part->call, "", empty);
+    return true;
 }
 
 static const char *describe(struct arena *arena, const struct journal_entry *entry)
@@ -53,15 +79,19 @@ static const char *describe(struct arena *arena, const struct journal_entry *ent
 
 static void print_entries(const struct journal *journal, bool with_namespace)
 {
-    struct table table = { .columns = 7 + with_namespace };
+    struct table table = { 0 };
     struct arena scratch = { 0 };
     bool bounds = false, guesses = false;
-    table_header(&table, with_namespace ? "UTC AGE NAMESPACE OBJECT TYPE REV PROGRAM CHANGE"
-                                        : "UTC AGE OBJECT TYPE REV PROGRAM CHANGE");
+    table_header(&table, journal->entries->context ? "UTC AGE CONTEXT" : "UTC AGE");
+    table_header(&table, with_namespace ? "NAMESPACE" : "");
+    table_header(&table, "OBJECT TYPE REV PROGRAM CHANGE");
+    table.columns = table.count;
     for (size_t i = 0; i < journal->count; i++, arena_reset(&scratch)) {
         const struct journal_entry *entry = &journal->entries[i];
         table_cell(&table, "%s", journal_time(&scratch, entry, journal->now));
         table_cell(&table, "%s", entry->undated ? "?" : when_age(entry->when, journal->now).text);
+        if (entry->context)
+            table_cell(&table, "%s", entry->context);
         if (with_namespace)
             table_cell(&table, "%s", entry->namespace);
         table_cell(&table, "%s", entry->label);
@@ -94,10 +124,70 @@ static void print_journal(const struct journal *journal, bool with_namespace)
         print_line("Unknown: %s", journal->gaps[i]);
 }
 
+static struct journal merge(const struct reading *reading, struct part *const *parts, size_t count)
+{
+    struct journal journals[FLEET_MOST];
+    const char *contexts[FLEET_MOST];
+    for (size_t i = 0; i < count; i++) {
+        journals[i] = reading->each[parts[i]->index].journal;
+        contexts[i] = parts[i]->call.context;
+    }
+    return journal_merge(journals, contexts, count);
+}
+
+static void print_parts(void *user, struct part *const *parts, size_t count)
+{
+    struct reading *reading = user;
+    struct journal journal = merge(reading, parts, count);
+    if (reading->begun)
+        print_gap();
+    reading->begun = true;
+    print_journal(&journal, !session_namespace(parts[0]->call.session));
+    journal_free(&journal);
+}
+
+static bool print_contexts(struct invocation *call, struct reading *reading)
+{
+    if (!command_open(call))
+        return false;
+    struct parts parts = contexts_run(
+        call, &(struct part_work){ advance, reading->json ? NULL : print_parts, reading });
+    if (reading->json) {
+        struct part *all[FLEET_MOST];
+        for (size_t i = 0; i < parts.count; i++)
+            all[i] = &parts.items[i];
+        struct journal journal = merge(reading, all, parts.count);
+        cJSON *report = report_journal(&journal);
+        cJSON_AddItemToObjectCS(report, "contexts", contexts_report(&parts));
+        print_json(report, 0);
+        print_gap();
+        journal_free(&journal);
+    }
+    return contexts_conclude_reading(call, &parts);
+}
+
+static bool print_one(struct invocation *call, struct reading *reading)
+{
+    if (!command_load(call))
+        return false;
+    struct part only = { .call = *call };
+    while (!advance(reading, &only))
+        ev_run(call->loop, EVRUN_ONCE);
+    call->err = only.call.err;
+    if (call->err.code)
+        return false;
+    if (reading->json) {
+        print_json(report_journal(&reading->each->journal), 0);
+        print_gap();
+    } else if (!session_health(call->session).empty) {
+        print_journal(&reading->each->journal, !session_namespace(call->session));
+    }
+    return true;
+}
+
 bool run_changes(struct invocation *call)
 {
     struct options *options = call->options;
-    const struct row *row;
     int json;
     millis span = options_number(options, FLAG_SINCE, JOURNAL_SPAN);
     if (!options_output(options, "text json", &json, &call->err) ||
@@ -107,21 +197,11 @@ bool run_changes(struct invocation *call)
     if (span <= 0)
         return error_set(&call->err, ERR_USAGE, "--since takes a duration above 0, such as 30m");
     options->session.once = options->session.consistent = true;
-    if (!(options->session.target_count ? command_load_target(call, &row) : command_load(call)))
-        return false;
-    struct metadata_read *read = read_the_rest(call);
-    struct journal journal =
-        journal_build(session_workloads(call->session), read, session_now(call->session), span);
-    const char *empty = session_health(call->session).empty;
-    if (empty)
-        print_problem("%s", empty);
-    if (json) {
-        print_json(report_journal(&journal), 0);
-        print_gap();
-    } else if (!empty) {
-        print_journal(&journal, !session_namespace(call->session));
+    struct reading reading = { span, .json = json };
+    bool ok = (contexts_given(options) ? print_contexts : print_one)(call, &reading);
+    for (size_t i = 0; i < call->fleet->count; i++) {
+        journal_free(&reading.each[i].journal);
+        metadata_read_free(reading.each[i].read);
     }
-    journal_free(&journal);
-    metadata_read_free(read);
-    return true;
+    return ok;
 }

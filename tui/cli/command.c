@@ -9,7 +9,22 @@
 
 bool command_open(struct invocation *call)
 {
-    return session_open(call->loop, &call->options->session, &call->session, &call->err);
+    struct options *options = call->options;
+    const struct flag_value *lists = &options->values[FLAG_CONTEXTS];
+    const char **names;
+    size_t count;
+    *call->fleet = (struct fleet){ call->loop, .config = &options->session };
+    bool ok = lists->count ? fleet_match(&options->session.connect, lists->all, lists->count,
+                                         &options->arena, &names, &count, &call->err) &&
+                                 fleet_set(call->fleet, names, count, &call->err)
+                           : fleet_open_one(call->fleet, &call->err);
+    call->session = call->fleet->sessions[0];
+    return ok;
+}
+
+void command_warn(const struct invocation *call, const char *lead, const char *text)
+{
+    print_problem("%s%s%s%s", text_or(call->context, ""), call->context ? ": " : "", lead, text);
 }
 
 static void on_limit(struct ev_loop *loop, ev_timer *timer, int events)
@@ -35,24 +50,32 @@ bool command_load(struct invocation *call)
         return false;
     if (!command_settle(call, call->load_limit))
         return error_set(&call->err, ERR_TIMEOUT, "timed out before the cluster had answered");
+    return command_check(call);
+}
+
+bool command_check(struct invocation *call)
+{
     if (!session_usable(call->session, &call->err))
         return false;
     struct health health = session_health(call->session);
     if (health.notice)
-        print_problem("%s", health.notice);
+        command_warn(call, "", health.notice);
     if (health.link == LINK_STALE || health.stale_replay)
-        print_problem("some of this is out of date: %s", health.problem);
+        command_warn(call, "some of this is out of date: ", health.problem);
     if (health.unreadable)
-        print_problem("not allowed to read %s", health.unreadable);
+        command_warn(call, "not allowed to read ", health.unreadable);
     return true;
 }
 
 bool command_load_target(struct invocation *call, const struct row **out)
 {
-    struct session_config *config = &call->options->session;
-    config->once = config->consistent = true;
-    if (!command_load(call))
-        return false;
+    call->options->session.once = call->options->session.consistent = true;
+    return command_load(call) && command_find_target(call, out);
+}
+
+bool command_find_target(struct invocation *call, const struct row **out)
+{
+    const struct session_config *config = &call->options->session;
     if (workload_list_resolve(session_workloads(call->session), config->targets, out, &call->err))
         return true;
     const char *empty = session_health(call->session).empty;

@@ -2,18 +2,22 @@
 #ifndef TUI_CLI_COMMAND_H
 #define TUI_CLI_COMMAND_H
 
+#include "api/session/fleet.h"
 #include "core/ops/operation.h"
 #include "core/release/group.h"
 #include "tui/cli/options.h"
 
-/* One run of a command. */
+/* One run of a command, or with --contexts its part in one context. */
 struct invocation {
     struct options *options;
     struct ev_loop *loop;
-    struct session *session; /* once opened; main closes it */
+    struct fleet *fleet;     /* owns the sessions; main closes it */
+    struct session *session; /* once opened */
+    const char *context;     /* in a part: the name that begins each of its lines; else NULL */
     millis load_limit;       /* for command_load; 0 is none */
     millis timed_from;       /* if set, lines of progress begin with the steady time since then */
-    struct error err;        /* its code is the exit code; main prints any message */
+    bool operating, bar_shown;
+    struct error err; /* its code is the exit code; main prints any message */
 };
 
 struct command {
@@ -41,12 +45,19 @@ bool command_takes(const struct command *command, enum flag_id flag);
  */
 enum flag_id command_flag(const struct command *command, const char *word, size_t *len);
 
+/* Opens every context of --contexts, or else the one. `session` is the first. */
 bool command_open(struct invocation *call);
+/* Prints a problem that does not end the command. */
+void command_warn(const struct invocation *call, const char *lead, const char *text);
 /* Runs the loop until the session has all that it asked for. False if `limit`, unless 0, passes. */
 bool command_settle(struct invocation *call, millis limit);
 /* Opens, settles, checks that the workloads could be listed, and warns of anything that could not.
  */
 bool command_load(struct invocation *call);
+/* The checks and warnings of that, for a session that has settled. */
+bool command_check(struct invocation *call);
+/* For a loaded session: resolves the one target. */
+bool command_find_target(struct invocation *call, const struct row **out);
 /* Loads once, and resolves the one target. */
 bool command_load_target(struct invocation *call, const struct row **out);
 /* For a loaded session: a release, or with no target all that the selector matches. */
@@ -56,7 +67,9 @@ bool command_find_group(struct invocation *call, const struct target *target, st
  * --dry-run was given.
  */
 bool command_operate(struct invocation *call, struct operation *operation);
-/* The same on standard error, for a command whose output is meant for a program. */
+/* Starts the same, which goes on as the loop turns for as long as `operating` is set. */
+void command_start(struct invocation *call, struct operation *operation);
+/* As command_operate, on standard error, for a command whose output is meant for a program. */
 bool command_operate_aside(struct invocation *call, struct operation *operation);
 
 bool run_screen(struct invocation *call);

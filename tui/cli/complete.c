@@ -106,7 +106,7 @@ static void offer_values(struct line *line, enum flag_id id, const char *word)
     const char *formats = strstr(line->command->usage, "-o ");
     if (id == FLAG_NAMESPACE)
         offer_names(line, NAMES_NAMESPACES, word);
-    else if (id == FLAG_CONTEXT)
+    else if (id == FLAG_CONTEXT || id == FLAG_CONTEXTS)
         offer_names(line, NAMES_CONTEXTS, word);
     else if (id == FLAG_THEME)
         offer_themes(line, word);

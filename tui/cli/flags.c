@@ -39,6 +39,7 @@ const struct flag flags[FLAG_COUNT] = {
 
     [FLAG_RECORD] = { "record", 0, VALUE_TEXT, "FILE", "also record to a new file" },
     [FLAG_ON_CHANGE] = { "on-change", 0, VALUE_TEXT, "COMMAND", "run this shell command when a rollout fails or completes" },
+    [FLAG_CONTEXTS] = { "contexts", 0, VALUE_TEXT, "LIST", "follow several contexts, such as 'staging,prod-*'" },
     [FLAG_OUTPUT] = { "output", 'o', VALUE_TEXT, "FORMAT", "the format of the output" },
     [FLAG_SINCE] = { "since", 0, VALUE_DURATION, "D", "how far to look back (default: 1h)" },
     [FLAG_DRY_RUN] = { "dry-run", 0, VALUE_SWITCH, NULL, "print the plan, and change nothing" },

@@ -40,6 +40,7 @@ enum flag_id {
 
     FLAG_RECORD, /* those of particular commands begin here */
     FLAG_ON_CHANGE,
+    FLAG_CONTEXTS,
     FLAG_OUTPUT,
     FLAG_SINCE,
     FLAG_DRY_RUN,

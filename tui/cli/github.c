@@ -47,7 +47,9 @@ static void annotate(FILE *log, const char *title, const char *message)
 static void put_row(struct buf *out, const struct wait_entry *entry)
 {
     buf_puts(out, "| ");
-    put_markdown(out, entry->label);
+    struct arena arena = { 0 };
+    put_markdown(out, wait_report_label(&arena, entry));
+    arena_free(&arena);
     buf_printf(out, wait_verdict_is_failure(entry->verdict) ? " | **%s** | %s | " : " | %s | %s | ",
                wait_verdict_name(entry->verdict), wait_abort_words(entry->abort));
     put_markdown(out, entry->verdict == WAIT_PASSED ? "" : text_or(entry->message, ""));
@@ -87,12 +89,15 @@ void github_write(FILE *log, const struct wait_report *report)
     const struct wait_outcome *outcome = report->outcome;
     if (!text_is(getenv("GITHUB_ACTIONS"), "true"))
         return;
+    struct arena arena = { 0 };
     int told = report->result->code && outcome->count != 1;
     if (told)
         annotate(log, "rolltop wait", report->result->message);
     for (size_t i = 0; i < outcome->count; i++)
         if (wait_verdict_is_failure(outcome->entries[i].verdict) && told++ < MOST_ANNOTATIONS)
-            annotate(log, outcome->entries[i].label, outcome->entries[i].message);
+            annotate(log, wait_report_label(&arena, &outcome->entries[i]),
+                     outcome->entries[i].message);
+    arena_free(&arena);
     const char *path = getenv("GITHUB_STEP_SUMMARY");
     if (text_or(path, NULL))
         summarize(path, report);

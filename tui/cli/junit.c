@@ -72,7 +72,8 @@ void junit_write(FILE *file, const struct wait_report *report)
         const char *message = arena_printf(&arena, "%s%s%s", text_or(entry->message, ""),
                                            entry->abort ? " Aborted: " : "",
                                            entry->abort ? wait_abort_words(entry->abort) : "");
-        put_case(file, text_or(entry->namespace, "rolltop"), entry->label, entry->took, element,
+        put_case(file, text_or(entry->namespace, "rolltop"), wait_report_label(&arena, entry),
+                 entry->took, element,
                  text_is(element, "failure")
                      ? text_or(cause_name(entry->cause), wait_verdict_name(entry->verdict))
                      : NULL,

@@ -178,3 +178,11 @@ void markdown_print(struct session *session)
     }
     arena_free(&arena);
 }
+
+void markdown_print_lacking(const char *context, const char *why)
+{
+    struct arena arena = { 0 };
+    print_gap();
+    print_line("**Nothing to show** for %s: %s", code(&arena, context), code(&arena, why));
+    arena_free(&arena);
+}

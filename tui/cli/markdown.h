@@ -6,5 +6,7 @@
 
 /* For a settled session. Its timelines need RES_EVENTS and RES_WARNINGS. */
 void markdown_print(struct session *session);
+/* In place of that, for a context of which nothing is known. */
+void markdown_print_lacking(const char *context, const char *why);
 
 #endif

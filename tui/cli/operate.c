@@ -1,6 +1,5 @@
 /* Runs an operation for a command: prints its plan and its progress. */
 #include <ev.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,35 +12,32 @@
 
 enum { BAR_CELLS = 30 };
 
-struct operating {
-    struct invocation *call;
-    bool finished;
-    bool terminal, bar_shown;
-};
-
-static void clear_bar(struct operating *operating)
+static void clear_bar(struct invocation *call)
 {
-    if (operating->bar_shown)
+    if (call->bar_shown)
         fputs("\r\033[K", stdout);
-    operating->bar_shown = false;
+    call->bar_shown = false;
 }
 
 static void on_say(void *user, const struct progress *progress)
 {
-    struct operating *operating = user;
-    clear_bar(operating);
-    long long seconds = (steady_now() - operating->call->timed_from) / SECOND;
-    if (progress->line && operating->call->timed_from)
-        print_line("[%lld:%02lld] %s", seconds / 60, seconds % 60, progress->line);
+    struct invocation *call = user;
+    const char *context = text_or(call->context, ""), *colon = call->context ? ": " : "";
+    clear_bar(call);
+    long long seconds = (steady_now() - call->timed_from) / SECOND;
+    if (progress->line && call->timed_from)
+        print_line("[%lld:%02lld] %s%s%s", seconds / 60, seconds % 60, context, colon,
+                   progress->line);
     else if (progress->line)
         print_line("%s", progress->line);
-    if (operating->terminal && progress->total > 0) {
+    if (progress->total > 0 && !call->context && isatty(STDOUT_FILENO) &&
+        !text_is(getenv("TERM"), "dumb")) {
         int filled = (int)((int64_t)progress->done * BAR_CELLS / progress->total);
         putchar('[');
         for (int cell = 0; cell < BAR_CELLS; cell++)
             putchar(cell < filled ? '#' : '-');
         printf("] %d/%d", progress->done, progress->total);
-        operating->bar_shown = true;
+        call->bar_shown = true;
     }
     fflush(stdout);
 }
@@ -65,16 +61,16 @@ static void print_plan(const struct session *session, const struct plan *plan)
 
 static void on_ask(void *user, struct run *run, const struct plan *plan)
 {
-    struct operating *operating = user;
-    clear_bar(operating);
-    print_plan(operating->call->session, plan);
-    if (operating->call->options->values[FLAG_DRY_RUN].number) {
-        if (session_replay(operating->call->session))
+    struct invocation *call = user;
+    clear_bar(call);
+    print_plan(call->session, plan);
+    if (call->options->values[FLAG_DRY_RUN].number) {
+        if (session_replay(call->session))
             print_line("Replay: planned from the file as of %s. Nothing can be changed.",
-                       chrono_time(session_now(operating->call->session)).text);
+                       chrono_time(session_now(call->session)).text);
         else
             print_line("Dry run: nothing was changed.");
-        operating->finished = true;
+        call->operating = false;
         run_cancel(run);
     } else {
         run_confirm(run);
@@ -84,13 +80,20 @@ static void on_ask(void *user, struct run *run, const struct plan *plan)
 
 static void on_done(void *user, const struct error *result)
 {
-    struct operating *operating = user;
-    clear_bar(operating);
+    struct invocation *call = user;
+    clear_bar(call);
     if (result->code)
-        operating->call->err = *result;
+        call->err = *result;
     else if (*result->message)
-        print_line("%s", result->message);
-    operating->finished = true;
+        print_line("%s%s%s", text_or(call->context, ""), call->context ? ": " : "",
+                   result->message);
+    call->operating = false;
+}
+
+void command_start(struct invocation *call, struct operation *operation)
+{
+    call->operating = true;
+    run_start(call->session, operation, &(struct run_handler){ on_ask, on_say, on_done, call });
 }
 
 bool command_operate(struct invocation *call, struct operation *operation)
@@ -101,26 +104,16 @@ bool command_operate(struct invocation *call, struct operation *operation)
         operation->free(operation);
         return false;
     }
-    struct operating operating = { call, .terminal = isatty(STDOUT_FILENO) &&
-                                                     !text_is(getenv("TERM"), "dumb") };
-    run_start(call->session, operation,
-              &(struct run_handler){ on_ask, on_say, on_done, &operating });
-    while (!operating.finished)
+    command_start(call, operation);
+    while (call->operating)
         ev_run(call->loop, EVRUN_ONCE);
     return !call->err.code;
 }
 
 bool command_operate_aside(struct invocation *call, struct operation *operation)
 {
-    fflush(stdout);
-    int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (saved >= 0)
-        dup2(STDERR_FILENO, STDOUT_FILENO);
+    int saved = output_divert();
     bool ok = command_operate(call, operation);
-    fflush(stdout);
-    if (saved >= 0) {
-        dup2(saved, STDOUT_FILENO);
-        close(saved);
-    }
+    output_restore(saved);
     return ok;
 }

@@ -78,6 +78,33 @@ static bool parse_flag(struct options *options, char **argv, int *at, struct err
     return parse_value(id, text, &value->number, err);
 }
 
+/* One cluster's credential must not be sent to all, nor its file be taken for them. */
+static bool check_contexts(const struct flag_value *values, struct error *err)
+{
+    static const enum flag_id for_one[] = {
+        FLAG_CONTEXT,
+        FLAG_CLUSTER,
+        FLAG_USER,
+        FLAG_SERVER,
+        FLAG_TOKEN,
+        FLAG_USERNAME,
+        FLAG_PASSWORD,
+        FLAG_CLIENT_KEY,
+        FLAG_FROM,
+        FLAG_RECORD,
+        FLAG_INSECURE,
+        FLAG_CERTIFICATE_AUTHORITY,
+        FLAG_CLIENT_CERTIFICATE,
+        FLAG_TLS_SERVER_NAME,
+    };
+    for (size_t i = 0; values[FLAG_CONTEXTS].text && i < COUNT(for_one); i++)
+        if (values[for_one[i]].text)
+            return error_set(err, ERR_USAGE,
+                             "--%s is for one cluster, so it cannot go with --contexts",
+                             flags[for_one[i]].name);
+    return true;
+}
+
 static bool check_flags(const struct options *options, struct error *err)
 {
     const struct flag_value *values = options->values;
@@ -98,7 +125,7 @@ static bool check_flags(const struct options *options, struct error *err)
         return error_set(err, ERR_USAGE, "--at picks a moment of a recording, so it needs --from");
     if (values[FLAG_FROM].text && values[FLAG_RECORD].text)
         return error_set(err, ERR_USAGE, "--record needs a cluster, not --from");
-    return true;
+    return check_contexts(values, err);
 }
 
 static struct connect_flags connection_flags(const struct flag_value *values)

@@ -1,8 +1,10 @@
 #include "tui/cli/output.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
@@ -166,4 +168,22 @@ struct figure figure_revision(int64_t number)
     if (number)
         snprintf(out.text, sizeof out.text, "%lld", (long long)number);
     return out;
+}
+
+int output_divert(void)
+{
+    fflush(stdout);
+    int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (saved >= 0)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    return saved;
+}
+
+void output_restore(int saved)
+{
+    fflush(stdout);
+    if (saved < 0)
+        return;
+    dup2(saved, STDOUT_FILENO);
+    close(saved);
 }

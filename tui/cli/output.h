@@ -17,6 +17,10 @@ void print_json(cJSON *tree, int depth);
 /* Every change between two templates, a line each. False if there is none. */
 bool print_diff(const char *before, const char *after, const char *indent);
 
+/* Sends standard output to standard error, until the result is given to output_restore. */
+int output_divert(void);
+void output_restore(int saved);
+
 /* Start from { .columns = N }. */
 struct table {
     size_t columns, count;

@@ -10,6 +10,13 @@ static void add_text(cJSON *object, const char *key, const char *text)
     cJSON_AddItemToObjectCS(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
 }
 
+/* Only the output of --contexts has the field. */
+static void add_context(cJSON *object, const char *context)
+{
+    if (context)
+        add_text(object, "context", context);
+}
+
 static void add_count(cJSON *object, const char *key, int64_t count)
 {
     cJSON_AddItemToObjectCS(
@@ -173,9 +180,10 @@ static void add_release(cJSON *out, const struct rollout_view *view)
     }
 }
 
-cJSON *report_workload(const struct rollout_view *view)
+cJSON *report_workload(const struct rollout_view *view, const char *context)
 {
     cJSON *out = cJSON_CreateObject();
+    add_context(out, context);
     bool doubtful = view->stale && view->state == STATE_HEALTHY;
     add_identity(out, view);
     add_text(out, "state", state_name(doubtful ? STATE_UNKNOWN : view->state));
@@ -244,6 +252,7 @@ static void add_diff(struct arena *arena, cJSON *out, const struct journal_entry
 
 static void add_change(struct arena *arena, cJSON *item, const struct journal_entry *entry)
 {
+    add_context(item, entry->context);
     add_text(item, "type", entry->type);
     add_text(item, "kind", entry->kind);
     add_text(item, "namespace", entry->namespace);
@@ -280,12 +289,24 @@ cJSON *report_journal(const struct journal *journal)
     return out;
 }
 
-cJSON *report_releases(const struct releases *releases)
+cJSON *report_context(struct session *session, bool loaded, const struct error *problem)
 {
-    cJSON *out = cJSON_CreateArray();
+    struct health health = session_health(session);
+    cJSON *out = cJSON_CreateObject();
+    add_text(out, "name", session_context(session));
+    add_text(out, "namespace", session_namespace(session));
+    add_text(out, "link", !loaded ? "disconnected" : health.link == LINK_STALE ? "stale" : "live");
+    cJSON_AddBoolToObject(out, "readOnly", session_read_only(session));
+    add_text(out, "problem", problem->code ? problem->message : health.problem);
+    return out;
+}
+
+void report_releases(cJSON *array, const struct releases *releases, const char *context)
+{
     for (const struct release *release = releases->items;
          release < releases->items + releases->count; release++) {
-        cJSON *item = add_element(out);
+        cJSON *item = add_element(array);
+        add_context(item, context);
         add_text(item, "namespace", release->namespace);
         add_text(item, "name", release->name);
         add_text(item, "manager", manager_name(release->manager));
@@ -293,7 +314,6 @@ cJSON *report_releases(const struct releases *releases)
         cJSON_AddBoolToObject(item, "mixed", release_is_mixed(release));
         add_count(item, "workloads", (int64_t)release->count);
     }
-    return out;
 }
 
 static void add_entry(cJSON *array, const struct wait_entry *entry)
@@ -301,6 +321,7 @@ static void add_entry(cJSON *array, const struct wait_entry *entry)
     cJSON *item = add_element(array);
     bool aborted = entry->abort == ABORT_WRITTEN || entry->abort == ABORT_RECOVERED;
     static const char *const aborts[] = { NULL, "not-recovered", "recovered", "failed" };
+    add_context(item, entry->context);
     add_text(item, "kind", entry->kind ? entry->kind->name : NULL);
     add_text(item, "namespace", entry->namespace);
     add_text(item, "name", entry->name);
@@ -318,10 +339,11 @@ cJSON *report_wait(const struct wait_outcome *outcome, const struct error *resul
 {
     cJSON *out = cJSON_CreateObject();
     add_count(out, "schema", REPORT_SCHEMA);
+    bool lacking = result->code == ERR_CONNECT && outcome->count && outcome->entries->context;
     add_text(out, "verdict",
              !result->code                 ? "passed"
              : result->code == ERR_TIMEOUT ? "timed-out"
-             : outcome->count              ? "failed"
+             : outcome->count && !lacking  ? "failed"
                                            : "error");
     add_count(out, "exitCode", result->code);
     add_text(out, "message", result->code ? result->message : NULL);

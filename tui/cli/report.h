@@ -2,6 +2,7 @@
 #ifndef TUI_CLI_REPORT_H
 #define TUI_CLI_REPORT_H
 
+#include "api/session/session.h"
 #include "core/ops/journal/journal.h"
 #include "core/ops/wait/wait_outcome.h"
 #include "core/release/releases.h"
@@ -9,10 +10,13 @@
 enum { REPORT_SCHEMA = 1 };
 
 /* Each returns a heap tree. */
-cJSON *report_workload(const struct rollout_view *view);
+cJSON *report_workload(const struct rollout_view *view, const char *context);
 cJSON *report_history(const struct rollout_view *view);
 cJSON *report_journal(const struct journal *journal);
-cJSON *report_releases(const struct releases *releases);
+/* Adds to an array. `context` is NULL without --contexts. */
+void report_releases(cJSON *array, const struct releases *releases, const char *context);
+/* `problem` is what ended the command's work there, if anything did. */
+cJSON *report_context(struct session *session, bool loaded, const struct error *problem);
 cJSON *report_wait(const struct wait_outcome *outcome, const struct error *result, millis took);
 
 /* Joined by commas, in the view's arena. */

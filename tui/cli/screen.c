@@ -32,7 +32,7 @@ bool run_screen(struct invocation *call)
         !options_done(options, &call->err) || !command_open(call))
         return false;
     struct app_options app = { options->values[FLAG_THEME].text, options->config, say, on_change };
-    call->err.code = app_run(call->loop, call->session, &app, &call->err);
+    call->err.code = app_run(call->fleet, &app, &call->err);
     return !call->err.code;
 }
 

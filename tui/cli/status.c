@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/rollout/diff.h"
-#include "tui/cli/command.h"
+#include "tui/cli/contexts.h"
 #include "tui/cli/markdown.h"
 #include "tui/cli/output.h"
 #include "tui/cli/report.h"
@@ -14,20 +14,32 @@ enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN };
 /* With many failures, each waits its turn for a log line: this bounds the requests. */
 enum { MOST_LOG_ROUNDS = 10 };
 
-static void fetch_evidence(struct invocation *call, struct arena *arena)
+struct printing {
+    int format;
+    bool begun;
+    cJSON *releases; /* for the end of the JSON */
+    struct arena arena;
+};
+
+/* True once there is nothing more to send for. `rounds` starts at 0. */
+static bool fetch_evidence(struct session *session, int format, int *rounds)
 {
-    const struct workload_list *workloads = session_workloads(call->session);
-    for (int round = 0; round < MOST_LOG_ROUNDS; round++) {
-        const struct row *row;
-        for (size_t i = 0; (row = workload_list_row(workloads, i)) && row->state < STATE_UNKNOWN;
-             i++) {
-            arena_reset(arena);
-            session_view(call->session, row->uid, arena);
-        }
-        if (session_settled(call->session))
-            return;
-        command_settle(call, 0);
+    if (!session_settled(session))
+        return false;
+    if ((*rounds)++ == MOST_LOG_ROUNDS)
+        return true;
+    if (format == FORMAT_MARKDOWN) {
+        session_want(session, RES_EVENTS);
+        session_want(session, RES_WARNINGS);
     }
+    struct arena arena = { 0 };
+    const struct row *row;
+    for (size_t i = 0;
+         (row = workload_list_row(session_workloads(session), i)) && row->state < STATE_UNKNOWN;
+         i++, arena_reset(&arena))
+        session_view(session, row->uid, &arena);
+    arena_free(&arena);
+    return session_settled(session);
 }
 
 static const struct rollout_view *view_at(const struct session *session, size_t index,
@@ -40,52 +52,73 @@ static const struct rollout_view *view_at(const struct session *session, size_t 
 }
 
 /* One workload at a time, so that memory does not grow with the output. */
-static void print_all_json(const struct session *session, struct arena *arena)
+static void print_workloads_json(struct printing *printing, const struct invocation *call)
 {
-    size_t i = 0;
-    printf("{\n  \"schema\": %d,\n  \"workloads\": [", REPORT_SCHEMA);
-    for (const struct rollout_view *view; (view = view_at(session, i, arena)); i++) {
-        fputs(i ? ",\n    " : "\n    ", stdout);
-        print_json(report_workload(view), 2);
+    struct arena *arena = &printing->arena;
+    const struct rollout_view *view;
+    for (size_t i = 0; (view = view_at(call->session, i, arena)); i++) {
+        if (!printing->begun)
+            printf("{\n  \"schema\": %d,\n  \"workloads\": [", REPORT_SCHEMA);
+        fputs(printing->begun ? ",\n    " : "\n    ", stdout);
+        print_json(report_workload(view, call->context), 2);
+        printing->begun = true;
     }
-    fputs(i ? "\n  ],\n  \"releases\": " : "],\n  \"releases\": ", stdout);
-    struct releases releases = releases_whole(arena, session_workloads(session));
-    print_json(report_releases(&releases), 1);
+    struct releases releases = releases_whole(arena, session_workloads(call->session));
+    report_releases(printing->releases, &releases, call->context);
+}
+
+/* Takes `contexts`, which may be NULL. */
+static void end_json(struct printing *printing, cJSON *contexts)
+{
+    if (!printing->begun)
+        printf("{\n  \"schema\": %d,\n  \"workloads\": [", REPORT_SCHEMA);
+    printf("%s],\n  \"releases\": ", printing->begun ? "\n  " : "");
+    print_json(printing->releases, 1);
+    printing->releases = NULL;
+    if (contexts) {
+        fputs(",\n  \"contexts\": ", stdout);
+        print_json(contexts, 1);
+    }
     fputs("\n}\n", stdout);
 }
 
-static void print_list(const struct session *session)
+static void add_rows(struct table *table, const struct invocation *call)
 {
+    const struct session *session = call->session;
     const struct workload_list *workloads = session_workloads(session);
-    bool everywhere = !session_namespace(session);
-    struct table table = { .columns = 7 + everywhere };
-    table_header(&table, everywhere ? "NAMESPACE" : "");
-    table_header(&table, "NAME STATE UPDATED AVAILABLE REVISION IMAGE FOR");
     const struct row *row;
     for (size_t i = 0; (row = workload_list_row(workloads, i)); i++) {
         const char *state =
             state_name(row->stale && row->state == STATE_HEALTHY ? STATE_UNKNOWN : row->state);
         struct figure desired = figure_count(row->replicas.desired);
-        if (everywhere)
-            table_cell(&table, "%s", row->namespace);
-        table_cell(&table, "%s/%s", row->kind->short_name, row->name);
-        table_cell(&table, "%c%s", state[0] - 'a' + 'A', state + 1);
-        table_cell(&table, "%s/%s", figure_count(row->replicas.updated).text, desired.text);
-        table_cell(&table, "%s/%s", figure_count(row->replicas.available).text, desired.text);
+        if (call->context)
+            table_cell(table, "%s", call->context);
+        if (call->context || !session_namespace(session))
+            table_cell(table, "%s", row->namespace);
+        table_cell(table, "%s/%s", row->kind->short_name, row->name);
+        table_cell(table, "%c%s", state[0] - 'a' + 'A', state + 1);
+        table_cell(table, "%s/%s", figure_count(row->replicas.updated).text, desired.text);
+        table_cell(table, "%s/%s", figure_count(row->replicas.available).text, desired.text);
         if (row->stable_revision && row->stable_revision != row->revision)
-            table_cell(&table, "%lld -> %s", (long long)row->stable_revision,
+            table_cell(table, "%lld -> %s", (long long)row->stable_revision,
                        figure_revision(row->revision).text);
         else
-            table_cell(&table, "%s", figure_revision(row->revision).text);
-        table_cell(&table, "%s", text_or(row->image, "?"));
-        table_cell(&table, "%s",
+            table_cell(table, "%s", figure_revision(row->revision).text);
+        table_cell(table, "%s", text_or(row->image, "?"));
+        table_cell(table, "%s",
                    row->since ? chrono_age(session_now(session) - row->since).text : "-");
     }
-    table_print(&table, "");
 }
 
-static void print_releases(const struct session *session, struct arena *arena)
+/* What begins a line about one of several contexts. */
+static const char *lead_of(struct arena *arena, const struct invocation *call)
 {
+    return call->context ? arena_printf(arena, "%s: ", call->context) : "";
+}
+
+static void print_releases(const struct invocation *call, struct arena *arena)
+{
+    const struct session *session = call->session;
     struct releases releases = releases_whole(arena, session_workloads(session));
     bool first = true;
     for (const struct release *release = releases.items; release < releases.items + releases.count;
@@ -99,8 +132,8 @@ static void print_releases(const struct session *session, struct arena *arena)
         if (first)
             print_gap();
         first = false;
-        print_line("release/%s%s%s (%s%s%zu workload%s) is %s%s%s%s%s", release->name,
-                   session_namespace(session) ? "" : " in ",
+        print_line("%srelease/%s%s%s (%s%s%zu workload%s) is %s%s%s%s%s", lead_of(arena, call),
+                   release->name, session_namespace(session) ? "" : " in ",
                    session_namespace(session) ? "" : release->namespace, text_or(manager, ""),
                    manager ? ", " : "", release->count, text_plural((int64_t)release->count),
                    mix && state >= STATE_HEALTHY ? "" : state_name(state),
@@ -123,12 +156,12 @@ static const char *after_state(const struct rollout_view *view)
                                               : message;
 }
 
-static void print_why(const struct rollout_view *view)
+static void print_why(const struct rollout_view *view, const char *lead)
 {
     const struct revision *baseline = view_baseline(view);
     const struct budget *budget = &view->budget;
     print_gap();
-    print_line("%s/%s is %s%s", view->kind->short_name, view->name, state_name(view->state),
+    print_line("%s%s/%s is %s%s", lead, view->kind->short_name, view->name, state_name(view->state),
                after_state(view));
     for (size_t i = 0; i < view->cause_count; i++) {
         const struct cause *cause = &view->causes[i];
@@ -233,47 +266,114 @@ static void print_details(const struct rollout_view *view)
     print_part(view, view->condition_count, NULL, print_conditions);
 }
 
-static void print_all_text(const struct session *session, bool one, struct arena *arena)
+static void print_text(struct printing *printing, struct part *const *parts, size_t count)
 {
-    const struct rollout_view *view;
-    print_list(session);
-    print_releases(session, arena);
-    for (size_t i = 0; (view = view_at(session, i, arena)) && (one || view->state < STATE_UNKNOWN);
-         i++) {
-        print_why(view);
-        if (one)
-            print_details(view);
+    const struct invocation *first = &parts[0]->call;
+    struct arena *arena = &printing->arena;
+    const char *places = first->context                      ? "CONTEXT NAMESPACE"
+                         : session_namespace(first->session) ? ""
+                                                             : "NAMESPACE";
+    struct table table = { 0 };
+    table_header(&table, places);
+    table_header(&table, "NAME STATE UPDATED AVAILABLE REVISION IMAGE FOR");
+    table.columns = table.count;
+    for (size_t i = 0; i < count; i++)
+        add_rows(&table, &parts[i]->call);
+    if (table.count == table.columns) {
+        arena_free(&table.arena);
+        return;
     }
+    if (printing->begun)
+        print_gap();
+    printing->begun = true;
+    table_print(&table, "");
+    for (size_t i = 0; i < count; i++) {
+        const struct invocation *call = &parts[i]->call;
+        bool one = scope_is_one(workload_list_scope(session_workloads(call->session)));
+        const struct rollout_view *view;
+        print_releases(call, arena);
+        for (size_t at = 0;
+             (view = view_at(call->session, at, arena)) && (one || view->state < STATE_UNKNOWN);
+             at++) {
+            print_why(view, lead_of(arena, call));
+            if (one)
+                print_details(view);
+        }
+    }
+}
+
+static void print_parts(void *user, struct part *const *parts, size_t count)
+{
+    struct printing *printing = user;
+    for (size_t i = 0; i < count; i++) {
+        const struct invocation *call = &parts[i]->call;
+        const char *empty = session_health(call->session).empty;
+        if (empty)
+            command_warn(call, "", empty);
+        if (printing->format == FORMAT_JSON)
+            print_workloads_json(printing, call);
+        if (printing->format != FORMAT_MARKDOWN)
+            continue;
+        if (printing->begun)
+            print_gap();
+        printing->begun = true;
+        markdown_print(call->session);
+    }
+    if (printing->format == FORMAT_TEXT)
+        print_text(printing, parts, count);
+}
+
+static bool advance(void *user, struct part *part)
+{
+    struct invocation *call = &part->call;
+    const struct row *row;
+    if (!part->step && call->options->session.target_count && !command_find_target(call, &row))
+        return true;
+    return fetch_evidence(call->session, ((struct printing *)user)->format, &part->step);
+}
+
+static bool print_contexts(struct invocation *call, struct printing *printing)
+{
+    if (!command_open(call))
+        return false;
+    struct parts parts = contexts_run(call, &(struct part_work){ advance, print_parts, printing });
+    if (printing->format == FORMAT_JSON)
+        end_json(printing, contexts_report(&parts));
+    for (size_t i = 0; printing->format == FORMAT_MARKDOWN && i < parts.count; i++)
+        if (parts.items[i].call.err.code)
+            markdown_print_lacking(parts.items[i].call.context, parts.items[i].call.err.message);
+    return contexts_conclude_reading(call, &parts);
+}
+
+static bool print_one(struct invocation *call, struct printing *printing)
+{
+    if (!command_load(call))
+        return false;
+    struct part only = { .call = *call };
+    while (!advance(printing, &only))
+        command_settle(call, 0);
+    call->err = only.call.err;
+    if (call->err.code)
+        return false;
+    print_parts(printing, (struct part *[]){ &only }, 1);
+    if (printing->format == FORMAT_JSON)
+        end_json(printing, NULL);
+    return true;
 }
 
 bool run_status(struct invocation *call)
 {
     struct options *options = call->options;
-    const struct row *row;
-    int format;
-    if (!options_output(options, "text json markdown", &format, &call->err) ||
+    struct printing printing = { 0 };
+    if (!options_output(options, "text json markdown", &printing.format, &call->err) ||
         (options->arg_count && !options_take_target(options, &call->err)) ||
         !options_done(options, &call->err))
         return false;
     options->session.once = true;
-    if (!(options->session.target_count ? command_load_target(call, &row) : command_load(call)))
-        return false;
-    struct arena arena = { 0 };
-    if (format == FORMAT_MARKDOWN) {
-        session_want(call->session, RES_EVENTS);
-        session_want(call->session, RES_WARNINGS);
-    }
-    fetch_evidence(call, &arena);
-    const char *empty = session_health(call->session).empty;
-    if (empty)
-        print_problem("%s", empty);
-    if (format == FORMAT_JSON)
-        print_all_json(call->session, &arena);
-    else if (format == FORMAT_MARKDOWN)
-        markdown_print(call->session);
-    else if (!empty)
-        print_all_text(call->session,
-                       scope_is_one(workload_list_scope(session_workloads(call->session))), &arena);
-    arena_free(&arena);
-    return true;
+    options->session.consistent = options->session.target_count;
+    printing.releases = cJSON_CreateArray();
+    bool ok = (contexts_given(options) ? print_contexts : print_one)(call, &printing);
+    cJSON_Delete(printing.releases);
+    arena_free(&printing.arena);
+    return ok;
 }

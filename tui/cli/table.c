@@ -5,12 +5,12 @@
 
 /* clang-format off */
 static const struct command fixed[] = {
-    { .usage = "[TARGET] [--record FILE] [--on-change COMMAND]", .run = run_screen, .takes_release = true,
+    { .usage = "[TARGET] [--contexts LIST] [--record FILE] [--on-change COMMAND]", .run = run_screen, .takes_release = true,
       .summary = "open the live screen, or print status if the output is not a terminal" },
-    { "status", .usage = "[TARGET] [-o text|json|markdown]", .run = run_status, .takes_release = true,
+    { "status", .usage = "[TARGET] [--contexts LIST] [-o text|json|markdown]", .run = run_status, .takes_release = true,
       .summary = "print each workload's state, and why it is stuck",
       .details = "It exits 0 in any state. To fail a script on a bad rollout, use wait." },
-    { "changes", .usage = "[TARGET] [--since 1h] [-o text|json]", .run = run_changes, .takes_release = true,
+    { "changes", .usage = "[TARGET] [--contexts LIST] [--since 1h] [-o text|json]", .run = run_changes, .takes_release = true,
       .summary = "list what changed lately, and which program changed it",
       .details = "It lists releases, rollbacks, restarts, scaling, and edits to the ConfigMaps and Secrets\n"
                  "that the pods use. The newest comes first." },
@@ -29,7 +29,8 @@ static const struct command fixed[] = {
                  "It exits 1 if a log cannot be read, or with --compare, if a whole side cannot." },
     { "wait", .run = run_wait, .takes_release = true,
       .usage = "TARGET... [--for COND]... [--timeout 10m] [--settle 10s] [--check-budget] "
-               "[--no-fail-fast] [--abort-on-failure] [--stop-sync] [-o text|json] [--junit FILE]",
+               "[--no-fail-fast] [--abort-on-failure] [--stop-sync] [--contexts LIST] "
+               "[-o text|json] [--junit FILE]",
       .summary = "wait for rollouts, and fail as soon as one cannot succeed",
       .details = "Example: rolltop wait deploy/web --timeout 5m --abort-on-failure\n"
                  "For a whole release: rolltop wait release/shop --for tag=2.4.1 --for complete\n"

@@ -2,7 +2,8 @@
 
 #include "api/sys/steady.h"
 #include "core/base/text.h"
-#include "tui/cli/command.h"
+#include "tui/cli/contexts.h"
+#include "tui/cli/output.h"
 #include "tui/cli/wait_report.h"
 
 static bool read_conditions(struct options *options, struct gate_rules *rules, struct error *err)
@@ -111,31 +112,114 @@ static struct rollout_view *view_of(void *session, const char *uid, struct arena
     return session_view_at(session, uid, arena, now);
 }
 
-static bool wait_for(struct invocation *call, struct wait_request *request, bool aside)
+/* Better now than when a release has failed and the pipeline counts on the abort. */
+static bool may_abort(const struct invocation *call, struct error *err)
 {
-    struct options *options = call->options;
-    options->session.consistent = true;
-    /* Even the shortest time-out gets one look. */
-    call->load_limit = request->timeout ? MAX(request->timeout, 15 * SECOND) : 0;
-    if (!command_load(call) || !find_groups(call, request) || !find_workloads(call, request))
-        return false;
-    /* Better now than when a release has failed and the pipeline counts on the abort. */
-    if (request->abort_on_failure && session_read_only(call->session))
-        return error_set(&call->err, ERR_FAILED,
-                         "--abort-on-failure cannot work in read-only mode");
+    for (size_t i = 0; i < call->fleet->count; i++) {
+        const struct session *session = call->fleet->sessions[i];
+        if (!session_read_only(session))
+            continue;
+        error_set(err, ERR_FAILED, "--abort-on-failure cannot work in read-only mode");
+        return contexts_given(call->options) && error_wrap(err, "%s", session_context(session));
+    }
+    return true;
+}
+
+/* For a loaded session. NULL if a target is not there. */
+static struct operation *wait_in(struct invocation *call, struct wait_request *request)
+{
+    if (!find_groups(call, request) || !find_workloads(call, request))
+        return NULL;
     /* A pod that is ready may be failing its liveness probe, or being evicted. */
     session_want(call->session, RES_WARNINGS);
     request->user = call->session;
     request->feeds = session_workloads(call->session);
     request->context = session_login_names(call->session).context;
     request->kubeconfig = session_login_names(call->session).kubeconfig;
-    return (aside ? command_operate_aside : command_operate)(call, wait_new(request));
+    return wait_new(request);
+}
+
+static void wait_in_one(struct invocation *call, struct wait_request *request, bool aside)
+{
+    if (!command_load(call) || (request->abort_on_failure && !may_abort(call, &call->err)))
+        return;
+    struct operation *operation = wait_in(call, request);
+    if (operation)
+        (aside ? command_operate_aside : command_operate)(call, operation);
+}
+
+static bool advance(void *requests, struct part *part)
+{
+    struct operation *operation =
+        part->step ? NULL : wait_in(&part->call, (struct wait_request *)requests + part->index);
+    part->step = 1;
+    if (operation)
+        command_start(&part->call, operation);
+    return !part->call.operating;
+}
+
+/* As they were given. */
+static const char *name_targets(struct options *options)
+{
+    const struct session_config *config = &options->session;
+    struct buf names = { 0 };
+    for (size_t i = 0; i < config->target_count; i++) {
+        const struct target *target = &config->targets[i];
+        const char *kind = target->release ? "release"
+                           : target->kind  ? target->kind->short_name
+                                           : "";
+        buf_printf(&names, "%s%s%s%s", i ? " " : "", kind, *kind ? "/" : "", target->name);
+    }
+    if (!config->target_count)
+        buf_printf(&names, "-l %s", options->values[FLAG_SELECTOR].text);
+    return arena_adopt(&options->arena, &names);
+}
+
+/* A context in which the wait never began has a row as well. */
+static void gather(struct wait_outcome *all, struct part *part, const struct wait_outcome *own)
+{
+    struct invocation *call = &part->call;
+    if (!part->loaded)
+        call->err.code = ERR_CONNECT;
+    const char *label = name_targets(call->options);
+    struct wait_entry absent = { .label = label,
+                                 .name = label,
+                                 .namespace = session_namespace(call->session),
+                                 .verdict =
+                                     call->err.code == ERR_CONNECT ? WAIT_UNKNOWN : WAIT_FAILED,
+                                 .state = STATE_UNKNOWN,
+                                 .message = call->err.message };
+    for (size_t i = 0; i < MAX(own->count, 1); i++) {
+        struct wait_entry *entry = ARENA_PUSH(&all->arena, all->entries, all->count);
+        *entry = own->count ? own->entries[i] : absent;
+        entry->context = call->context;
+    }
+}
+
+/* Each goes on to its own end: a failure in one region must not leave another unguarded. */
+static void wait_in_all(struct invocation *call, const struct wait_request *request,
+                        struct wait_outcome *outcomes, struct wait_report *report)
+{
+    struct wait_request requests[FLEET_MOST];
+    if (!command_open(call) || (request->abort_on_failure && !may_abort(call, &call->err)))
+        return;
+    for (size_t i = 0; i < call->fleet->count; i++) {
+        requests[i] = *request;
+        requests[i].outcome = &outcomes[i];
+    }
+    int saved = report->json ? output_divert() : -1;
+    report->parts = contexts_run(call, &(struct part_work){ advance, NULL, requests });
+    output_restore(saved);
+    for (size_t i = 0; i < report->parts.count; i++)
+        gather(request->outcome, &report->parts.items[i], &outcomes[i]);
+    contexts_conclude(call, &report->parts,
+                      (enum error_code[]){ ERR_FAILED, ERR_CONNECT, ERR_TIMEOUT });
 }
 
 bool run_wait(struct invocation *call)
 {
     struct options *options = call->options;
-    struct wait_outcome outcome = { 0 };
+    struct wait_outcome outcome = { 0 }, in_contexts[FLEET_MOST] = { 0 };
     struct wait_request request = {
         .timeout = options_number(options, FLAG_TIMEOUT, 10 * MINUTE),
         .abort_on_failure = options->values[FLAG_ABORT_ON_FAILURE].number,
@@ -158,9 +242,17 @@ bool run_wait(struct invocation *call)
     if (!wait_report_open(&report, options->values[FLAG_JUNIT].text, &call->err))
         return false;
     call->timed_from = steady_now();
-    wait_for(call, &request, report.json);
+    options->session.consistent = true;
+    /* Even the shortest time-out gets one look. */
+    call->load_limit = request.timeout ? MAX(request.timeout, 15 * SECOND) : 0;
+    if (contexts_given(options))
+        wait_in_all(call, &request, in_contexts, &report);
+    else
+        wait_in_one(call, &request, report.json);
     report.took = steady_now() - call->timed_from;
     wait_report_write(&report);
     arena_free(&outcome.arena);
+    for (size_t i = 0; i < call->fleet->count; i++)
+        arena_free(&in_contexts[i].arena);
     return !call->err.code;
 }

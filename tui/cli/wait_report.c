@@ -19,9 +19,17 @@ bool wait_report_open(struct wait_report *report, const char *junit_path, struct
                      strerror(errno));
 }
 
+const char *wait_report_label(struct arena *arena, const struct wait_entry *entry)
+{
+    return entry->context ? arena_printf(arena, "%s: %s", entry->context, entry->label)
+                          : entry->label;
+}
+
 static void print_table(const struct wait_outcome *outcome)
 {
-    struct table table = { .columns = 4 };
+    bool several = outcome->entries->context;
+    struct table table = { .columns = 4 + several };
+    table_header(&table, several ? "CONTEXT" : "");
     table_header(&table, "NAME VERDICT ABORTED CAUSE");
     for (const struct wait_entry *entry = outcome->entries;
          entry < outcome->entries + outcome->count; entry++) {
@@ -30,6 +38,8 @@ static void print_table(const struct wait_outcome *outcome)
         for (int count = 0; *end && count < LONGEST_CAUSE; count++)
             text_next(&end);
         const char *code = *words ? cause_name(entry->cause) : "";
+        if (several)
+            table_cell(&table, "%s", entry->context);
         table_cell(&table, "%s", entry->label);
         table_cell(&table, "%s", wait_verdict_name(entry->verdict));
         table_cell(&table, "%s", wait_abort_words(entry->abort));
@@ -43,7 +53,10 @@ static void print_table(const struct wait_outcome *outcome)
 void wait_report_write(struct wait_report *report)
 {
     if (report->json) {
-        print_json(report_wait(report->outcome, report->result, report->took), 0);
+        cJSON *json = report_wait(report->outcome, report->result, report->took);
+        if (report->parts.count)
+            cJSON_AddItemToObjectCS(json, "contexts", contexts_report(&report->parts));
+        print_json(json, 0);
         print_gap();
     } else if (report->outcome->count) {
         print_table(report->outcome);

@@ -5,10 +5,12 @@
 #include <stdio.h>
 
 #include "core/ops/wait/wait_outcome.h"
+#include "tui/cli/contexts.h"
 
 struct wait_report {
     const struct wait_outcome *outcome; /* empty if the wait never began */
     struct error *result; /* a report that cannot be written turns a success into this */
+    struct parts parts;   /* with --contexts */
     millis took;
     bool json;
     const char *junit_path;
@@ -20,6 +22,7 @@ bool wait_report_open(struct wait_report *report, const char *junit_path, struct
 void wait_report_write(struct wait_report *report);
 
 /* Its parts. */
+const char *wait_report_label(struct arena *arena, const struct wait_entry *entry);
 void junit_write(FILE *file, const struct wait_report *report);
 /* Does nothing outside GitHub Actions. */
 void github_write(FILE *log, const struct wait_report *report);

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/rollout/kind.h"
 #include "core/rollout/main_container.h"
+#include "tui/screen/fleet/roll_call.h"
 #include "tui/screen/panes/dashboard.h"
 
 /* The facts never enter the command's text, so no name or log line can become a command. */
@@ -15,7 +16,7 @@ static void run_hook(const struct announcer *announcer, const struct ended *ende
     const struct cause *root = ended->ending == ENDING_FAILED ? view_root_cause(view) : NULL;
     const char *facts[][2] = {
         { "EVENT", ending_name(ended->ending) },
-        { "CONTEXT", session_context(announcer->screen->session) },
+        { "CONTEXT", session_context(announcer->session) },
         { "NAMESPACE", view->namespace },
         { "KIND", view->kind->name },
         { "NAME", view->name },
@@ -46,7 +47,9 @@ static void ring(const struct announcer *announcer, const struct ended *ended, s
         lead = ended[i].ending == ENDING_FAILED ? &ended[i] : lead;
     const char *more = count > 1 ? arena_printf(arena, "(1 of %zu) ", count) : "";
     const char *text = arena_printf(arena, "%s%s", more, ending_line(lead));
-    size_t trouble = dashboard_tally(announcer->screen->dashboard)->trouble;
+    const struct screen *screen = announcer->screen;
+    size_t trouble =
+        screen->roll ? screen->roll->tally.trouble : dashboard_tally(screen->dashboard)->trouble;
     const char *title = trouble ? arena_printf(arena, "[%zu in trouble] %s", trouble, text) : text;
     terminal_alert(announcer->terminal, arena_printf(arena, "%s: %s", announcer->place, text),
                    title);
@@ -54,7 +57,7 @@ static void ring(const struct announcer *announcer, const struct ended *ended, s
 
 millis announcer_look(struct announcer *announcer, millis now, bool alert)
 {
-    struct session *session = announcer->screen->session;
+    struct session *session = announcer->session;
     if (session_replay(session) || (!alert && !announcer->hook)) {
         endings_free(&announcer->endings);
         return 0;
@@ -84,4 +87,5 @@ void announcer_free(struct announcer *announcer)
 {
     endings_free(&announcer->endings);
     free(announcer->place);
+    *announcer = (struct announcer){ 0 };
 }

@@ -7,8 +7,9 @@
 #include "tui/screen/screen.h"
 #include "tui/term/terminal.h"
 
-/* Starts zeroed, but for the first three. */
+/* Starts zeroed, but for the first four. */
 struct announcer {
+    struct session *session;
     struct screen *screen;
     struct terminal *terminal;
     struct shell_hook *hook; /* or NULL */

@@ -2,11 +2,13 @@
 
 #include <ev.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/sys/steady.h"
 #include "core/base/text.h"
 #include "tui/screen/announcer.h"
 #include "tui/screen/dialogs/quit.h"
+#include "tui/screen/fleet/grid_view.h"
 #include "tui/screen/screen.h"
 #include "tui/settings/config.h"
 #include "tui/term/terminal.h"
@@ -17,11 +19,13 @@
 
 struct app {
     struct ev_loop *loop;
-    struct session *session;
+    struct fleet *fleet;
     const struct app_options *options;
     struct terminal *terminal;
     struct screen *screen;
-    struct announcer announcer;
+    struct shell_hook *hook;
+    struct announcer announcers[FLEET_MOST]; /* by the context's place in the fleet */
+    struct theme theme;
     struct canvas canvas;
     char *themed_for; /* the context whose theme is in use */
 
@@ -34,10 +38,10 @@ struct app {
     int exit_code;
 };
 
-static bool choose_theme(const struct app *app, struct theme *theme, struct error *err)
+static bool choose_theme(const struct app *app, const char *context, struct theme *theme,
+                         struct error *err)
 {
     const struct config *config = app->options->config;
-    const char *context = session_context(app->session);
     const char *name = text_or(app->options->theme, getenv("ROLLTOP_THEME"));
     name = text_or(name, text_or(config_theme(config, context), "default"));
     bool ok = theme_load(name, theme, err);
@@ -51,14 +55,36 @@ static bool choose_theme(const struct app *app, struct theme *theme, struct erro
 
 static void follow_context(struct app *app)
 {
-    if (text_is(app->themed_for, session_context(app->session)))
+    const char *context = session_context(app->screen->session);
+    if (text_is(app->themed_for, context))
         return;
-    xreplace(&app->themed_for, session_context(app->session));
-    struct theme theme;
+    xreplace(&app->themed_for, context);
+    struct theme theme = { 0 };
     struct error err;
-    if (!choose_theme(app, &theme, &err))
+    if (!choose_theme(app, context, &theme, &err))
         screen_notify(app->screen, PAINT_ERROR, "%s", err.message);
-    terminal_set_theme(app->terminal, &theme);
+    /* A new theme repaints everything, and the grid's cursor passes through many contexts. */
+    if (memcmp(theme.styles, app->theme.styles, sizeof theme.styles) != 0)
+        terminal_set_theme(app->terminal, &theme);
+    app->theme = theme;
+}
+
+static millis announce(struct app *app)
+{
+    millis lasts = 0;
+    for (size_t i = 0; i < app->fleet->count; i++) {
+        struct announcer *announcer = &app->announcers[i];
+        struct session *session = app->fleet->sessions[i];
+        announcer->screen = app->screen;
+        announcer->terminal = app->terminal;
+        announcer->hook = app->hook;
+        announcer->session = session;
+        bool alert = config_notify(app->options->config, session_context(session));
+        lasts = chrono_sooner(lasts, announcer_look(announcer, app->painted, alert));
+    }
+    for (size_t i = app->fleet->count; i < FLEET_MOST && app->announcers[i].screen; i++)
+        announcer_free(&app->announcers[i]);
+    return lasts;
 }
 
 static void wake_after(struct app *app, millis now, millis delay)
@@ -90,12 +116,11 @@ static void on_prepare(struct ev_loop *loop, ev_prepare *watcher, int events)
         return;
     app->dirty = false;
     app->key_undrawn = false;
-    follow_context(app);
     millis lasts = draw(app);
+    follow_context(app);
     terminal_show(app->terminal, &app->canvas);
     app->painted = steady_now();
-    bool alert = config_notify(app->options->config, session_context(app->session));
-    lasts = chrono_sooner(lasts, announcer_look(&app->announcer, app->painted, alert));
+    lasts = chrono_sooner(lasts, announce(app));
     wake_after(app, app->painted, lasts ? MAX(lasts, PAINT_INTERVAL) : 0);
 }
 
@@ -164,22 +189,24 @@ static void on_hook_problem(void *user, const char *problem)
     app->dirty = true;
 }
 
-int app_run(struct ev_loop *loop, struct session *session, const struct app_options *options,
-            struct error *err)
+int app_run(struct fleet *fleet, const struct app_options *options, struct error *err)
 {
-    struct app app = { .loop = loop, .session = session, .options = options, .dirty = true };
+    struct ev_loop *loop = fleet->loop;
+    struct app app = { .loop = loop, .fleet = fleet, .options = options, .dirty = true };
     struct terminal_hooks hooks = { on_input, on_redraw, on_end, &app };
-    struct theme theme;
-    if (!choose_theme(&app, &theme, err) || !terminal_open(loop, &hooks, &app.terminal, err))
+    const char *first = session_context(fleet->sessions[0]);
+    if (!choose_theme(&app, first, &app.theme, err) ||
+        !terminal_open(loop, &hooks, &app.terminal, err))
         return (int)err->code;
-    terminal_set_theme(app.terminal, &theme);
-    app.themed_for = xstrdup(session_context(session));
-    app.screen = screen_new(session, on_changed, &app);
-    app.announcer = (struct announcer){ app.screen, .terminal = app.terminal };
+    terminal_set_theme(app.terminal, &app.theme);
+    app.themed_for = xstrdup(first);
+    app.screen = screen_new(fleet->sessions[0], on_changed, &app);
+    app.screen->fleet = fleet;
+    grid_open(app.screen);
     if (options->on_change)
-        app.announcer.hook =
+        app.hook =
             shell_hook_new(loop, options->on_change, SHELL_HOOK_TIME_LIMIT, on_hook_problem, &app);
-    session_listen(session, &(struct session_listener){ on_changed, on_lend, &app });
+    fleet_listen(fleet, &(struct session_listener){ on_changed, on_lend, &app });
 
     ev_timer_init(&app.timer, on_timer, 0, 0);
     ev_prepare_init(&app.painter, on_prepare);
@@ -191,12 +218,13 @@ int app_run(struct ev_loop *loop, struct session *session, const struct app_opti
 
     ev_prepare_stop(loop, &app.painter);
     ev_timer_stop(loop, &app.timer);
-    session_listen(session, &(struct session_listener){ 0 });
+    fleet_listen(fleet, &(struct session_listener){ 0 });
     terminal_close(app.terminal);
     quit_tell(app.screen, options->say);
-    if (shell_hook_free(app.announcer.hook))
+    if (shell_hook_free(app.hook))
         options->say(true, "the --on-change command was not run for the last changes");
-    announcer_free(&app.announcer);
+    for (size_t i = 0; i < FLEET_MOST; i++)
+        announcer_free(&app.announcers[i]);
     screen_free(app.screen);
     canvas_free(&app.canvas);
     free(app.themed_for);

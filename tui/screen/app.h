@@ -2,7 +2,7 @@
 #ifndef TUI_SCREEN_APP_H
 #define TUI_SCREEN_APP_H
 
-#include "api/session/session.h"
+#include "api/session/fleet.h"
 
 struct config;
 
@@ -15,7 +15,6 @@ struct app_options {
 };
 
 /* Takes over the terminal until the operator quits, and returns the exit code. */
-int app_run(struct ev_loop *loop, struct session *session, const struct app_options *options,
-            struct error *err);
+int app_run(struct fleet *fleet, const struct app_options *options, struct error *err);
 
 #endif

@@ -5,6 +5,8 @@
 #include "tui/screen/dialogs/picker.h"
 #include "tui/screen/dialogs/plan.h"
 #include "tui/screen/dialogs/quit.h"
+#include "tui/screen/fleet/grid_view.h"
+#include "tui/screen/fleet/joint_plan.h"
 #include "tui/screen/panes/changes_view.h"
 #include "tui/screen/panes/compare_view.h"
 #include "tui/screen/panes/dashboard.h"
@@ -53,8 +55,9 @@ static void on_reveal(struct screen *screen, int reveal)
 
 #define ANY (~0U)
 #define MAIN SCOPE_DASHBOARD
-#define FULL (SCOPE_DASHBOARD | SCOPE_VIEWS)
-#define ASKING (SCOPE_QUESTION | SCOPE_WAITING)
+#define GRID SCOPE_GRID
+#define FULL (SCOPE_DASHBOARD | SCOPE_GRID | SCOPE_VIEWS)
+#define ASKING (SCOPE_QUESTION | SCOPE_JOINT_QUESTION | SCOPE_WAITING)
 #define CHOOSING (SCOPE_PICKER | SCOPE_FORM | SCOPE_REVISIONS)
 #define TYPING (SCOPE_FILTER | SCOPE_PICKER | SCOPE_FORM | SCOPE_CHOICES | SCOPE_LOG_SEARCH)
 #define QUOTING (SCOPE_DIFF | SCOPE_REVISIONS | SCOPE_LOGS | SCOPE_LOG_COMPARE)
@@ -79,8 +82,19 @@ static const struct binding fixed[] = {
     { { 'L' }, MAIN, "L", "list",      6, "show the list alone",           dashboard_list_alone,   0, .flags = SAFE },
     { { 'O' }, MAIN, "O", "order",     8, "order by trouble or by change", dashboard_reorder,      0, .flags = SAFE },
     { { 'Y' }, FULL, "Y", NULL,        0, "copy the name or message",      screen_copy,            0, .flags = 0 },
-    { { 'n' }, MAIN, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, .flags = 0 },
-    { { 'c' }, MAIN, "c", "context",   9, "switch context",                picker_contexts,    0, .flags = 0 },
+    { { 'n' }, MAIN | GRID, "n", "namespace", 9, "switch namespace",              picker_namespaces,  0, .flags = 0 },
+    { { 'c' }, MAIN | GRID, "c", "context",   9, "switch context, or add more",   picker_contexts,    0, .flags = 0 },
+
+    { { INPUT_ENTER },      GRID, "Enter", "open",    1, "open the cell's panes",        on_accept,         0, .flags = SAFE },
+    { { INPUT_LEFT, 'h' },  GRID, "← →",   "context", 4, "previous, next context",       grid_step,        -1, .flags = SAFE },
+    { { INPUT_RIGHT, 'l' }, GRID, NULL,    NULL,      0, NULL,                           grid_step,         1, .flags = SAFE },
+    { { INPUT_TAB },        GRID, NULL,    NULL,      0, NULL,                           grid_step,         1, .flags = SAFE },
+    { { 'm' },              GRID, "m",     "mark",    2, "mark a cell, to act on several", grid_mark,       0, .flags = 0 },
+    { { 'w' },              GRID, "w",     NULL,      0, "next cell in trouble",         grid_next_trouble, 0, .flags = SAFE },
+    { { 'z', 'Z' },         GRID, "z",     "fold",    5, "releases, or workloads",       grid_fold,         0, .flags = SAFE },
+    { { '/' },              GRID, "/",     "filter",  3, "filter the lines",             grid_filter,       0, .flags = SAFE },
+    { { INPUT_ESCAPE },     GRID, "Esc",   NULL,      0, "unmark, or unfilter",          on_back,           0, .flags = SAFE },
+    { { INPUT_TAB },        SCOPE_CONTEXTS, "Tab", "mark", 0, NULL,                      picker_mark,       0, .flags = SAFE },
 
     { { 'c', INPUT_TAB }, SCOPE_LOGS, "c", "container",    1, "next container",          logs_container, 0, .flags = 0 },
     { { 'D' },            SCOPE_LOGS, "D", "compare",      1, "compare new and old logs", logs_compare,  0, .flags = 0 },
@@ -115,6 +129,9 @@ static const struct binding fixed[] = {
     { { 'y' },               SCOPE_QUESTION, "y",   "confirm", 0, NULL, plan_confirm, 0, .flags = 0 },
     { { 's' },               SCOPE_SYNC_OFFER, "s", "stop syncing too", 0, NULL, plan_stop_sync_too, 0, .flags = 0 },
     { { 'r' },               SCOPE_QUESTION, "r",   "reason",  1, NULL, plan_ask_reason, 0, .flags = 0 },
+    { { 'y' },               SCOPE_JOINT_QUESTION, "y", "confirm", 0, NULL, joint_plan_confirm, 0, .flags = 0 },
+    { { 's' },               SCOPE_JOINT_SYNC_OFFER, "s", "stop syncing too", 0, NULL, joint_plan_stop_sync_too, 0, .flags = 0 },
+    { { 'r' },               SCOPE_JOINT_QUESTION, "r", "reason",  1, NULL, joint_plan_ask_reason, 0, .flags = 0 },
     { { 'y' },               SCOPE_QUIT,     "y",   "quit",    0, NULL, quit_now,     0, .flags = 0 },
     { { 'n', INPUT_ESCAPE }, ASKING | SCOPE_QUIT, "n", "cancel", 0, NULL, on_back,    0, .flags = SAFE },
     { { 'x' },               SCOPE_PROGRESS, "x",   "stop",    0, NULL, plan_stop,    0, .flags = 0 },
@@ -164,7 +181,7 @@ static struct binding binding_for(const struct action *action, int index)
     const struct action_key *key = &action->keys[index];
     return (struct binding){
         { key->key[0] },
-        MAIN,
+        MAIN | GRID,
         key->key,
         key->hint,
         key->rank,
@@ -214,6 +231,8 @@ const struct binding *keymap_find(const struct screen *screen, int key)
 
 bool keymap_available(const struct screen *screen, const struct binding *binding, struct error *why)
 {
+    if (binding->action && grid_shown(screen))
+        return grid_can_act(screen, binding->action, why);
     const struct row *row = screen_selection(screen);
     bool preview = binding->action && session_replay(screen->session);
     if (binding->flags & KEYF_WRITES && session_read_only(screen->session) && !preview)
@@ -236,8 +255,8 @@ bool keymap_available(const struct screen *screen, const struct binding *binding
 /* As the workload was last drawn, which is what the key was pressed on. */
 static const struct action *action_meant(const struct screen *screen, const struct action *action)
 {
-    return action->when_paused && dashboard_paused(screen->dashboard) ? action->when_paused
-                                                                      : action;
+    bool paused = grid_shown(screen) ? grid_paused(screen) : dashboard_paused(screen->dashboard);
+    return action->when_paused && paused ? action->when_paused : action;
 }
 
 /* A row outlives its workload until the list catches up, so only the view proves that it exists. */
@@ -273,6 +292,8 @@ void keymap_run(struct screen *screen, const struct binding *binding)
         screen_notify(screen, PAINT_WARNING, "%s", why.message);
     else if (binding->run)
         binding->run(screen, binding->argument);
+    else if (grid_shown(screen))
+        grid_act(screen, action_meant(screen, binding->action));
     else
         run_on_selection(screen, binding);
 }
@@ -283,6 +304,10 @@ const char *keymap_hint(const struct screen *screen, const struct binding *bindi
         return NULL;
     if (binding->action && action_meant(screen, binding->action) != binding->action)
         return binding->action->when_paused->name;
+    if (binding->action && grid_shown(screen) && binding->action->reach != REACH_SEVERAL)
+        return NULL;
+    if (binding->run == on_back && binding->scope == MAIN && screen->grid)
+        return "grid";
     if (binding->run == nodes_cordon && nodes_cordoned(screen))
         return "uncordon";
     if (binding->run == logs_merge && logs_merged(screen))

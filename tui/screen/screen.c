@@ -4,6 +4,8 @@
 
 #include "api/session/replay.h"
 #include "core/base/text.h"
+#include "tui/screen/fleet/grid_view.h"
+#include "tui/screen/fleet/roll_call.h"
 #include "tui/screen/keymap.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/footer.h"
@@ -48,6 +50,18 @@ void *screen_push(struct screen *screen, const struct layer_type *type, size_t s
     *layer = (struct layer){ type, screen, screen->top, .scope = type->scope };
     screen->top = layer;
     return layer;
+}
+
+struct layer *screen_lift(struct layer *layer)
+{
+    layer->screen->top = layer->below;
+    return layer;
+}
+
+void screen_lay(struct layer *layer)
+{
+    layer->below = layer->screen->top;
+    layer->screen->top = layer;
 }
 
 void screen_close(struct layer *layer)
@@ -122,7 +136,9 @@ static void on_mouse(struct screen *screen, const struct input *input)
 
 void screen_input(struct screen *screen, const struct input *input)
 {
-    dashboard_touch(screen->dashboard);
+    if (!grid_shown(screen))
+        dashboard_touch(screen->dashboard);
+    grid_touch(screen);
     struct editor *editor = screen->top->editor;
     bool pasted = input->origin == INPUT_PASTED;
     if (input->origin == INPUT_TYPED)
@@ -202,6 +218,8 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now)
     arena_reset(&screen->arena);
     screen->now = now;
     screen->pointed = NULL;
+    screen->roll = screen->grid ? roll_call_take(screen->fleet, &screen->arena) : NULL;
+    grid_prepare(screen);
     struct health health = session_health(screen->session);
     struct frame frame = { .canvas = canvas,
                            .arena = &screen->arena,

@@ -1,12 +1,12 @@
 /*
  * The live screen without its terminal: keys go in, a canvas comes out. It is a stack of layers
- * between a header and a footer. The dashboard lies at the bottom; the top layer gets the keys.
- * A new view or dialog is one struct layer_type, and its rows in keymap.c.
+ * between a header and a footer. The dashboard, or the grid, lies at the bottom; the top layer gets
+ * the keys. A new view or dialog is one struct layer_type, and its rows in keymap.c.
  */
 #ifndef TUI_SCREEN_SCREEN_H
 #define TUI_SCREEN_SCREEN_H
 
-#include "api/session/session.h"
+#include "api/session/fleet.h"
 #include "tui/term/input.h"
 #include "tui/widgets/editor.h"
 #include "tui/widgets/frame.h"
@@ -46,7 +46,10 @@ struct layer {
 struct screen {
     struct session *session;
     struct layer *top, *dashboard;
-    struct task *tasks; /* newest first */
+    struct fleet *fleet;          /* holds the session; NULL if the contexts cannot be changed */
+    struct layer *grid;           /* while the fleet has several */
+    const struct roll_call *roll; /* with the grid, as of the last frame */
+    struct task *tasks;           /* newest first */
     struct arena arena;
     struct rect replay_track; /* where the replay bar was drawn */
     bool cramped;             /* the window is too small to show anything */
@@ -79,6 +82,9 @@ millis screen_draw(struct screen *screen, struct canvas *canvas, millis now);
 
 /* Returns the new top layer, of `size` zeroed bytes, which the screen owns. */
 void *screen_push(struct screen *screen, const struct layer_type *type, size_t size);
+/* Takes the top layer off without freeing it, and returns it; the second puts it back. */
+struct layer *screen_lift(struct layer *layer);
+void screen_lay(struct layer *layer);
 /* Frees a layer, wherever it lies. */
 void screen_close(struct layer *layer);
 

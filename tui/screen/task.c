@@ -10,6 +10,17 @@ static void changed(const struct task *task)
     task->screen->changed(task->screen->user);
 }
 
+static char *in_context(const struct task *task, const char *text)
+{
+    return task->screen->grid ? xasprintf("%s: %s", session_context(task->session), text)
+                              : xstrdup(text);
+}
+
+char *task_label(const struct task *task)
+{
+    return in_context(task, task->title);
+}
+
 /* A hidden task never opens its own dialog: a `y` meant for something else could land in it. */
 static void on_ask(void *user, struct run *run, const struct plan *plan)
 {
@@ -36,7 +47,7 @@ static void on_say(void *user, const struct progress *progress)
             memmove(task->lines, task->lines + 1, --task->line_count * sizeof *task->lines);
         }
         task->lines[task->line_count++] =
-            (struct task_line){ xstrdup(progress->line), session_now(task->screen->session),
+            (struct task_line){ xstrdup(progress->line), session_now(task->session),
                                 progress->warning };
     }
     changed(task);
@@ -52,24 +63,45 @@ static void on_done(void *user, const struct error *result)
     task->result = *result;
     quit_reconsider(task->screen, result->code == ERR_NONE);
     changed(task);
-    if (result->code == ERR_NONE && !task->lengthy) {
-        screen_notify(task->screen, PAINT_GOOD, "%s", result->message);
+    if (result->code == ERR_NONE && !task->lengthy && !task->joint) {
+        char *words = in_context(task, result->message);
+        screen_notify(task->screen, PAINT_GOOD, "%s", words);
         buf_separate(&task->screen->untold, "; ");
-        buf_puts(&task->screen->untold, result->message);
+        buf_puts(&task->screen->untold, words);
+        free(words);
         task_free(task);
     }
 }
 
-struct task *task_start(struct screen *screen, struct operation *operation, const char *title)
+struct task *task_start(struct screen *screen, struct session *session, struct operation *operation,
+                        const char *title)
 {
     struct task *task = xcalloc(1, sizeof *task);
     task->screen = screen;
+    task->session = session;
     task->next = screen->tasks;
     screen->tasks = task;
     task->lengthy = operation->lengthy;
     task->title = xstrdup(title);
     struct run_handler handler = { .ask = on_ask, .say = on_say, .done = on_done, .user = task };
-    task->run = run_start(screen->session, operation, &handler);
+    task->run = run_start(session, operation, &handler);
+    return task;
+}
+
+struct task *task_start_action(struct screen *screen, struct session *session,
+                               struct group_request request)
+{
+    const struct action_request *each = &request.each;
+    const char *label =
+        each->kind ? arena_printf(&screen->arena, "%s/%s", each->kind->short_name, each->name)
+                   : request.group.label;
+    request.feeds = session_workloads(session);
+    request.each.context = session_login_names(session).context;
+    request.each.kubeconfig = session_login_names(session).kubeconfig;
+    struct task *task =
+        task_start(screen, session, group_action_new(&request),
+                   arena_printf(&screen->arena, "%s %s", each->action->verb, label));
+    task->request = group_request_copy(&task->arena, &request);
     return task;
 }
 
@@ -77,7 +109,7 @@ void task_confirm(struct task *task)
 {
     task->state = TASK_RUNNING;
     task->plan = NULL;
-    task->started = session_now(task->screen->session);
+    task->started = session_now(task->session);
     run_confirm(task->run);
 }
 

@@ -12,11 +12,14 @@ enum task_state { TASK_PLANNING, TASK_ASKING, TASK_RUNNING, TASK_ENDED };
 
 struct task {
     struct screen *screen;
+    struct session *session;
     struct task *next;
     struct layer *dialog; /* NULL while hidden */
     struct run *run;      /* NULL once ended */
     enum task_state state;
     bool lengthy;
+    bool joint;        /* its dialog is shared with others, and shows even a success */
+    bool result_shown; /* in that dialog */
     char *title;
     millis started;
     /* What an action was started from, to plan it again; `each.action` is NULL for any other. */
@@ -37,7 +40,13 @@ struct task {
 };
 
 /* Takes the operation. The screen owns the task. `title` serves until the plan brings its own. */
-struct task *task_start(struct screen *screen, struct operation *operation, const char *title);
+struct task *task_start(struct screen *screen, struct session *session, struct operation *operation,
+                        const char *title);
+/* The same for an action on a workload or a group. It fills in what the session knows. */
+struct task *task_start_action(struct screen *screen, struct session *session,
+                               struct group_request request);
+/* Its title, after its context's name if there are several. The caller frees it. */
+char *task_label(const struct task *task);
 void task_confirm(struct task *task);
 
 /* Stops the operation where it is; the task stays, to say so. */

@@ -55,6 +55,11 @@ struct glyph glyphs_of_mixed(void)
     return (struct glyph){ "▲", "Half new", PAINT_DEGRADED };
 }
 
+struct glyph glyphs_of_behind(void)
+{
+    return (struct glyph){ "↓", "Behind", PAINT_WARNING };
+}
+
 enum pod_glyph glyphs_classify_pod(const struct view_pod *pod)
 {
     if (pod->fault != CAUSE_NONE)

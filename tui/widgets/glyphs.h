@@ -20,6 +20,8 @@ struct glyph glyphs_of_view(const struct rollout_view *view, bool stale);
 struct glyph glyphs_of_down(bool stale);
 /* A release that is half new and half old. */
 struct glyph glyphs_of_mixed(void);
+/* Healthy, but on an older version than another context has. */
+struct glyph glyphs_of_behind(void);
 
 enum pod_glyph glyphs_classify_pod(const struct view_pod *pod);
 struct glyph glyphs_of_pod(enum pod_glyph sort);

@@ -222,6 +222,28 @@ struct journal journal_build(const struct workload_list *workloads,
     return draft.journal;
 }
 
+struct journal journal_merge(const struct journal *journals, const char *const *contexts,
+                             size_t count)
+{
+    struct journal all = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        const struct journal *journal = &journals[i];
+        all.since = MAX(all.since, journal->since);
+        all.now = MAX(all.now, journal->now);
+        for (size_t at = 0; at < journal->count; at++) {
+            struct journal_entry *entry = ARENA_PUSH(&all.arena, all.entries, all.count);
+            *entry = journal->entries[at];
+            entry->context = contexts[i];
+        }
+        for (size_t at = 0; at < journal->gap_count; at++)
+            *ARENA_PUSH(&all.arena, all.gaps, all.gap_count) =
+                arena_printf(&all.arena, "%s: %s", contexts[i], journal->gaps[at]);
+    }
+    if (all.count)
+        qsort(all.entries, all.count, sizeof *all.entries, newest_first);
+    return all;
+}
+
 void journal_ask(struct metadata_read *read, const struct workload_list *workloads, millis now)
 {
     struct journal_configs configs = { 0 };

@@ -27,7 +27,8 @@ struct journal_entry {
     int from, replicas;                       /* of a scale; else UNKNOWN */
     const char *const *users;                 /* of a ConfigMap or a Secret: their labels */
     size_t user_count;
-    size_t serial; /* orders those of the same second */
+    size_t serial;       /* orders those of the same second */
+    const char *context; /* in a merged journal; else NULL */
 };
 
 /* It borrows nothing. */
@@ -48,6 +49,9 @@ void journal_ask(struct metadata_read *read, const struct workload_list *workloa
 /* `read` is NULL for a file. It may be unfinished, which leaves gaps. */
 struct journal journal_build(const struct workload_list *workloads,
                              const struct metadata_read *read, millis now, millis span);
+/* One journal of those of several contexts. It borrows from them, and from the names. */
+struct journal journal_merge(const struct journal *journals, const char *const *contexts,
+                             size_t count);
 void journal_free(struct journal *journal);
 
 /* Its words and its diff, in one line. */

@@ -8,12 +8,13 @@ enum { LONGEST_LINE = 190, LONGEST_SEQUEL = 80, LONGEST_LABEL = 70, SHORTEST_CAU
 
 bool wait_verdict_is_failure(enum wait_verdict verdict)
 {
-    return verdict == WAIT_FAILED || verdict == WAIT_TIMED_OUT;
+    return verdict == WAIT_FAILED || verdict == WAIT_TIMED_OUT || verdict == WAIT_UNKNOWN;
 }
 
 const char *wait_verdict_name(enum wait_verdict verdict)
 {
-    static const char *const names[] = { "undecided", "passed", "failed", "timed-out", "skipped" };
+    static const char *const names[] = { "undecided", "passed",  "failed",
+                                         "timed-out", "skipped", "unknown" };
     return names[verdict];
 }
 

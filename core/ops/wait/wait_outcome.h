@@ -10,6 +10,7 @@ enum wait_verdict {
     WAIT_FAILED,
     WAIT_TIMED_OUT,
     WAIT_SKIPPED, /* a Job of an earlier release, or a member that the release removed */
+    WAIT_UNKNOWN, /* one of several contexts gave no answer */
 };
 
 enum wait_abort {
@@ -21,7 +22,8 @@ enum wait_abort {
 
 /* Its text is untrusted. */
 struct wait_entry {
-    const struct kind *kind; /* NULL for a release that failed before any member did */
+    const struct kind
+        *kind; /* NULL for a release that failed before any member did, or a context */
     const char *label, *namespace, *name;
     const char *release; /* or NULL */
     enum manager manager;
@@ -31,6 +33,7 @@ struct wait_entry {
     enum cause_code cause; /* the same */
     const char *message;
     millis took;
+    const char *context; /* if there are several; else NULL */
 };
 
 /* Start from { 0 }, and free the arena. */
@@ -40,7 +43,7 @@ struct wait_outcome {
     size_t count;
 };
 
-/* It failed, or timed out. */
+/* It failed, timed out, or is not known. */
 bool wait_verdict_is_failure(enum wait_verdict verdict);
 /* As in the JSON output. */
 const char *wait_verdict_name(enum wait_verdict verdict);

@@ -46,10 +46,10 @@ struct dialog dialog_draw_prose(const struct layer *layer, struct rect body, con
     return dialog;
 }
 
-void dialog_add_place(struct prose *prose, const struct screen *screen, const char *namespace)
+void dialog_add_place(struct prose *prose, const struct session *session, const char *namespace)
 {
     prose_line(prose, PAINT_MUTED, "context ");
-    prose_printf(prose, PAINT_CONTEXT, " %s ", session_context(screen->session));
+    prose_printf(prose, PAINT_CONTEXT, " %s ", session_context(session));
     if (namespace) {
         prose_add(prose, PAINT_MUTED, "   namespace ");
         prose_add(prose, PAINT_STRONG, namespace);

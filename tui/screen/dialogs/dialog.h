@@ -25,6 +25,6 @@ struct dialog dialog_draw_prose(const struct layer *layer, struct rect body, con
                                 const struct prose *prose);
 
 /* Says where an action would land. `namespace` may be NULL. */
-void dialog_add_place(struct prose *prose, const struct screen *screen, const char *namespace);
+void dialog_add_place(struct prose *prose, const struct session *session, const char *namespace);
 
 #endif

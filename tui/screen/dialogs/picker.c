@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "tui/screen/dialogs/dialog.h"
+#include "tui/screen/fleet/grid_view.h"
 #include "tui/screen/keymap.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/pane.h"
@@ -18,6 +19,8 @@ struct picker {
     bool namespaces;
     char **contexts;
     size_t context_count;
+    const char *marked[FLEET_MOST]; /* in the order of the grid's columns */
+    size_t marked_count;
     struct editor editor;
     char *typed;        /* the text that the place belongs to */
     struct place place; /* its uid is the name under the cursor */
@@ -97,6 +100,14 @@ static void aim(struct picker *picker, const struct names *names)
             scroll->cursor = (int)i;
 }
 
+static size_t place_among_marked(const struct picker *picker, const char *name)
+{
+    size_t at = 0;
+    while (at < picker->marked_count && !text_is(picker->marked[at], name))
+        at++;
+    return at;
+}
+
 static const char *remark(const struct picker *picker, const struct names *names)
 {
     const struct store *store = session_store(picker->layer.screen->session);
@@ -122,6 +133,9 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     editor_draw(&picker->editor, frame, pen_at(frame->canvas, dialog.inside, 0), "type to filter");
     struct pen pen = pen_at(frame->canvas, rect_take_top(&dialog.inside, 2), 1);
     pen_text(&pen, PAINT_WARNING, remark(picker, &names));
+    if (picker->marked_count)
+        pen_right(&pen, PAINT_FOCUS,
+                  frame_printf(frame, "Enter shows the %zu marked", picker->marked_count));
 
     struct pane pane = {
         frame, NULL, &picker->place, rect_inset(dialog.inside, -3, -1), true, false
@@ -130,29 +144,65 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     for (int i = layer->scroll->top; i < scroll_end(layer->scroll); i++) {
         const char *name = names.items[i];
         table_text(table, PAINT_TEXT, name);
-        table_text(table, PAINT_MUTED,
-                   text_is(name, current_name(picker)) ? "in use"
-                   : name == names.unlisted            ? "as typed"
-                                                       : NULL);
+        bool marked = place_among_marked(picker, name) < picker->marked_count;
+        table_text(table, marked ? PAINT_FOCUS : PAINT_MUTED,
+                   marked                                ? "marked"
+                   : text_is(name, current_name(picker)) ? "in use"
+                   : name == names.unlisted              ? "as typed"
+                                                         : NULL);
     }
     pane_table_end(&pane, table);
+}
+
+/* NULL if nothing is offered. */
+static const char *pointed_name(struct picker *picker)
+{
+    struct names names = gather(picker, &picker->layer.screen->arena);
+    aim(picker, &names);
+    pane_follow(&picker->place, names.items, names.count);
+    return names.count ? names.items[picker->layer.scroll->cursor] : NULL;
+}
+
+void picker_mark(struct screen *screen, int unused)
+{
+    (void)unused;
+    struct picker *picker = (struct picker *)screen->top;
+    const char *name = pointed_name(picker);
+    size_t at = place_among_marked(picker, name);
+    if (at < picker->marked_count)
+        memmove((void *)&picker->marked[at], (void *)&picker->marked[at + 1],
+                (--picker->marked_count - at) * sizeof *picker->marked);
+    else if (at == FLEET_MOST)
+        screen_notify(screen, PAINT_WARNING, "rolltop follows at most %d contexts", FLEET_MOST);
+    else if (name)
+        picker->marked[picker->marked_count++] = name;
+    scroll_move(picker->layer.scroll, MOVE_DOWN);
 }
 
 static void accept(struct layer *layer)
 {
     struct picker *picker = (struct picker *)layer;
     struct screen *screen = layer->screen;
-    struct names names = gather(picker, &screen->arena);
-    aim(picker, &names);
-    pane_follow(&picker->place, names.items, names.count);
-    if (!names.count)
-        return;
     /* A copy, since switching frees the store that the name lives in. */
-    const char *name = arena_strdup(&screen->arena, names.items[layer->scroll->cursor]);
+    const char *name = arena_strdup(&screen->arena, pointed_name(picker));
     const char *namespace = text_is(name, ALL_NAMESPACES) ? NULL : name;
     struct error err;
-    if (picker->namespaces ? session_switch_namespace(screen->session, namespace, &err)
-                           : session_switch_context(screen->session, name, &err))
+    bool ok;
+    if (!name && !picker->marked_count)
+        return;
+    if (!picker->namespaces && (picker->marked_count || screen->grid)) {
+        /* That closes the picker too. */
+        if (grid_show_contexts(screen, picker->marked_count ? picker->marked : &name,
+                               MAX(picker->marked_count, 1), &err))
+            return;
+        ok = false;
+    } else if (grid_shown(screen)) {
+        ok = grid_switch_namespace(screen, namespace, &err);
+    } else {
+        ok = picker->namespaces ? session_switch_namespace(screen->session, namespace, &err)
+                                : session_switch_context(screen->session, name, &err);
+    }
+    if (ok)
         dashboard_reset(screen->dashboard);
     else
         screen_notify(screen, PAINT_ERROR, "%s", err.message);
@@ -194,5 +244,11 @@ void picker_contexts(struct screen *screen, int unused)
     if (!session_contexts(screen->session, &picker->contexts, &picker->context_count, &err)) {
         screen_close(&picker->layer);
         screen_notify(screen, PAINT_ERROR, "%s", err.message);
+        return;
     }
+    picker->layer.scope |= screen->fleet ? SCOPE_CONTEXTS : 0;
+    for (size_t i = 0; screen->grid && i < screen->fleet->count; i++)
+        for (size_t at = 0; at < picker->context_count; at++)
+            if (text_is(picker->contexts[at], session_context(screen->fleet->sessions[i])))
+                picker->marked[picker->marked_count++] = picker->contexts[at];
 }

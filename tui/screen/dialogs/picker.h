@@ -6,5 +6,7 @@
 
 void picker_namespaces(struct screen *screen, int unused);
 void picker_contexts(struct screen *screen, int unused);
+/* Marks the context under the cursor. The top layer must be the picker of contexts. */
+void picker_mark(struct screen *screen, int unused);
 
 #endif

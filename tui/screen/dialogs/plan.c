@@ -14,8 +14,6 @@
 #include "tui/widgets/changes.h"
 #include "tui/widgets/glyphs.h"
 
-/* A second plan appears where the first stood, so a doubled `y` would confirm it unread. */
-#define READING_TIME ((millis)400)
 enum { PROGRESS_ROWS = 14, FEW_CHANGES = 6 };
 
 struct plan_dialog {
@@ -89,13 +87,13 @@ static void add_changes(struct prose *prose, const struct plan *plan)
 }
 
 /* Warnings come before anything that may be long enough to push them out of sight. */
-static void add_plan(struct prose *prose, const struct screen *screen, const struct plan *plan)
+void plan_describe(struct prose *prose, const struct session *session, const struct plan *plan)
 {
-    dialog_add_place(prose, screen, plan->namespace);
-    if (session_replay(screen->session)) {
+    dialog_add_place(prose, session, plan->namespace);
+    if (session_replay(session)) {
         prose_line(prose, PAINT_WARNING, "Replay: ");
         prose_printf(prose, PAINT_WARNING, "the plan as of %s. It cannot be confirmed.",
-                     chrono_clock(session_now(screen->session)).text);
+                     chrono_clock(session_now(session)).text);
     }
     if (plan->summary)
         prose_line(prose, PAINT_STRONG, plan->summary);
@@ -170,27 +168,25 @@ static void draw_progress(struct layer *layer, struct prose *prose, struct rect 
 }
 
 /* The plan stays in sight, above the field. */
-static void draw_reason(struct plan_dialog *self, struct prose *prose, struct rect body)
+void plan_draw_reason(struct layer *layer, const struct prose *prose, struct rect body,
+                      const char *title, const struct error *refusal)
 {
     enum { FIELD_ROWS = 3 };
     struct frame *frame = prose->frame;
-    self->layer.scope = SCOPE_FORM;
-    add_plan(prose, self->layer.screen, self->task->plan);
-    struct rect area = dialog_draw(&self->layer, frame, body, self->task->title, prose->width,
-                                   prose->rows + FIELD_ROWS)
-                           .inside;
+    struct rect area =
+        dialog_draw(layer, frame, body, title, prose->width, prose->rows + FIELD_ROWS).inside;
     struct pen remark = pen_at(frame->canvas, rect_take_bottom(&area, area.h > 1), 0);
     struct pen field = pen_at(frame->canvas, rect_take_bottom(&area, 1), 0);
-    if (self->refusal.code)
+    if (refusal->code)
         pen_text(&remark, PAINT_ERROR,
-                 frame_printf(frame, "✗ %s", glyphs_sentence(frame, self->refusal.message)));
+                 frame_printf(frame, "✗ %s", glyphs_sentence(frame, refusal->message)));
     else if (remark.y != field.y)
         pen_text(&remark, PAINT_MUTED, "Anyone who may read the workload can read this.");
     pen_text(&field, PAINT_STRONG, "Reason");
     pen_skip(&field, 1);
-    editor_draw(&self->reason, frame, field, "why, for your colleagues");
+    editor_draw(layer->editor, frame, field, "why, for your colleagues");
     rect_take_bottom(&area, 1);
-    prose_draw(prose, area, &self->scroll);
+    prose_draw(prose, area, layer->scroll);
 }
 
 static unsigned scope_of(const struct task *task)
@@ -200,8 +196,8 @@ static unsigned scope_of(const struct task *task)
                                        [TASK_RUNNING] = SCOPE_PROGRESS,
                                        [TASK_ENDED] = SCOPE_RESULT };
     bool unread = task->state == TASK_ASKING && task->plan->replanned &&
-                  task->screen->now < task->plan_shown + READING_TIME;
-    bool preview = task->state == TASK_ASKING && session_replay(task->screen->session);
+                  task->screen->now < task->plan_shown + PLAN_READING_TIME;
+    bool preview = task->state == TASK_ASKING && session_replay(task->session);
     if (unread || preview)
         return SCOPE_WAITING;
     return scopes[task->state] |
@@ -220,33 +216,39 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
         task->plan_shown = layer->screen->now;
     layer->scope = scope_of(task);
     if (task->state == TASK_ASKING && !(layer->scope & SCOPE_QUESTION))
-        frame_expire(frame, frame->now + READING_TIME);
+        frame_expire(frame, frame->now + PLAN_READING_TIME);
 
     struct prose prose = prose_new(frame, dialog_width(body, DIALOG_WIDE));
     if (layer->editor) {
-        draw_reason(self, &prose, body);
+        layer->scope = SCOPE_FORM;
+        plan_describe(&prose, task->session, task->plan);
+        plan_draw_reason(layer, &prose, body, task->title, &self->refusal);
         return;
     }
     if (task->lengthy && task->started && task->state != TASK_ASKING) {
         draw_progress(layer, &prose, body);
         return;
     }
+    if (task->state != TASK_ASKING && layer->screen->grid)
+        dialog_add_place(&prose, task->session, NULL);
     if (task->state == TASK_ASKING)
-        add_plan(&prose, layer->screen, task->plan);
+        plan_describe(&prose, task->session, task->plan);
     else if (task->state == TASK_ENDED)
         add_result(&prose, &task->result);
     else if (task->state == TASK_PLANNING)
-        prose_add(&prose, PAINT_MUTED, "Reading the cluster to make a plan…");
+        add_item(&prose, PAINT_MUTED, "", PAINT_MUTED, "Reading the cluster to make a plan…");
     else
-        prose_add(&prose, PAINT_MUTED,
-                  task->line_count ? task->lines[task->line_count - 1].text : "Sending…");
+        add_item(&prose, PAINT_MUTED, "", PAINT_MUTED,
+                 task->line_count ? task->lines[task->line_count - 1].text : "Sending…");
     dialog_draw_prose(layer, body, task->title, &prose);
 }
+
+static void show(struct task *task);
 
 /* Plans again, so the person is asked again. */
 static void replan(struct task *task, struct group_request request)
 {
-    plan_open_action(task->screen, request);
+    show(task_start_action(task->screen, task->session, request));
     task_free(task);
 }
 
@@ -294,26 +296,22 @@ static void show(struct task *task)
     task->plan_shown = 0;
 }
 
-void plan_open(struct screen *screen, struct operation *operation, const char *title)
+static void stop_replay(const struct screen *screen)
 {
     if (session_replay(screen->session))
         replay_play(session_replay(screen->session), false);
-    show(task_start(screen, operation, title));
+}
+
+void plan_open(struct screen *screen, struct operation *operation, const char *title)
+{
+    stop_replay(screen);
+    show(task_start(screen, screen->session, operation, title));
 }
 
 void plan_open_action(struct screen *screen, struct group_request request)
 {
-    const struct action_request *each = &request.each;
-    const char *label =
-        each->kind ? arena_printf(&screen->arena, "%s/%s", each->kind->short_name, each->name)
-                   : request.group.label;
-    request.feeds = session_workloads(screen->session);
-    request.each.context = session_login_names(screen->session).context;
-    request.each.kubeconfig = session_login_names(screen->session).kubeconfig;
-    plan_open(screen, group_action_new(&request),
-              arena_printf(&screen->arena, "%s %s", each->action->verb, label));
-    struct task *task = task_of(screen->top);
-    task->request = group_request_copy(&task->arena, &request);
+    stop_replay(screen);
+    show(task_start_action(screen, screen->session, request));
 }
 
 void plan_stop_sync_too(struct screen *screen, int unused)

@@ -78,8 +78,9 @@ void quit_tell(const struct screen *screen, void (*say)(bool problem, const char
     if (session_replay(screen->session))
         return;
     for (const struct task *task = screen->tasks; task; task = task->next) {
-        char *line = xasprintf("%s: %s", task->title, outcome_of(task));
+        char *label = task_label(task), *line = xasprintf("%s: %s", label, outcome_of(task));
         say(task->state != TASK_ENDED || task->result.code, line);
+        free(label);
         free(line);
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "tui/screen/fleet/grid_view.h"
 #include "tui/screen/keymap.h"
 #include "tui/screen/panes/list.h"
 #include "tui/screen/panes/pane.h"
@@ -12,8 +13,6 @@
 
 /* A read-only screen that nobody touches is on a wall. */
 #define IDLE_AFTER MINUTE
-/* Long enough to see that the selection has moved, and to hold back a key. */
-#define REACTION_TIME ((millis)1500)
 
 struct dashboard {
     struct layer layer;
@@ -223,8 +222,10 @@ static void back(struct layer *layer)
         focus_on(dashboard, PANE_LIST);
     else if (!layer->editor && dashboard->list.marks.count)
         list_clear_marks(&dashboard->list);
-    else
+    else if (layer->editor || *dashboard->list.filter.text || !layer->screen->grid)
         editor_set(&dashboard->list.filter, "");
+    else
+        grid_return(layer->screen);
     stop_filtering(layer);
 }
 
@@ -275,6 +276,19 @@ const struct row *dashboard_selection(const struct layer *layer)
 {
     const char *uid = ((const struct dashboard *)layer)->list.workload;
     return uid ? workload_list_find(session_workloads(layer->screen->session), uid) : NULL;
+}
+
+void dashboard_select(struct layer *layer, const struct row *row, const struct release *release)
+{
+    struct list *list = &((struct dashboard *)layer)->list;
+    const struct row *present = list->held ? dashboard_selection(layer) : NULL;
+    list->held = true;
+    if (present && (release ? text_is(present->release, release->name) &&
+                                  text_is(present->namespace, release->namespace)
+                            : present == row))
+        return;
+    xreplace(&list->selected, row->uid);
+    xreplace(&list->workload, row->uid);
 }
 
 bool dashboard_has_marks(const struct layer *layer)

@@ -7,10 +7,16 @@
 #include "tui/screen/panes/list_lines.h"
 #include "tui/screen/screen.h"
 
+/* Long enough to see that the selection has moved, and to hold back a key. */
+#define REACTION_TIME ((millis)1500)
+
 struct layer *dashboard_open(struct screen *screen);
 
 /* Forgets the selection and the filter, for another namespace or context. */
 void dashboard_reset(struct layer *layer);
+
+/* Selects the row, unless it or with `release` any of that one's is selected already. */
+void dashboard_select(struct layer *layer, const struct row *row, const struct release *release);
 
 /* On a release's line: its worst member, which the panes describe. */
 const struct row *dashboard_selection(const struct layer *layer);

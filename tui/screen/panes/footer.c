@@ -60,7 +60,8 @@ void footer_draw(const struct layer *layer, struct frame *frame, struct rect row
     if (layer->editor) {
         pen_text(&pen, PAINT_KEY, "/ ");
         editor_draw(layer->editor, frame, pen_take(&pen, MIN(pen_room(&pen) * 3 / 5, 60)),
-                    "name, state, image, release or KEY=VALUE");
+                    layer == layer->screen->grid ? "name, state or version"
+                                                 : "name, state, image, release or KEY=VALUE");
         pen_skip(&pen, GAP);
     }
     footer_hints(layer, frame, &pen);

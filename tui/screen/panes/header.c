@@ -1,8 +1,11 @@
 #include "tui/screen/panes/header.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "core/base/text.h"
+#include "tui/screen/fleet/grid_view.h"
+#include "tui/screen/fleet/roll_call.h"
 #include "tui/screen/panes/dashboard.h"
 #include "tui/screen/panes/replay_bar.h"
 #include "tui/screen/task.h"
@@ -56,15 +59,25 @@ static void draw_link(const struct screen *screen, struct frame *frame, const st
     }
 }
 
+static void draw_links(const struct roll_call *roll, struct frame *frame, struct pen *pen)
+{
+    size_t lost = roll->count - roll->live - roll->awaited;
+    if (lost)
+        pen_right(pen, PAINT_ALARM, frame_printf(frame, " ✗ %zu not live ", lost));
+    else if (roll->awaited)
+        pen_right(pen, PAINT_WARNING, frame_printf(frame, "○ %zu loading", roll->awaited));
+    else
+        pen_right(pen, PAINT_GOOD, "● all live");
+}
+
 static void add_count(struct top_bar *bar, struct glyph look, size_t number, bool trouble)
 {
     if (number)
         bar->counts[bar->count_count++] = (struct count){ look, number, trouble, WORDED };
 }
 
-static void add_counts(struct top_bar *bar, const struct tally *tally)
+static void add_counts(struct top_bar *bar, const struct tally *tally, bool stale)
 {
-    bool stale = bar->frame->stale;
     struct glyph mixed = glyphs_of_mixed();
     mixed.word = tally->mixed == 1 ? "release half new" : "releases half new";
     for (enum state state = 0; state < STATE_COUNT; state++) {
@@ -177,7 +190,10 @@ static void draw_bar(const struct screen *screen, struct frame *frame, const str
 {
     canvas_clear(frame->canvas, row, PAINT_HEADER);
     struct pen pen = pen_at(frame->canvas, rect_inset(row, 1, 0), 0);
-    draw_link(screen, frame, health, &pen);
+    if (grid_shown(screen))
+        draw_links(screen->roll, frame, &pen);
+    else
+        draw_link(screen, frame, health, &pen);
     pen.end--;
     struct top_bar bar = {
         frame,
@@ -187,7 +203,10 @@ static void draw_bar(const struct screen *screen, struct frame *frame, const str
         .recording = health->recording ? "● rec " : "",
         .read_only = session_read_only(screen->session) ? " read-only " : "",
     };
-    add_counts(&bar, dashboard_tally(screen->dashboard));
+    if (grid_shown(screen))
+        add_counts(&bar, &screen->roll->tally, false);
+    else
+        add_counts(&bar, dashboard_tally(screen->dashboard), frame->stale);
     squeeze(&bar, pen_room(&pen));
     draw_badge(&pen, PAINT_ERROR, bar.recording);
     draw_badge(&pen, PAINT_BADGE, bar.read_only);
@@ -199,7 +218,8 @@ static void draw_bar(const struct screen *screen, struct frame *frame, const str
 
 void header_draw_trouble(const struct screen *screen, struct frame *frame, struct rect *area)
 {
-    size_t trouble = dashboard_tally(screen->dashboard)->trouble;
+    size_t trouble =
+        screen->roll ? screen->roll->tally.trouble : dashboard_tally(screen->dashboard)->trouble;
     struct glyph look = glyphs_of_down(frame->stale);
     struct rect row = rect_take_top(area, trouble ? 1 : 0);
     if (row.h)
@@ -229,17 +249,42 @@ static void draw_task(const struct task *task, struct frame *frame, struct rect 
         text = task->result.message;
         paint = task->result.code == ERR_NONE ? PAINT_GOOD : PAINT_ERROR;
     }
-    draw_banner(frame, area, paint, frame_printf(frame, "› %s (o shows it): ", task->title), text);
+    char *label = task_label(task);
+    draw_banner(frame, area, paint, frame_printf(frame, "› %s (o shows it): ", label), text);
+    free(label);
+}
+
+/* It is drawn in a window of any height, since the counts above it are of one context only. */
+static void draw_elsewhere(const struct screen *screen, struct frame *frame, struct rect *area)
+{
+    struct buf names = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < screen->roll->count; i++) {
+        const struct session *session = screen->fleet->sessions[i];
+        if (session != screen->session && attendance_is_trouble(&screen->roll->each[i]))
+            buf_printf(&names, "%s%s", count++ ? ", " : "",
+                       abridge_context(frame->arena, session_context(session)));
+    }
+    if (!count)
+        return;
+    struct pen pen = pen_at(frame->canvas, rect_inset(rect_take_top(area, 1), 1, 0), 0);
+    pen_text(&pen, PAINT_ERROR,
+             frame_printf(frame, "✗ Trouble in %zu other context%s: %s", count,
+                          text_plural((int64_t)count), arena_adopt(frame->arena, &names)));
 }
 
 void header_draw(const struct screen *screen, struct frame *frame, const struct health *health,
                  struct rect *area)
 {
     draw_bar(screen, frame, health, rect_take_top(area, 1));
-    if (health->link != LINK_CONNECTING)
+    if (screen->grid && !grid_shown(screen))
+        draw_elsewhere(screen, frame, area);
+    if (health->link != LINK_CONNECTING && !grid_shown(screen))
         draw_banner(frame, area, PAINT_ERROR, "✗ Out of date: ", health->problem);
-    draw_banner(frame, area, PAINT_WARNING, "! Cannot read ", health->unreadable);
-    draw_banner(frame, area, PAINT_WARNING, "! ", health->notice);
+    if (!grid_shown(screen)) {
+        draw_banner(frame, area, PAINT_WARNING, "! Cannot read ", health->unreadable);
+        draw_banner(frame, area, PAINT_WARNING, "! ", health->notice);
+    }
     for (const struct task *task = screen->tasks; task; task = task->next)
         if (!task->dialog)
             draw_task(task, frame, area);

@@ -59,7 +59,7 @@ static void add_glyph(struct prose *prose, struct glyph look)
     prose_printf(prose, PAINT_TEXT, " %s   ", look.word);
 }
 
-static void add_legend(struct prose *prose)
+static void add_legend(struct prose *prose, bool among_several)
 {
     static const char *const meanings[STATE_COUNT] = {
         [STATE_FAILED] = "the controller gave up, or its deadline passed",
@@ -77,6 +77,8 @@ static void add_legend(struct prose *prose)
     for (enum state state = 0; state < STATE_COUNT; state++)
         add_term(prose, glyphs_of_state(state, false, false), meanings[state]);
     add_term(prose, glyphs_of_mixed(), "a release of which only some workloads were aborted");
+    if (among_several)
+        add_term(prose, glyphs_of_behind(), "healthy, but another context has a newer version");
     add_term(prose, glyphs_of_state(STATE_HEALTHY, true, false),
              "was healthy, but the data is out of date");
     prose_gap(prose);
@@ -99,7 +101,7 @@ static void draw(struct layer *layer, struct frame *frame, struct rect body)
     struct rect area = box_inside(body);
     struct prose prose = prose_new(frame, area.w);
     add_keys(&prose, layer);
-    add_legend(&prose);
+    add_legend(&prose, layer->screen->grid);
     prose_draw(&prose, area, layer->scroll);
     scroll_draw(layer->scroll, frame->canvas, body);
 }

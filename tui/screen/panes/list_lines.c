@@ -210,7 +210,7 @@ static struct item *order_items(struct lines *lines, const struct workload_list 
     return items;
 }
 
-static void add_to_tally(struct tally *tally, const struct row *row)
+void tally_add(struct tally *tally, const struct row *row)
 {
     ++*(row->down && row->state > STATE_FAILING ? &tally->down : &tally->in_state[row->state]);
     tally->trouble += row_in_trouble(row);
@@ -236,7 +236,7 @@ void lines_update(struct lines *lines, const struct workload_list *workloads,
     for (size_t i = 0; (row = workload_list_row(workloads, i)); i++) {
         passing[i] = !lines->problem.code && passes(&filter, workloads, row, &scratch);
         lines->matches += passing[i];
-        add_to_tally(&lines->tally, row);
+        tally_add(&lines->tally, row);
     }
     size_t count = 0;
     const struct item *items = order_items(lines, workloads, &scratch, &count);

@@ -19,6 +19,8 @@ struct tally {
     size_t mixed; /* releases that are half new */
 };
 
+void tally_add(struct tally *tally, const struct row *row);
+
 enum order { ORDER_TROUBLE, ORDER_CHANGE };
 
 /* Starts zeroed. */

@@ -1,0 +1,57 @@
+#include "tui/screen/fleet/roll_call.h"
+
+#include "core/rollout/kind.h"
+
+static struct attendance call(struct session *session, struct arena *arena)
+{
+    struct health health = session_health(session);
+    struct attendance out = { ANSWER_LIVE, arena_strdup(arena, health.problem),
+                              .stale_since = health.stale_since };
+    const struct store *store = session_store(session);
+    bool pending = workload_list_behind(session_workloads(session)) &&
+                   !workload_list_count(session_workloads(session));
+    KIND_EACH (kind) {
+        enum sync sync = store_sync(store, kind->resource);
+        pending |= sync == SYNC_LOADING && !store_loaded(store, kind->resource);
+        out.partial |= !kind->resource->optional && (sync == SYNC_FORBIDDEN || sync == SYNC_STALE);
+    }
+    struct error refusal;
+    if (health.link == LINK_STALE) {
+        out.answer = ANSWER_STALE;
+    } else if (health.link == LINK_CONNECTING && health.problem) {
+        out.answer = ANSWER_NONE;
+    } else if (!pending && !session_usable(session, &refusal)) {
+        out.answer = ANSWER_NONE;
+        out.problem = arena_strdup(arena, refusal.message);
+    } else if (pending || health.link == LINK_CONNECTING) {
+        out.answer = ANSWER_AWAITED;
+    }
+    return out;
+}
+
+struct roll_call *roll_call_take(const struct fleet *fleet, struct arena *arena)
+{
+    struct roll_call *all = arena_array(arena, 1, sizeof *all);
+    all->count = fleet->count;
+    for (size_t i = 0; i < fleet->count; i++) {
+        struct attendance *own = &all->each[i];
+        *own = call(fleet->sessions[i], arena);
+        all->live += own->answer == ANSWER_LIVE;
+        all->awaited += own->answer == ANSWER_AWAITED;
+        const struct workload_list *workloads = session_workloads(fleet->sessions[i]);
+        const struct row *row;
+        for (size_t at = 0; (row = workload_list_row(workloads, at)); at++) {
+            own->trouble += row_in_trouble(row);
+            if (row->state == STATE_HEALTHY && (row->stale || own->answer <= ANSWER_STALE))
+                all->tally.in_state[STATE_UNKNOWN]++;
+            else
+                tally_add(&all->tally, row);
+        }
+    }
+    return all;
+}
+
+bool attendance_is_trouble(const struct attendance *attendance)
+{
+    return attendance->trouble || attendance->answer <= ANSWER_STALE;
+}

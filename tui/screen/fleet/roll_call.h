@@ -1,0 +1,34 @@
+/* How each context of a fleet stands, and all of them together. */
+#ifndef TUI_SCREEN_FLEET_ROLL_CALL_H
+#define TUI_SCREEN_FLEET_ROLL_CALL_H
+
+#include "api/session/fleet.h"
+#include "tui/screen/panes/list_lines.h"
+#include "tui/widgets/glyphs.h"
+
+enum answer {
+    ANSWER_NONE,    /* it cannot be reached, or refuses */
+    ANSWER_STALE,   /* it answered once */
+    ANSWER_AWAITED, /* its workloads are still on their way */
+    ANSWER_LIVE,
+};
+
+struct attendance {
+    enum answer answer;
+    const char *problem; /* with the first two; in the arena */
+    millis stale_since;
+    bool partial;   /* a kind of workload may not be listed, so an absence proves nothing */
+    size_t trouble; /* workloads, as last seen */
+};
+
+struct roll_call {
+    struct attendance each[FLEET_MOST];
+    size_t count, live, awaited;
+    struct tally tally; /* a healthy workload that is out of date counts as unknown */
+};
+
+struct roll_call *roll_call_take(const struct fleet *fleet, struct arena *arena);
+/* It has a workload in trouble, or gives no current answer. */
+bool attendance_is_trouble(const struct attendance *attendance);
+
+#endif
