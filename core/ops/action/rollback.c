@@ -194,23 +194,13 @@ void plan_mark_abort(struct planner *planner, struct patch *patch, const struct 
                   abort_mark_text(planner->arena, &mark));
 }
 
-static const char *main_image_in(const struct rollout_view *view,
-                                 const struct pod_template *template)
-{
-    const char *name = main_container_name(view);
-    for (unsigned i = 0; i < template->container_count; i++)
-        if (text_is(template->containers[i], name))
-            return template->images[i];
-    return template->images[0];
-}
-
 void plan_describe_return(struct planner *planner, const struct revision *revision)
 {
     const struct rollout_view *view = planner->view;
     const struct pod_template *template = revision->template;
     bool stable = revision == view->stable;
     planner->returns_to = revision;
-    const char *image = main_image_in(view, template);
+    const char *image = main_container_image_in(view, template);
     const char *named = arena_printf(planner->arena, " (%s)", image);
     planner_change(planner, "Return to %srevision %lld%s%s.", stable ? "the stable " : "",
                    (long long)revision->number, named, planner->plan.guess ? ", a guess" : "");
@@ -233,7 +223,8 @@ void plan_restore(struct planner *planner, struct patch *patch, const struct rev
     patch_set(patch, "/spec/template", template);
     if (applied)
         patch_set_key(patch, "/metadata/annotations", LAST_APPLIED, applied);
-    patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE, revision->change_cause);
+    patch_set_key(patch, "/metadata/annotations", CHANGE_CAUSE,
+                  json_annotation(revision->json, CHANGE_CAUSE));
     if (planner->request->action == ACTION_ABORT || (revision == view->stable && !view->settled))
         plan_mark_abort(planner, patch, revision);
     if (!by_argo && json_annotation(planner->target, LAST_APPLIED))
