@@ -277,7 +277,7 @@ static void fill_row(struct row *row, const struct rollout_view *view)
     if (!text_is(row->release, release))
         xreplace((char **)&row->release, release);
     row->manager = release ? view->release->manager : MANAGER_NONE;
-    row->standing = release ? standing_of(view) : (struct standing){ 0 };
+    row->standing = standing_of(view);
     row->sync_stopped = sync_mark_in_force(view).at;
     row->state = view->state;
     row->cause = root ? root->code : CAUSE_NONE;

@@ -202,3 +202,22 @@ bool session_settled(const struct session *session)
 {
     return !session->health.loading;
 }
+
+bool session_usable(struct session *session, struct error *err)
+{
+    (void)session, (void)err;
+    return true;
+}
+
+bool fleet_set(struct fleet *fleet, const char *const *names, size_t count, struct error *err)
+{
+    (void)fleet;
+    return error_set(err, ERR_FAILED, "asked for %zu: %s to %s", count, names[0], names[count - 1]);
+}
+
+bool fleet_switch_namespace(struct fleet *fleet, const char *namespace, struct error *err)
+{
+    for (size_t i = 0; i < fleet->count; i++)
+        session_switch_namespace(fleet->sessions[i], namespace, err);
+    return true;
+}

@@ -21,7 +21,7 @@ static const char *fit_title(const struct screen *screen, struct frame *frame, c
 {
     if (text_width(title) <= width || !strchr(title, '/'))
         return title;
-    const struct workload_list *workloads = session_workloads(session);
+    const struct workload_list *workloads = session_workloads(screen->session);
     size_t count = MIN(workload_list_count(workloads), MOST_COMPARED);
     const char **names = arena_array(frame->arena, count, sizeof *names);
     for (size_t i = 0; i < count; i++)
