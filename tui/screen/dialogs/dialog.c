@@ -65,11 +65,11 @@ struct dialog dialog_draw_prose(const struct layer *layer, struct rect body, con
     return dialog;
 }
 
-void dialog_add_place(struct prose *prose, const struct screen *screen, const char *namespace)
+void dialog_add_place(struct prose *prose, const struct session *session, const char *namespace)
 {
     prose_line(prose, PAINT_MUTED, "context ");
     int rows = prose->rows;
-    prose_printf(prose, PAINT_CONTEXT, " %s ", session_context(screen->session));
+    prose_printf(prose, PAINT_CONTEXT, " %s ", session_context(session));
     if (!namespace)
         return;
     bool fits = prose->rows == rows &&

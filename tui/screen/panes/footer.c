@@ -61,6 +61,7 @@ void footer_draw(const struct layer *layer, struct frame *frame, struct rect row
         pen_text(&pen, PAINT_KEY, "/ ");
         editor_draw(layer->editor, frame, pen_take(&pen, MIN(pen_room(&pen) * 3 / 5, 60)),
                     layer->scope == SCOPE_LOG_SEARCH ? "text to find"
+                    : layer == layer->screen->grid   ? "name, state or version"
                                                      : "name, state, image, release or KEY=VALUE");
         pen_skip(&pen, GAP);
     }
