@@ -178,3 +178,16 @@ def test_rollback_stores_the_servers_draft(config, rolltop, gateway):
     asked = json.loads(gateway.requests("^POST")[0].body)
     assert (asked["kind"], asked["spec"]["revision"]) == ("DeploymentConfigRollback", 1)
     assert (config.read()["spec"], config.read()["status"]["latestVersion"]) == (draft["spec"], 4)
+
+
+def test_an_image_that_no_trigger_rolled_out_has_not_arrived(ns, rolltop):
+    config = Config(ns)
+    config.create(("Complete", 2))
+    path = f"{config.root}/web"
+    changed = ns.lab.call("PATCH", path, {"spec": {"template": standins.template("web", "v2")}})
+    seen = {"status": {"observedGeneration": changed["metadata"]["generation"]}}
+    ns.lab.call("PATCH", path, seen)
+    ns.lab.call("PATCH", f"{path}/status", seen)
+    flags = ("--for=complete", "--settle=0s", "--timeout=2s")
+    rolltop("wait", "dc/web", "--for=image=shop/web:v2", *flags, code=3)
+    rolltop("wait", "dc/web", "--for=image=shop/web:v1", *flags)
