@@ -133,7 +133,7 @@ static void give_way(struct plugin *plugin)
     struct plugin **link = place_in_queue(plugin);
     if (*link)
         *link = plugin->next;
-    running -= ev_is_active(&plugin->turn);
+    running -= ev_is_active(&plugin->turn) ? 1 : 0;
     ev_timer_stop(plugin->loop, &plugin->turn);
     call_next();
 }

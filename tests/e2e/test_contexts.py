@@ -181,13 +181,13 @@ def test_the_picker_makes_a_fleet_and_ends_it(fleet, rolltop):
 
 def test_plugins_run_a_few_at_a_time_and_one_that_hangs_holds_up_none(fleet, rolltop, tmp_path):
     ns = fleet.add("plain")
-    count = "touch run.$$; ls run.* | wc -l >>counts; until test -e go; do sleep 0.05; done"
+    hang = "touch run.$$; until test -e go; do sleep 0.05; done"
     for i in range(9):
-        fleet.add(f"login-{i}", None, user=fleet.plugin(count), ns=ns)
+        fleet.add(f"login-{i}", None, user=fleet.plugin(hang), ns=ns)
     status = rolltop.spawn("status", "--contexts=login-*")
     wait_until(lambda: len(list(tmp_path.glob("run.*"))) == 9, "all nine to start")
     began = sorted(path.stat().st_mtime for path in tmp_path.glob("run.*"))
-    assert min(later - earlier for earlier, later in zip(began, began[4:])) > 0.5
+    assert min(later - earlier for earlier, later in zip(began, began[4:], strict=False)) > 0.5
     (tmp_path / "go").touch()
     assert status.wait().out.count("Healthy") == 9
 
@@ -230,7 +230,7 @@ def test_a_stopped_and_a_frozen_cluster_delay_no_other(fleet, rolltop, tmp_path)
     assert "frozen" not in status.err + waiting.err
     late.wait_for(re.compile(r"✓ Healthy +v1 +(… loading|\? unknown) +\? unknown"))
     live.set_image(NAME, "v2")
-    early.wait_for("2 not live", re.compile("stale.*stale"), re.compile(r"✓ Healthy +v2 +\? .*\? "))
+    early.wait_for("2 not live", re.compile("stale.*stale"), re.compile(r"✓ Healthy +v2 +›?\? .*\? "))
     assert "no current answer from 2 of 3 contexts: frozen, stopped" in status.wait(4).err
     assert re.search(rf"^frozen +{NAME} +unknown", waiting.wait(4).out, re.M)
 
