@@ -1,8 +1,9 @@
 """Run the benchmarks of docs/performance.md, and print their tables.
 
-    bench.py PROGRAM [peers] [growth] [large] [soak]
+    bench.py PROGRAM [peers] [contexts] [growth] [large] [soak]
 
 growth and soak multiply objects that peers saves from the lab, so run that once first.
+SOFKA may name the program of that peer, which is then measured too.
 """
 
 import os
@@ -11,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import contexts
 import growth
 import large
 import load
@@ -18,19 +20,22 @@ import peers
 import plane
 from kube import Kube
 
-PARTS = ["peers", "growth", "large", "soak"]
+PARTS = ["peers", "contexts", "growth", "large", "soak"]
 
 
-def compare(rolltop: Path, seed: Path) -> None:
+def in_the_lab(rolltop: Path, seed: Path, parts: list[str]) -> None:
     k9s = plane.fetch(plane.TOOLS.with_name("rolltop-k9s"), ["k9s=0.50"], ["k9s"]) / "k9s"
     with tempfile.TemporaryDirectory(prefix="rolltop-lab-") as folder:
         lab = Path(folder).resolve()
         try:
             plane.up(lab, static=True)
             load.fill(Kube(lab), "prod", peers.DEPLOYMENTS, peers.PODS_EACH)
-            bench = peers.Bench(lab, rolltop, k9s)
+            bench = peers.Bench(lab, rolltop, k9s, os.environ.get("SOFKA"))
             bench.save_seed(seed)
-            bench.run()
+            if "peers" in parts:
+                bench.run()
+            if "contexts" in parts:
+                contexts.measure(bench)
         finally:
             plane.down(lab)
 
@@ -43,8 +48,8 @@ def main() -> None:
     seed = rolltop.with_name("bench-seed.json")
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(len(os.sched_getaffinity(0)), "cores of", model[1] if model else "an unknown processor")
-    if "peers" in parts:
-        compare(rolltop, seed)
+    if {"peers", "contexts"} & set(parts):
+        in_the_lab(rolltop, seed, parts)
     elif {"growth", "soak"} & set(parts) and not seed.exists():
         sys.exit("bench: run the part `peers` once first")
     if "growth" in parts:

@@ -1,8 +1,11 @@
 """How rolltop grows with the cluster, and over time, against the stand-in server."""
 
+import ctypes
 import os
+import resource
 import subprocess
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from contextlib import closing
@@ -11,6 +14,7 @@ from statistics import median
 
 from figures import header, number, row, spread
 from pane import Pane
+from peers import PATHS
 
 SIZES = [3_000, 30_000, 150_000]
 PODS_EACH, ROUNDS, CHANGES, KEYS = 10, 3, 500, 100
@@ -60,14 +64,43 @@ def measure(rolltop: Path, server: Server, samples: dict[str, list[float]]) -> N
         samples["memory"].append(pane.memory())
 
 
+def cpu_of_curl(server: Server, folder: Path | None = None) -> float:
+    """It fetches the three lists, and discards them unless it is given a folder."""
+    command = ["curl", "-f", "--no-progress-meter", "--parallel"]
+    for path in PATHS:
+        command += ["-o", str(folder / Path(path).name) if folder else os.devnull, server.url + path]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, check=True)
+    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+
+
+def cpu_of_cjson(server: Server) -> float:
+    """One cJSON_Parse of each of those lists, which is in memory already."""
+    cjson = ctypes.CDLL("libcjson.so.1")
+    cjson.cJSON_Parse.restype = ctypes.c_void_p
+    spent = 0.0
+    with tempfile.TemporaryDirectory(prefix="rolltop-bench-") as folder:
+        cpu_of_curl(server, Path(folder))
+        for path in Path(folder).iterdir():
+            text = path.read_bytes()
+            start = time.process_time()
+            tree = cjson.cJSON_Parse(text)
+            spent += time.process_time() - start
+            assert tree
+            cjson.cJSON_Delete(ctypes.c_void_p(tree))
+    return spent
+
+
 def grow(rolltop: Path, seed: Path) -> None:
     header("pods", "to load", "its CPU", "peak memory", "each further pod", "a change", "a key")
-    least = 0.0
+    least, yardsticks = 0.0, []
     for pods in SIZES:
         samples: dict[str, list[float]] = defaultdict(list)
         with closing(Server(seed, pods)) as server:
             for _ in range(ROUNDS):
                 measure(rolltop, server, samples)
+                samples["curl"].append(cpu_of_curl(server))
+            yardsticks.append((pods, samples["cpu"], samples["curl"], cpu_of_cjson(server)))
         memory = median(samples["memory"])
         least = least or memory
         row(
@@ -79,6 +112,10 @@ def grow(rolltop: Path, seed: Path) -> None:
             spread(samples["change"], "ms", 1000),
             spread(samples["key"], "ms", 1000),
         )
+    header("pods", "curl's CPU", "ratio to that", "one cJSON parse", "ratio to that")
+    for pods, ours, curl, parse in yardsticks:
+        to_curl, to_parse = (f"{median(ours) / other:.2g} x" for other in (median(curl), parse))
+        row(f"{pods:,}", spread(curl, "s"), to_curl, f"{number(parse)} s", to_parse)
 
 
 def soak(rolltop: Path, seed: Path) -> None:

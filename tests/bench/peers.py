@@ -1,4 +1,4 @@
-"""rolltop beside k9s, kubectl and curl, on a static lab of 3,000 pods. One runs at a time."""
+"""rolltop beside k9s, sofka, kubectl and curl, on a static lab of 3,000 pods. One runs at a time."""
 
 import itertools
 import json
@@ -26,6 +26,8 @@ PATHS = ["/" + path.format("namespaces/prod") for path in LISTS]
 # Left to itself, k9s would look for a new version on the internet, and show a splash screen.
 K9S_SETTINGS = "k9s:\n  skipLatestRevCheck: true\n  ui:\n    splashless: true\n"
 
+UNITS = {"memory": ("MiB", 1), "idle": ("%", 100), "churn": ("%", 100)}
+
 Samples = dict[str, list[float]]
 
 
@@ -37,7 +39,7 @@ class Viewer:
 
 
 class Bench:
-    def __init__(self, lab: Path, rolltop: Path, k9s: Path) -> None:
+    def __init__(self, lab: Path, rolltop: Path, k9s: Path, sofka: str | None) -> None:
         self.lab = lab
         self.rolltop = str(rolltop)
         self.kube = Kube(lab)
@@ -51,6 +53,8 @@ class Bench:
             "rolltop": Viewer([self.rolltop, "-n", "prod"], "app-00000", f"{DEPLOYMENTS} healthy"),
             "k9s": Viewer([str(k9s), "-n", "prod", "-c", "pods"], "app-00000", r"\[3,?000\]"),
         }
+        if sofka:
+            self.viewers["sofka"] = Viewer([sofka, "-n", "prod", "pods"], "app-00000", r"\[3000\]")
         self.samples: dict[str, Samples] = defaultdict(lambda: defaultdict(list))
 
     def time_commands(self) -> None:
@@ -136,7 +140,8 @@ class Bench:
                         while churn.poll() is None:
                             delays += self.time_keys(pane)
 
-    def compare(self, what: str, key: str, peer: str, target: float, unit: str, scale: int) -> None:
+    def compare(self, what: str, key: str, peer: str, target: float | None)  -> None:
+        unit, scale = UNITS.get(key, ("ms", 1000))
         ours = self.samples["rolltop"][key]
         theirs = self.samples[peer]["change" if key == "key" else key]
         ratio = (max(ours) if key == "key" else statistics.median(ours)) / statistics.median(theirs)
@@ -145,18 +150,23 @@ class Bench:
             return f"{value:.3g} x" if value >= 1 else f"1/{number(1 / value)}"
 
         cells = spread(ours, unit, scale), f"{peer} {spread(theirs, unit, scale)}"
-        row(what, *cells, words(ratio), words(target), "yes" if ratio <= target else "**no**")
+        aim = (words(target), "yes" if ratio <= target else "**no**") if target else ("", "")
+        row(what, *cells, words(ratio), *aim)
 
     def report(self) -> None:
         header("at 3,000 pods", "rolltop", "against", "ratio", "target", "met")
-        self.compare("first useful screen", "first", "k9s", 1 / 10, "ms", 1000)
-        self.compare("`status -o json`", "status", "curl", 1.5, "ms", 1000)
-        self.compare("`status -o json`", "status", "kubectl", 1 / 12, "ms", 1000)
-        self.compare("peak memory", "memory", "k9s", 1 / 20, "MiB", 1)
-        self.compare("CPU at rest", "idle", "k9s", 1 / 200, "%", 100)
-        self.compare("CPU at 100 changes a second", "churn", "k9s", 1 / 10, "%", 100)
-        self.compare("a change, to the screen", "change", "k9s", 1 / 30, "ms", 1000)
-        self.compare("a key, worst, against that delay", "key", "k9s", 1 / 30, "ms", 1000)
+        self.compare("`status -o json`", "status", "curl", 1.1)
+        self.compare("`status -o json`", "status", "kubectl", 1 / 12)
+        for what, key, *targets in [
+            ("first useful screen", "first", 1 / 20, 1 / 5),
+            ("peak memory", "memory", 1 / 23, 1 / 5),
+            ("CPU at rest", "idle", 1 / 200, None),
+            ("CPU at 100 changes a second", "churn", 1 / 25, None),
+            ("from a change to the screen", "change", 1 / 30, None),
+        ]:
+            for peer, target in zip(list(self.viewers)[1:], targets, strict=False):
+                self.compare(what, key, peer, target)
+        self.compare("the slowest key, against k9s's delay for a change", "key", "k9s", 1 / 30)
 
     def save_seed(self, path: Path) -> None:
         """One workload's part of each list, as the server sends it, for the growth runs."""
