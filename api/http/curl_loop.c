@@ -15,8 +15,8 @@ enum { FRUITLESS_NUDGES = 2 };
  * Waking for each event of a busy watch costs more than the events do. So after a long run of small
  * reads the sockets rest between reads. A lone change, a large list and a new request never wait.
  */
-#define REST_SECONDS 0.04
-#define TRICKLE_GAP_SECONDS 0.1
+#define REST_SECONDS 0.1
+#define TRICKLE_GAP_SECONDS 0.2
 enum { TRICKLE_READS = 50, TRICKLE_BYTES = 128 << 10 };
 
 struct socket_watch {

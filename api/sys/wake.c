@@ -25,10 +25,11 @@ static void on_before_poll(struct ev_loop *loop, ev_prepare *watcher, int events
     look(loop, watcher->data);
 }
 
-/* It only turns the loop, so that a quiet time cannot be taken for a pause. */
-static void on_pulse(struct ev_loop *loop, ev_timer *timer, int events)
+/* It only turns the loop, so that a quiet time cannot be taken for a pause. It comes on the
+ * full second, so that fifty contexts cost one turn. */
+static void on_pulse(struct ev_loop *loop, ev_periodic *pulse, int events)
 {
-    (void)loop, (void)timer, (void)events;
+    (void)loop, (void)pulse, (void)events;
 }
 
 void wake_start(struct ev_loop *loop, struct wake *wake)
@@ -36,18 +37,18 @@ void wake_start(struct ev_loop *loop, struct wake *wake)
     wake->ran_at = steady_now();
     ev_check_init(&wake->after_poll, on_after_poll);
     ev_prepare_init(&wake->before_poll, on_before_poll);
-    ev_timer_init(&wake->pulse, on_pulse, 1, 1);
+    ev_periodic_init(&wake->pulse, on_pulse, 0, 1, NULL);
     ev_set_priority(&wake->after_poll, EV_MAXPRI);
     ev_set_priority(&wake->before_poll, EV_MAXPRI);
     wake->after_poll.data = wake->before_poll.data = wake;
     ev_check_start(loop, &wake->after_poll);
     ev_prepare_start(loop, &wake->before_poll);
-    ev_timer_start(loop, &wake->pulse);
+    ev_periodic_start(loop, &wake->pulse);
 }
 
 void wake_stop(struct ev_loop *loop, struct wake *wake)
 {
     ev_check_stop(loop, &wake->after_poll);
     ev_prepare_stop(loop, &wake->before_poll);
-    ev_timer_stop(loop, &wake->pulse);
+    ev_periodic_stop(loop, &wake->pulse);
 }

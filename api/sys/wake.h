@@ -16,7 +16,7 @@ struct wake {
 
     ev_check after_poll;
     ev_prepare before_poll;
-    ev_timer pulse;
+    ev_periodic pulse;
     millis ran_at;
 };
 

@@ -13,14 +13,17 @@ uint64_t map_hash(const char *text)
 {
     size_t left = strlen(text);
     uint64_t hash = left;
-    while (left) {
+    for (size_t step; left; text += step, left -= step) {
         uint64_t word = 0;
-        size_t step = MIN(left, sizeof word);
-        memcpy(&word, text, step);
+        step = MIN(left, sizeof word);
+        /* A copy of a fixed size is one instruction; any other is a call. */
+        if (step == sizeof word)
+            memcpy(&word, text, sizeof word);
+        else
+            for (size_t i = 0; i < step; i++)
+                word |= (uint64_t)(unsigned char)text[i] << 8 * i;
         hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
-        text += step;
-        left -= step;
     }
     hash *= 0xff51afd7ed558ccdU;
     return hash ^ hash >> 32;

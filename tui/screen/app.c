@@ -15,6 +15,9 @@
 
 /* A change is painted at once, unless the last painting was more recent than this. */
 #define PAINT_INTERVAL ((millis)50)
+/* Once changes have kept coming for a while. Nobody reads figures that move faster. */
+#define BUSY_PAINT_INTERVAL ((millis)250)
+#define BUSY_AFTER (2 * SECOND)
 #define SIGNAL_EXIT 128
 
 struct app {
@@ -30,6 +33,7 @@ struct app {
     char *themed_for; /* the context whose theme is in use */
 
     millis painted;
+    millis changed, changing_since; /* the last change, and the first since a quiet moment */
     millis due;       /* when `timer` fires, or 0 */
     bool dirty;       /* paint before the loop next sleeps */
     bool key_undrawn; /* a key came since the last painting */
@@ -136,7 +140,12 @@ static void on_changed(void *user)
 {
     struct app *app = user;
     millis now = steady_now();
-    millis allowed = app->painted + PAINT_INTERVAL;
+    if (now > app->changed + BUSY_PAINT_INTERVAL)
+        app->changing_since = now;
+    app->changed = now;
+    bool busy = now > app->changing_since + BUSY_AFTER && !app->screen->tasks &&
+                !session_replay(app->screen->session);
+    millis allowed = app->painted + (busy ? BUSY_PAINT_INTERVAL : PAINT_INTERVAL);
     if (now >= allowed)
         app->dirty = true;
     else if (!app->due || app->due > allowed)
