@@ -47,7 +47,9 @@ def measure(bench: Bench) -> None:
         memory = pane.memory()
     ratio = median(first[True]) / median(first[False])
     header(f"{CONTEXTS} contexts of 3,000 pods", "rolltop", "target", "met")
-    row("until all are loaded", f"{number(loaded - pane.started)} s; {number(cpu)} s of CPU", "", "")
+    row(
+        "until all are loaded", f"{number(loaded - pane.started)} s; {number(cpu)} s of CPU", "", ""
+    )
     row("peak memory", f"{number(memory)} MiB", "200 MiB", verdict(memory < 200))
     row("CPU at rest", spread(idle, "%", 100), "0.5 %", verdict(median(idle) < 0.005))
     row("first useful screen", spread(first[False], "ms", 1000), "", "")

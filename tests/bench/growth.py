@@ -68,7 +68,11 @@ def cpu_of_curl(server: Server, folder: Path | None = None) -> float:
     """It fetches the three lists, and discards them unless it is given a folder."""
     command = ["curl", "-f", "--no-progress-meter", "--parallel"]
     for path in PATHS:
-        command += ["-o", str(folder / Path(path).name) if folder else os.devnull, server.url + path]
+        command += [
+            "-o",
+            str(folder / Path(path).name) if folder else os.devnull,
+            server.url + path,
+        ]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     subprocess.run(command, check=True)
     return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)

@@ -140,7 +140,7 @@ class Bench:
                         while churn.poll() is None:
                             delays += self.time_keys(pane)
 
-    def compare(self, what: str, key: str, peer: str, target: float | None)  -> None:
+    def compare(self, what: str, key: str, peer: str, target: float | None) -> None:
         unit, scale = UNITS.get(key, ("ms", 1000))
         ours = self.samples["rolltop"][key]
         theirs = self.samples[peer]["change" if key == "key" else key]

@@ -230,7 +230,9 @@ def test_a_stopped_and_a_frozen_cluster_delay_no_other(fleet, rolltop, tmp_path)
     assert "frozen" not in status.err + waiting.err
     late.wait_for(re.compile(r"✓ Healthy +v1 +(… loading|\? unknown) +\? unknown"))
     live.set_image(NAME, "v2")
-    early.wait_for("2 not live", re.compile("stale.*stale"), re.compile(r"✓ Healthy +v2 +›?\? .*\? "))
+    early.wait_for(
+        "2 not live", re.compile("stale.*stale"), re.compile(r"✓ Healthy +v2 +›?\? .*\? ")
+    )
     assert "no current answer from 2 of 3 contexts: frozen, stopped" in status.wait(4).err
     assert re.search(rf"^frozen +{NAME} +unknown", waiting.wait(4).out, re.M)
 

@@ -16,11 +16,12 @@ FIRST_DEMO = TESTS / "fixtures/demo-1.0.0.rolltop"
 def test_the_story(rolltop, recording):
     def states(moment):
         found = rolltop("status", "-o", "json", "--from", recording, "--at", moment).json
-        return {w["name"]: w["state"] for w in found["workloads"] if w["kind"] != "Job"}
+        lasting = (w for w in found["workloads"] if w["kind"] != "Job")
+        return {w["name"].split("-")[0]: w["state"] for w in lasting}
 
     assert set(states("0s").values()) == {"healthy"}
     middle = states("27s")
-    assert [middle[name] for name in ("checkout", "search", "payments", "orders-db", "cart")] == [
+    assert [middle[name] for name in ("checkout", "search", "payments", "orders", "cart")] == [
         "failing",
         "progressing",
         "paused",
@@ -37,12 +38,24 @@ def test_the_demo_is_that_recording(rolltop):
 @pytest.mark.parametrize(
     "command, moment, words",
     [
-        ("abort deploy/checkout", "40s", "shop/checkout:2.4.0-crash -> shop/checkout:2.3.0"),
-        ("rollback sts/orders-db", "60s", "shop/orders-db:16.4 -> shop/orders-db:16.3"),
-        ("rollback log-agent", "60s", "shop/log-agent:1.0.0 -> shop/log-agent:0.9.1"),
-        ("abort release/storefront", "40s", "deploy/pricing: Return to revision 2"),
-        ("promote payments", "40s", "End the pause"),
-        ("scale cart --replicas=5", "40s", "to 5"),
+        (
+            "abort deploy/checkout-session-api",
+            "40s",
+            "api:2.4.0-crash -> shop/checkout-session-api:2.3.0",
+        ),
+        (
+            "rollback sts/orders-postgresql-primary",
+            "60s",
+            ":16.4 -> shop/orders-postgresql-primary:16.3",
+        ),
+        (
+            "rollback fluent-bit-log-forwarder",
+            "60s",
+            ":1.0.0 -> shop/fluent-bit-log-forwarder:0.9.1",
+        ),
+        ("abort release/storefront", "40s", "deploy/pricing-rules-engine: Return to revision 2"),
+        ("promote payments-authorization-gateway", "40s", "End the pause"),
+        ("scale cart-persistence-service --replicas=5", "40s", "to 5"),
     ],
 )
 def test_a_plan_from_a_recording(rolltop, command, moment, words):

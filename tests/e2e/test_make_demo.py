@@ -27,7 +27,11 @@ def run_demo(rolltop, env):
 
 def test_without_a_terminal_it_prints_status(lab, rolltop):
     out = run_demo(rolltop, lab_variables(lab)).stdout
-    for name, state in (("cart", "Healthy"), ("search", "Progressing"), ("checkout", "Failing")):
+    for name, state in (
+        ("cart-persistence-service", "Healthy"),
+        ("search-query-federation", "Progressing"),
+        ("checkout-session-api", "Failing"),
+    ):
         assert re.search(rf"{name}\s+{state}", out), out
     assert (
         re.search(r"job/storefront-migrate\s+Succeeded", out) and "release/storefront (Helm" in out

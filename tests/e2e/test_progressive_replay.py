@@ -61,5 +61,7 @@ def test_a_failed_analysis_names_its_measurement(rolltop, tmp_path, name, words)
 
 
 def test_flaggers_weight_is_the_one_that_the_ingress_had(rolltop, tmp_path):
-    weights = [row["canary"]["actualWeight"] for _, row in replay(rolltop, tmp_path, "flagger-weights")]
+    weights = [
+        row["canary"]["actualWeight"] for _, row in replay(rolltop, tmp_path, "flagger-weights")
+    ]
     assert [weight for weight, _ in groupby(weights) if weight] == [20, 40]

@@ -20,7 +20,7 @@ SETUP_SECONDS = 120
 STUCK_SECONDS = 300
 # These are one release, marked as Helm would mark them. cart never changes.
 RELEASE = "storefront"
-MEMBERS = ("cart", "pricing", "checkout")
+MEMBERS = ("cart-persistence-service", "pricing-rules-engine", "checkout-session-api")
 INSTANCE = {"app.kubernetes.io/instance": RELEASE}
 
 
@@ -57,13 +57,13 @@ class Shop:
         self.kube = kube
         self.namespace = namespace
         self.deployments = f"/apis/apps/v1/namespaces/{namespace}/deployments"
-        self.pricing = Service("pricing", 3, major=2)
+        self.pricing = Service("pricing-rules-engine", 3, major=2)
         self.services = [
-            Service("cart", 3, major=5),
-            Service("web", 8, major=1, rest=15, min_ready=3),
-            Service("search", 4, major=9, flavour="-slow", rest=20),
+            Service("cart-persistence-service", 3, major=5),
+            Service("product-catalog-frontend-ssr", 8, major=1, rest=15, min_ready=3),
+            Service("search-query-federation", 4, major=9, flavour="-slow", rest=20),
             self.pricing,
-            Service("checkout", 6, major=2, flavour="-crash", rest=45),
+            Service("checkout-session-api", 6, major=2, flavour="-crash", rest=45),
         ]
 
     def write(self, method: str, path: str, body: Json) -> Json:

@@ -40,7 +40,7 @@ def template(name: str, tag: str) -> Json:
 class Canary:
     """Plays Argo's controller for one Rollout."""
 
-    NAME = "payments"
+    NAME = "payments-authorization-gateway"
     REPLICAS = 5
     OLD, NEW = "3.1.0", "3.2.0"
     HASHES = ("6c9f7d54b8", "84b5d6f9c7")
@@ -147,17 +147,35 @@ class Story:
         self.shop = shop
         self.rolltop = rolltop
         self.commands: list[subprocess.Popen[bytes]] = []
-        self.web = Service("web", 4, major=1, min_ready=3, minor=7)
-        self.search = Service("search", 2, major=9, minor=2)
-        self.checkout = Service("checkout", 6, major=2, minor=2)
+        self.web = Service("product-catalog-frontend-ssr", 4, major=1, min_ready=3, minor=7)
+        self.search = Service("search-query-federation", 2, major=9, minor=2)
+        self.checkout = Service("checkout-session-api", 6, major=2, minor=2)
         shop.pricing.minor = self.checkout.minor
-        services = [Service("cart", 2, major=5), self.web, self.search, shop.pricing, self.checkout]
+        services = [
+            Service("cart-persistence-service", 2, major=5),
+            self.web,
+            self.search,
+            shop.pricing,
+            self.checkout,
+        ]
+        for channel in ("email", "sms"):
+            services.append(Service(f"customer-notification-dispatcher-{channel}", 1, major=4))
         for service in services:
             shop.create(service, PLACEMENT)
-        self.create("statefulsets", "orders-db", "16.3", replicas=3, minReadySeconds=4)
-        self.create("daemonsets", "log-agent", "0.9.1", minReadySeconds=3)
+        self.create(
+            "statefulsets", "orders-postgresql-primary", "16.3", replicas=3, minReadySeconds=4
+        )
+        self.create("daemonsets", "fluent-bit-log-forwarder", "0.9.1", minReadySeconds=3)
         # One budget for all three, so that an evacuation takes long enough to watch.
-        front = {"key": "app", "operator": "In", "values": ["web", "cart", "checkout"]}
+        front = {
+            "key": "app",
+            "operator": "In",
+            "values": [
+                "product-catalog-frontend-ssr",
+                "cart-persistence-service",
+                "checkout-session-api",
+            ],
+        }
         budget = {"maxUnavailable": 1, "selector": {"matchExpressions": [front]}}
         shop.write(
             "POST",
@@ -189,10 +207,24 @@ class Story:
             (8, lambda: self.shop.release(self.search, "-slow")),
             (12, self.canary.release),
             (15, lambda: self.canary.rest(1)),
-            (22, lambda: self.run("set-image", "sts/orders-db", "app=shop/orders-db:16.4")),
+            (
+                22,
+                lambda: self.run(
+                    "set-image",
+                    "sts/orders-postgresql-primary",
+                    "app=shop/orders-postgresql-primary:16.4",
+                ),
+            ),
             (30, lambda: self.canary.grow(2)),
             (33, lambda: self.canary.rest(3)),
-            (36, lambda: self.run("set-image", "ds/log-agent", "app=shop/log-agent:1.0.0")),
+            (
+                36,
+                lambda: self.run(
+                    "set-image",
+                    "ds/fluent-bit-log-forwarder",
+                    "app=shop/fluent-bit-log-forwarder:1.0.0",
+                ),
+            ),
             (48, lambda: self.run("abort", f"release/{RELEASE}")),
             (60, lambda: self.run("evacuate", NODES[1], "--cordon", "--poll-interval=4s")),
             (LENGTH, lambda: None),

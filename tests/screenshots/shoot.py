@@ -36,16 +36,17 @@ class Shot:
     size: tuple[int, int] = (120, 34)
 
 
-STUCK = Shot(27, "deploy/checkout", "DATABASE_URL is not set")
+STUCK = Shot(27, "deploy/checkout-session-api", "DATABASE_URL is not set")
 RELEASE = "release/storefront"
-ABORT = Shot(46, RELEASE, "deploy/pricing: Return to", keys="a")
+ABORT = Shot(46, RELEASE, "deploy/pricing-rules-engine: Return to", keys="a")
 SMALL = replace(STUCK, size=(80, 24))
 SHOTS = {
     "stuck": STUCK,
     "abort": ABORT,
-    "canary": Shot(40, "ro/payments", "Step 4 of 6"),
+    "changes": Shot(56, STUCK.target, "abort", keys="C"),
+    "canary": Shot(40, "ro/payments-authorization-gateway", "Step 4 of 6"),
     "evacuation": Shot(57, STUCK.target, "Cordoned", keys="N j Right Right", size=(100, 28)),
-    "timeline": Shot(56, "deploy/checkout", "Created a pod", keys="t"),
+    "timeline": Shot(56, "deploy/checkout-session-api", "Created a pod", keys="t"),
     **{
         f"theme-{path.stem}": replace(SMALL, theme=path.stem)
         for path in sorted((ROOT / "themes").glob("*.theme"))
@@ -82,10 +83,9 @@ def capture(rolltop: Path, shot: Shot) -> str:
             if f"+ {RELEASE}" in screen.wait_for("Why", "quit"):
                 screen.keys("Z")
             rows = screen.wait_for(f"- {RELEASE}").splitlines()
-            screen.click(4, next(i for i, row in enumerate(rows) if f"{shot.target} " in row))
-            wait_until(
-                lambda: "▸" in screen.line(f"{shot.target} "), f"{shot.target} to be selected"
-            )
+            start = shot.target.split("-")[0]  # the rest may be cut
+            screen.click(4, next(i for i, row in enumerate(rows) if start in row))
+            wait_until(lambda: "▸" in screen.line(start), f"{shot.target} to be selected")
             for key in shot.keys.split():
                 before = screen.capture()
                 screen.keys(key)
