@@ -34,9 +34,9 @@ struct app {
 
     millis painted;
     millis changed, changing_since; /* the last change, and the first since a quiet moment */
-    millis due;       /* when `timer` fires, or 0 */
-    bool dirty;       /* paint before the loop next sleeps */
-    bool key_undrawn; /* a key came since the last painting */
+    millis due;                     /* when `timer` fires, or 0 */
+    bool dirty;                     /* paint before the loop next sleeps */
+    bool key_undrawn;               /* a key came since the last painting */
     ev_timer timer;
     ev_prepare painter;
     int exit_code;
