@@ -1,4 +1,4 @@
-"""rolltop beside k9s, sofka, kubectl and curl, on a static lab of 3,000 pods. One runs at a time."""
+"""rolltop beside k9s, sofka, kubectl and curl, on a static lab of 3,000 pods, one at a time."""
 
 import itertools
 import json

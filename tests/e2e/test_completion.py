@@ -48,7 +48,7 @@ def offers(rolltop, *words, **more):
         ("abort --to", ["--to-revision", "--token"]),
         ("undo --to-", ["--to-revision"]),
         ("pause --to-", []),
-        ("status -o ", ["json", "text"]),
+        ("status -o ", ["json", "markdown", "text"]),
         ("rolling-update --output=y", ["yaml"]),
         ("--theme gr", ["gruvbox"]),
         ("--from ", "files"),

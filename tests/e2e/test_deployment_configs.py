@@ -180,14 +180,11 @@ def test_rollback_stores_the_servers_draft(config, rolltop, gateway):
     assert (config.read()["spec"], config.read()["status"]["latestVersion"]) == (draft["spec"], 4)
 
 
-def test_an_image_that_no_trigger_rolled_out_has_not_arrived(ns, rolltop):
-    config = Config(ns)
+def test_an_image_that_no_trigger_rolled_out_has_not_arrived(ns, config, rolltop):
     config.create(("Complete", 2))
-    path = f"{config.root}/web"
-    changed = ns.lab.call("PATCH", path, {"spec": {"template": standins.template("web", "v2")}})
-    seen = {"status": {"observedGeneration": changed["metadata"]["generation"]}}
-    ns.lab.call("PATCH", path, seen)
-    ns.lab.call("PATCH", f"{path}/status", seen)
+    status = {"observedGeneration": config.read()["metadata"]["generation"] + 1}
+    change = {"spec": {"template": standins.template("web", "v2")}, "status": status}
+    ns.lab.call("PATCH", f"{config.root}/web", change)
     flags = ("--for=complete", "--settle=0s", "--timeout=2s")
     rolltop("wait", "dc/web", "--for=image=shop/web:v2", *flags, code=3)
     rolltop("wait", "dc/web", "--for=image=shop/web:v1", *flags)

@@ -11,7 +11,7 @@ RECORDINGS = Path(__file__).resolve().parents[1] / "fixtures/live"
 
 
 def replay(rolltop, tmp_path, name):
-    """At each change of the controller's object: that object, and the one row that stands for it."""
+    """At each change of the controller's object: that object, and its one row."""
     text = gzip.decompress((RECORDINGS / f"{name}.rolltop.gz").read_bytes())
     (tmp_path / "run").write_bytes(text)
     entries = [json.loads(line) for line in text.splitlines()[1:]]
@@ -48,7 +48,8 @@ def test_the_old_status_with_a_new_generation_is_not_healthy(rolltop, tmp_path):
     misleading = [
         row["state"]
         for found, row in replay(rolltop, tmp_path, "argo-fewer-replicas")
-        if (found["status"]["phase"], found["status"]["observedGeneration"]) == ("Healthy", "2")
+        if (found["status"]["phase"], found["spec"]["replicas"]) == ("Healthy", 2)
+        and found["status"]["observedGeneration"] == str(found["metadata"]["generation"])
     ]
     assert set(misleading) == {"progressing"}
 

@@ -34,8 +34,10 @@ def test_a_crash_is_explained_with_its_log(ns, rolltop):
 
 
 def timeless(screen):
-    """Every word below the header, but for ages."""
-    return re.sub(r"\b\d+[sm]\b", "", screen.capture().split("\n", 1)[1]).split()
+    """Every word below the header, but for ages and the chart, which has when each was seen."""
+    above, _, chart = screen.capture().split("\n", 1)[1].partition("Available pods")
+    beside = " ".join(line.split("│")[1] for line in chart.splitlines() if line.startswith("│"))
+    return re.sub(r"\b\d+[sm]\b", "", above + beside).split()
 
 
 def test_polling_and_watching_give_the_same_screen(ns, rolltop):

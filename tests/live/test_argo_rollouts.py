@@ -72,7 +72,8 @@ def test_a_new_image_with_fewer_replicas_is_not_the_old_release(rollout, rolltop
         rollout.release("v2", replicas=2)
         rolltop("wait", "ro/web", "--settle=0s", "--timeout=10s", code=3)
         rollout.agrees("paused")
-    assert rollout.ever(path, generation=2, phase="Healthy", observedGeneration="2")
+    generation = rollout.read()["metadata"]["generation"]
+    assert rollout.ever(path, generation, phase="Healthy", observedGeneration=str(generation))
 
 
 @pytest.mark.exclusive
