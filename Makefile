@@ -282,9 +282,12 @@ lint-format:
 build/lint/%.o: %.c build/notes/flags
 	$(call compile,$(CC) $(BASE) -Werror $(HARDEN) -O2)
 
+# The analyzer gives up on a function after this many states. Its default takes four times as long.
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=50000
+
 build/lint/%.tidy: %.c build/lint/%.o .clang-tidy
 	@echo "tidy $<"
-	@clang-tidy --quiet $< -- $(BASE) >$@ 2>&1 || { cat $@; exit 1; }
+	@clang-tidy --quiet $< -- $(BASE) $(ANALYZER) >$@ 2>&1 || { cat $@; exit 1; }
 
 lint-warnings: $(call objects,lint,$(ALL_C))
 

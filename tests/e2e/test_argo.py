@@ -32,6 +32,19 @@ def paused(reason="CanaryPauseStep"):
     }
 
 
+def aborted(why="Rollout aborted update to revision 2"):
+    """As the real controller writes it."""
+    condition = {"type": "Progressing", "status": "False", "reason": "RolloutAborted"}
+    return {
+        "abort": True,
+        "abortedAt": stamp(),
+        "currentStepIndex": 0,
+        "phase": "Degraded",
+        "message": f"RolloutAborted: {why}",
+        "conditions": [condition | {"message": why, "lastUpdateTime": stamp()}],
+    }
+
+
 class Rollout:
     def __init__(self, ns):
         standins.install(Kube(ns.lab.root, "admin"))
@@ -114,7 +127,7 @@ def test_states_follow_the_phase_but_faults_are_never_healthy(rollout, rolltop):
 
 
 def test_an_abort_by_analysis_names_the_metric_and_fails_wait(ns, rollout, rolltop):
-    rollout.create(CANARY, phase="Degraded", message="RolloutAborted: metric failed", abort=True)
+    rollout.create(CANARY, **aborted("metric failed"))
     results = [
         {"name": "trial", "phase": "Failed", "dryRun": True},
         {
@@ -237,7 +250,7 @@ def test_hold_extends_and_ends_a_blue_green_delay(ns, rollout, rolltop):
     assert rollout.deadline(1) <= stamp()
 
 
-ABORTED = {"abort": True, "phase": "Degraded", "message": "RolloutAborted: by hand"}
+ABORTED = aborted()
 WEIGHTS = {"canary": {"weights": {"canary": {"podTemplateHash": "h1", "weight": 0}}}}
 
 
@@ -340,8 +353,7 @@ def test_the_rest_of_a_release_follows_a_rollout_that_argo_aborted(rollout, ns, 
     ns.deployment("api", replicas=1)
     rollout.create(CANARY, sets=((1, "v1", 4), (2, "v2", 0)), currentStepIndex=0)
     ns.set_image("api", "v2", wait=True)
-    conditions = [{"type": "Progressing", "status": "False", "lastUpdateTime": stamp()}]
-    rollout.report(abort=True, phase="Degraded", message="RolloutAborted", conditions=conditions)
+    rollout.report(**aborted())
     ns.kubectl("label", "deploy/api", "rollouts/web", "app.kubernetes.io/instance=shop")
     assert ns.status()["releases"][0]["mixed"]
     assert "ro/web is already aborted" in rolltop("abort", "release/shop").out

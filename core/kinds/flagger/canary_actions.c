@@ -13,6 +13,7 @@ struct deployment {
 static bool fetch(struct planner *planner, const char *suffix, struct deployment *out)
 {
     const char *name = canary_target_name(planner->target);
+    *out = (struct deployment){ 0 };
     if (!name)
         return planner_refuse(planner, "the target of %s is no Deployment. Act on it directly",
                               planner->label);
