@@ -28,9 +28,8 @@ struct making {
     struct arena *arena;
     size_t clusters;
     struct map drafts, strands;
-    struct draft **all_drafts;
     struct strand **all_strands;
-    size_t draft_count, strand_count;
+    size_t strand_count;
 };
 
 static const char *without_registry(const char *image)
@@ -113,7 +112,6 @@ static struct draft *draft_for(struct making *making, const char *label)
     draft->line.label = arena_strdup(making->arena, label);
     draft->line.cells = arena_array(making->arena, making->clusters, sizeof *draft->line.cells);
     map_put(&making->drafts, draft->line.label, draft);
-    *ARENA_PUSH(making->arena, making->all_drafts, making->draft_count) = draft;
     return draft;
 }
 
@@ -200,10 +198,11 @@ void grid_update(struct grid *grid, const struct workload_list *const *clusters,
     for (size_t i = 0; i < making.strand_count; i++)
         compare_strand(making.all_strands[i], count, versions);
     grid->made = from;
-    grid->count = making.draft_count;
-    grid->lines = arena_array(&grid->arena, grid->count, sizeof *grid->lines);
-    for (size_t i = 0; i < grid->count; i++)
-        grid->lines[i] = finish(making.all_drafts[i], count);
+    grid->count = 0;
+    grid->lines = NULL;
+    size_t cursor = 0;
+    for (struct draft *draft; (draft = map_next(&making.drafts, &cursor));)
+        *ARENA_PUSH(&grid->arena, grid->lines, grid->count) = finish(draft, count);
     if (grid->count)
         qsort(grid->lines, grid->count, sizeof *grid->lines, worst_first);
     map_free(&making.drafts);

@@ -266,7 +266,7 @@ void table_end(struct table *table, enum table_cursor cursor)
         if (table->columns[i].flags & COLUMN_NAME && table->widths[i] < table->wanted[i])
             abridge_names(table, i);
     draw_row(table, table->titles, NULL);
-    for (size_t i = 0; i < table->filled / table->column_count; i++) {
+    for (size_t i = 0; table->column_count && i < table->filled / table->column_count; i++) {
         struct rect row = rect_row(scroll->area, (int)i);
         draw_row(table, row, table->cells + i * table->column_count);
         if (cursor == CURSOR_HIDDEN || scroll->top + (int)i != scroll->cursor)

@@ -246,7 +246,9 @@ void picker_contexts(struct screen *screen, int unused)
         screen_notify(screen, PAINT_ERROR, "%s", err.message);
         return;
     }
-    picker->layer.scope |= screen->fleet ? SCOPE_CONTEXTS : 0;
+    if (!screen->fleet)
+        return;
+    picker->layer.scope |= SCOPE_CONTEXTS;
     for (size_t i = 0; screen->grid && i < screen->fleet->count; i++)
         for (size_t at = 0; at < picker->context_count; at++)
             if (text_is(picker->contexts[at], session_context(screen->fleet->sessions[i])))

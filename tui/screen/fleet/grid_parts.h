@@ -9,10 +9,8 @@
 struct grid_view {
     struct layer layer;
     struct layer *dashboards[FLEET_MOST]; /* by the context's place in the fleet; NULL until used */
-    bool inside;                          /* the cursor's dashboard lies over it */
 
     struct grid grid;
-    bool unfolded; /* a line for each workload, and none for a release */
     struct editor filter;
     const struct grid_line **lines; /* those that pass the filter */
     size_t count;
@@ -20,15 +18,18 @@ struct grid_view {
     struct scroll scroll;
     char *selected;   /* the label of the cursor's line */
     size_t column;    /* the cursor's, as a place in the fleet */
-    bool held;        /* the cursor is a person's; otherwise it follows the worst cell */
     millis jumped;    /* when it last moved by itself, on the steady clock; or 0 */
-    struct map marks; /* of grid_mark_key, which it owns */
+    struct map marks; /* a column and a label each, which it owns */
+
+    bool inside;   /* the cursor's dashboard lies over it */
+    bool unfolded; /* a line for each workload, and none for a release */
+    bool held;     /* the cursor is a person's; otherwise it follows the worst cell */
     bool paused;
 
     /* As last drawn. */
+    int left, column_width;
     size_t order[FLEET_MOST]; /* the columns from the left, as places in the fleet */
     size_t first, shown;      /* the part of that in sight */
-    int left, column_width;
 };
 
 /* Brings the lines and the cursor up to date. */
