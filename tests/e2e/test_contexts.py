@@ -181,7 +181,7 @@ def test_the_picker_makes_a_fleet_and_ends_it(fleet, rolltop):
 
 def test_plugins_run_a_few_at_a_time_and_one_that_hangs_holds_up_none(fleet, rolltop, tmp_path):
     ns = fleet.add("plain")
-    hang = "touch run.$$; until test -e go; do sleep 0.05; done"
+    hang = "touch run.$$; until test -e go || ! kill -0 $PPID; do sleep 0.05; done"
     for i in range(9):
         fleet.add(f"login-{i}", None, user=fleet.plugin(hang), ns=ns)
     status = rolltop.spawn("status", "--contexts=login-*")
