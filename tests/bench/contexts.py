@@ -38,7 +38,7 @@ def measure(bench: Bench) -> None:
         url = f"https://127.0.0.1:{silent.getsockname()[1]}"
         for frozen in (False, True) * 5:
             with closing(open_screen(bench, url if frozen else None)) as pane:
-                first[frozen].append(pane.wait_for("app-00000") - pane.started)
+                first[frozen].append(pane.wait_for("deploy/app-") - pane.started)
             time.sleep(3)  # the server is still at the lists that were cut off
     with closing(open_screen(bench)) as pane:
         loaded = pane.wait_for(f" {CONTEXTS * DEPLOYMENTS} healthy.*all live", timeout=300)

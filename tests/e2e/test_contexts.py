@@ -137,6 +137,7 @@ def test_the_grid_its_panes_and_an_abort_in_two_of_three(fleet, rolltop):
     screen = rolltop.screen("--contexts=staging,prod-*", size=(160, 35))
     screen.wait_for(re.compile(r"✓ Healthy +v2 +(.?↓ Behind +v1 +){3}"), "all live", "live RO")
     plain = screen.capture(colours=True).split("rolltop")[0]
+    screen.wait_for(" in staging ")
     screen.keys("Right", "Right", "Right", "m")
     screen.wait_for("prod-za is read-only")
     assert screen.capture(colours=True).split("rolltop")[0] != plain

@@ -145,6 +145,16 @@ static void test_esc_returns_with_nothing_lost(void **state)
     expect_beside(hub, "rolltop", "prod-0");
 }
 
+static void test_what_loads_first_does_not_keep_the_cursor(void **state)
+{
+    (void)state;
+    struct session *hub = open_fleet(2);
+    shop_deployment(fleet.sessions[1], "web", FINISHED);
+    expect(settled(), "deploy/web in prod-1");
+    shop_deployment(hub, "api", FINISHED);
+    expect(settled(), "deploy/api in prod-0");
+}
+
 static void offer_plan(size_t context, const struct plan *plan)
 {
     struct run *run = &fleet.sessions[context]->run;
@@ -225,6 +235,7 @@ int main(void)
         cmocka_unit_test_teardown(test_a_release_shows_the_version_that_differs, close_fleet),
         cmocka_unit_test_teardown(test_a_cluster_without_an_answer_is_neither_healthy_nor_empty,
                                   close_fleet),
+        cmocka_unit_test_teardown(test_what_loads_first_does_not_keep_the_cursor, close_fleet),
         cmocka_unit_test_teardown(test_esc_returns_with_nothing_lost, close_fleet),
         cmocka_unit_test_teardown(test_only_marked_cells_with_a_plan_that_was_read_are_confirmed,
                                   close_fleet),

@@ -41,12 +41,15 @@ static int urgency_of(const struct grid_cell *cell)
     return cell->trouble ? MIN(state, STATE_DEGRADED) : state;
 }
 
-/* Among equals it stays where it is, so that it does not hop about. */
+/* Among equals it stays, so that it does not hop about. With nothing to see, it goes to the start.
+ */
 static void follow_worst(struct grid_view *view, int found)
 {
-    bool stays = found >= 0 && view->lines[found]->urgency == view->lines[0]->urgency;
+    bool calm = view->lines[0]->urgency >= STATE_UNKNOWN;
+    bool stays =
+        !found || (found > 0 && !calm && view->lines[found]->urgency == view->lines[0]->urgency);
     const struct grid_line *line = view->lines[stays ? found : 0];
-    size_t column = view->column;
+    size_t column = calm ? 0 : view->column;
     for (size_t i = 0; i < view->layer.screen->fleet->count; i++)
         if (urgency_of(&line->cells[i]) < urgency_of(&line->cells[column]) ||
             (line->cells[i].row && !line->cells[column].row))
