@@ -81,7 +81,8 @@ static void on_reply(void *user, const struct reply *reply)
         bool recovered = probe->failures;
         probe->failures = 0;
         probe_heard(probe);
-        timer_after(probe->loop, &probe->timer, PROBE_EVERY);
+        /* On a common beat, so that many contexts wake the program once. */
+        timer_after(probe->loop, &probe->timer, PROBE_EVERY - steady_now() % PROBE_EVERY);
         if (recovered)
             probe->handler(probe->user, PROBE_ALIVE, NULL);
     } else if (!reply->status && !reply->unsent && !probe->failures &&
