@@ -127,7 +127,7 @@ def test_states_follow_the_phase_but_faults_are_never_healthy(rollout, rolltop):
 
 
 def test_an_abort_by_analysis_names_the_metric_and_fails_wait(ns, rollout, rolltop):
-    rollout.create(CANARY, **aborted("metric failed"))
+    rollout.create(CANARY, **aborted("Rollout aborted update to revision 2: Metric failed"))
     results = [
         {"name": "trial", "phase": "Failed", "dryRun": True},
         {
