@@ -8,6 +8,7 @@
 #include "api/login/kubeconfig_files.h"
 #include "api/login/plugin.h"
 #include "api/sys/file.h"
+#include "api/sys/steady.h"
 #include "core/base/encoding.h"
 #include "core/base/text.h"
 
@@ -29,7 +30,7 @@ struct credentials {
     struct plugin *running;
     bool stale;           /* the plugin has to run before the next request */
     int strikes;          /* runs in a row that failed, or whose answer was refused */
-    millis rest_until;    /* spares the plugin, and the identity provider behind it */
+    millis rest_until;    /* on the steady clock; spares the plugin, and its identity provider */
     struct error failure; /* of the last run */
 };
 
@@ -189,7 +190,7 @@ static void strike(struct credentials *credentials)
 {
     millis rest = SECOND << MIN(credentials->strikes, 5);
     credentials->strikes++;
-    credentials->rest_until = now() + MIN(rest, LONGEST_REST);
+    credentials->rest_until = steady_now() + MIN(rest, LONGEST_REST);
 }
 
 static bool take_answer(struct credentials *credentials, const struct plugin_result *result)
@@ -220,7 +221,7 @@ static void on_plugin_done(void *user, const struct plugin_result *result)
         strike(credentials);
         /* Someone who gave up at a prompt gets the screen back for a while. */
         if (result->prompted)
-            credentials->rest_until = now() + LONGEST_REST;
+            credentials->rest_until = steady_now() + LONGEST_REST;
     }
     credentials->changed(credentials->user);
 }
@@ -231,7 +232,7 @@ static bool run_plugin(struct credentials *credentials, struct error *err)
     credentials->stale |= expired(credentials);
     if (!credentials->stale || credentials->running)
         return true;
-    if (!credentials->failure.code || now() >= credentials->rest_until) {
+    if (!credentials->failure.code || steady_now() >= credentials->rest_until) {
         credentials->failure.code = ERR_NONE;
         credentials->running =
             plugin_start(credentials->loop, credentials->login->plugin, &credentials->lender,
@@ -285,7 +286,7 @@ bool credentials_rejected(struct credentials *credentials, unsigned generation)
     }
     if (generation != credentials->secret.generation || credentials->stale)
         return true;
-    if (now() < credentials->rest_until)
+    if (steady_now() < credentials->rest_until)
         return false;
     strike(credentials);
     credentials->stale = true;
