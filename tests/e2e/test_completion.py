@@ -105,6 +105,14 @@ def test_a_kubeconfig_that_blocks_is_not_waited_for(rolltop, tmp_path):
     assert offers(rolltop, "--kubeconfig=config", "--context", "") == []
 
 
+def test_a_list_of_contexts_goes_on_after_a_comma(rolltop, tmp_path):
+    contexts = [{"name": name, "context": {}} for name in ("staging", "prod-eu", "prod-us")]
+    (tmp_path / "config").write_text(json.dumps({"contexts": contexts}))
+    line = ("--kubeconfig=config", "--contexts", "staging,p")
+    assert offers(rolltop, *line) == ["staging,prod-eu", "staging,prod-us"]
+    assert offers(rolltop, "--kubeconfig=config", "--context", "staging,p") == []
+
+
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_in_a_real_shell(ns, rolltop, shell):
     ns.deployment("checkout", replicas=0)

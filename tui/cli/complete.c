@@ -106,8 +106,10 @@ static void offer_values(struct line *line, enum flag_id id, const char *word)
     const char *formats = strstr(line->command->usage, "-o ");
     if (id == FLAG_NAMESPACE)
         offer_names(line, NAMES_NAMESPACES, word);
-    else if (id == FLAG_CONTEXT || id == FLAG_CONTEXTS)
+    else if (id == FLAG_CONTEXT)
         offer_names(line, NAMES_CONTEXTS, word);
+    else if (id == FLAG_CONTEXTS)
+        offer_names(line, NAMES_CONTEXT_LIST, word);
     else if (id == FLAG_THEME)
         offer_themes(line, word);
     else if (id == FLAG_OUTPUT && formats)

@@ -14,7 +14,7 @@ int complete_main(int argc, char **argv);
 /* Prints the candidate if it begins with `word`, and says whether it did. `note` may be NULL. */
 bool complete_offer(const char *word, const char *candidate, const char *note);
 
-enum names { NAMES_WORKLOADS, NAMES_NAMESPACES, NAMES_NODES, NAMES_CONTEXTS };
+enum names { NAMES_WORKLOADS, NAMES_NAMESPACES, NAMES_NODES, NAMES_CONTEXTS, NAMES_CONTEXT_LIST };
 
 struct name_query {
     enum names names;

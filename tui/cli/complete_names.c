@@ -124,8 +124,13 @@ static void offer_contexts(const struct name_query *query, const struct connect_
     size_t count;
     if (!kubeconfig_contexts(connect, &names, &count, &(struct error){ 0 }))
         return;
-    for (size_t i = 0; i < count; i++)
-        complete_offer(query->word, names[i], NULL);
+    const char *comma = query->names == NAMES_CONTEXT_LIST ? strrchr(query->word, ',') : NULL;
+    int listed = comma ? (int)(comma + 1 - query->word) : 0;
+    for (size_t i = 0; i < count; i++) {
+        char *list = xasprintf("%.*s%s", listed, query->word, names[i]);
+        complete_offer(query->word, list, NULL);
+        free(list);
+    }
     fflush(stdout);
 }
 
@@ -139,7 +144,7 @@ static _Noreturn void look_up(const struct name_query *query)
         dup2(nothing, STDERR_FILENO) < 0 ||
         !options_parse(&options, (int)query->argc, query->argv, &(struct error){ 0 }))
         _exit(1);
-    if (query->names == NAMES_CONTEXTS)
+    if (query->names == NAMES_CONTEXTS || query->names == NAMES_CONTEXT_LIST)
         offer_contexts(query, &options.session.connect);
     else
         offer_listed(query, &options.session);
