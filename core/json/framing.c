@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define ENVELOPE_LIMIT ((size_t)1 << 20)
+#define ONE_PASS_LIMIT ((size_t)64 << 10) /* that much is reserved for the pruned item */
 
 static bool is_space(char byte)
 {
@@ -14,23 +15,18 @@ static bool not_a_list(struct error *err)
     return error_set(err, ERR_FAILED, "the reply is not a Kubernetes list");
 }
 
-/* Hands on a whole frame without copying, unless it is split across chunks. */
-static bool gather(struct buf *pending, struct span part, bool whole, frame_handler *handler,
-                   void *user, struct error *err)
+/* Makes `part` the frame so far, which takes no copy unless it is split across chunks. */
+static bool gather(struct buf *pending, struct span *part, bool whole, struct error *err)
 {
-    if (pending->len + part.len > FRAMING_ITEM_LIMIT)
+    if (pending->len + part->len > FRAMING_ITEM_LIMIT)
         return error_set(err, ERR_FAILED,
                          "an object in the reply is larger than the limit of %zu MiB",
                          FRAMING_ITEM_LIMIT >> 20);
     if (pending->len || !whole) {
-        buf_add(pending, part.at, part.len);
-        part = (struct span){ pending->data, pending->len };
+        buf_add(pending, part->at, part->len);
+        *part = (struct span){ pending->data, pending->len };
     }
-    if (!whole)
-        return true;
-    bool ok = handler(user, part, err);
-    buf_truncate(pending, 0);
-    return ok;
+    return true;
 }
 
 static bool opens_items(const struct buf *envelope)
@@ -54,17 +50,43 @@ static bool read_envelope(struct list_reader *reader, const char *at, struct err
     return true;
 }
 
+/* Reads on in an item, and hands it on if it ends. Returns where to go on, or NULL on failure. */
+static const char *read_item(struct list_reader *reader, struct span rest, frame_handler *on_item,
+                             void *user, struct error *err)
+{
+    /* Pruning finds the end too, so an item that lies within one chunk is passed over only once. */
+    struct span near = { rest.at, MIN(rest.len, ONE_PASS_LIMIT) };
+    bool begins = reader->mask && !reader->item.len;
+    size_t len = begins ? scan_prune_first(&reader->pruned, near, reader->mask) : 0;
+    struct span item = { 0 };
+    if (!len) {
+        const char *after = scan_nested(&reader->inner, rest.at, rest.at + rest.len);
+        len = after ? (size_t)(after - rest.at) : rest.len;
+        item = (struct span){ rest.at, len };
+        if (!gather(&reader->item, &item, after, err))
+            return NULL;
+        if (!after)
+            return rest.at + len;
+        if (reader->mask)
+            scan_prune(&reader->pruned, item, reader->mask);
+    }
+    if (reader->mask)
+        item = (struct span){ buf_text(&reader->pruned), reader->pruned.len };
+    bool ok = on_item(user, item, err);
+    buf_truncate(&reader->item, 0);
+    buf_truncate(&reader->pruned, 0);
+    reader->place = AFTER_ITEM;
+    return ok ? rest.at + len : NULL;
+}
+
 bool list_reader_feed(struct list_reader *reader, struct span chunk, frame_handler *on_item,
                       void *user, struct error *err)
 {
     for (const char *at = chunk.at, *end = at + chunk.len; at < end;) {
         if (reader->place == IN_ITEM) {
-            const char *after = scan_nested(&reader->inner, at, end);
-            struct span part = { at, (size_t)((after ? after : end) - at) };
-            if (!gather(&reader->item, part, after, on_item, user, err))
+            at = read_item(reader, (struct span){ at, (size_t)(end - at) }, on_item, user, err);
+            if (!at)
                 return false;
-            reader->place = after ? AFTER_ITEM : IN_ITEM;
-            at += part.len;
         } else if (reader->place == IN_ENVELOPE) {
             if (!read_envelope(reader, at++, err))
                 return false;
@@ -103,6 +125,7 @@ void list_reader_free(struct list_reader *reader)
 {
     buf_free(&reader->envelope);
     buf_free(&reader->item);
+    buf_free(&reader->pruned);
     *reader = (struct list_reader){ 0 };
 }
 
@@ -116,9 +139,15 @@ bool lines_feed(struct buf *pending, struct span chunk, frame_handler *on_line, 
         }
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         struct span part = { at, (size_t)((newline ? newline : end) - at) };
-        if (!gather(pending, part, newline, on_line, user, err))
-            return false;
         at += part.len;
+        if (!gather(pending, &part, newline, err))
+            return false;
+        if (!newline)
+            break;
+        bool ok = on_line(user, part, err);
+        buf_truncate(pending, 0);
+        if (!ok)
+            return false;
     }
     return true;
 }

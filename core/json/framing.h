@@ -14,6 +14,9 @@ typedef bool frame_handler(void *user, struct span frame, struct error *err);
 
 /* Start from { 0 }. */
 struct list_reader {
+    /* If set, items come pruned and NUL-terminated; one that is malformed comes empty. */
+    const struct mask *mask;
+    struct buf pruned;
     struct buf envelope; /* the reply less its items */
     struct buf item;     /* one that began in an earlier chunk */
     struct scan_state outer, inner;
@@ -24,7 +27,7 @@ bool list_reader_feed(struct list_reader *reader, struct span chunk, frame_handl
                       void *user, struct error *err);
 /* The list with no items, for its metadata; the caller deletes it. NULL if it was cut short. */
 cJSON *list_reader_finish(struct list_reader *reader, struct error *err);
-/* Leaves it ready for another list. */
+/* Leaves it as { 0 }. */
 void list_reader_free(struct list_reader *reader);
 
 /* `pending` holds the start of a line between chunks. Blank lines are passed over. */

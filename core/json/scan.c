@@ -18,10 +18,24 @@ static const unsigned char byte_class[256] = {
     ['"'] = QUOTE, ['{'] = OPEN, ['['] = OPEN, ['}'] = CLOSE, [']'] = CLOSE
 };
 
-/* The first quote or backslash, eight bytes at a time: most of a list is inside strings. */
+#if defined(__SSE2__)
+static inline uint64_t bits_of(__m128i bytes, char wanted, int place)
+{
+    return (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << place;
+}
+#endif
+
+/* The first quote or backslash, many bytes at a time: most of a list is inside strings. */
 static inline const char *find_stop(const char *at, const char *end)
 {
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#if defined(__SSE2__)
+    for (; end - at >= 16; at += 16) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        uint64_t hits = bits_of(bytes, '"', 0) | bits_of(bytes, '\\', 0);
+        if (hits)
+            return at + __builtin_ctzll(hits);
+    }
+#elif defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
     const uint64_t ones = 0x0101010101010101U;
     for (; end - at >= 8; at += 8) {
         uint64_t word;
@@ -87,11 +101,6 @@ struct marks {
 };
 
 #if defined(__SSE2__)
-static inline uint64_t bits_of(__m128i bytes, char wanted, int place)
-{
-    return (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << place;
-}
-
 static inline bool mark_block(const char *at, struct marks *out)
 {
     *out = (struct marks){ 0 };
@@ -172,7 +181,7 @@ const char *scan_nested(struct scan_state *state, const char *at, const char *en
 
 static inline bool is_space(char byte)
 {
-    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+    return byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
 }
 
 static inline const char *skip_space(const char *at, const char *end)
@@ -182,15 +191,14 @@ static inline const char *skip_space(const char *at, const char *end)
     return at;
 }
 
-static const char *skip_value(const char *at, const char *end)
+static inline const char *skip_value(const char *at, const char *end)
 {
-    struct scan_state state = { 0 };
     if (at == end)
         return NULL;
     if (*at == '"')
-        return end_of_string(at + 1, end, &state.escaped);
+        return end_of_string(at + 1, end, &(bool){ false });
     if (*at == '{' || *at == '[')
-        return scan_nested(&state, at, end);
+        return scan_nested(&(struct scan_state){ 0 }, at, end);
     const char *start = at;
     while (at < end && *at != ',' && !byte_class[(unsigned char)*at] && !is_space(*at))
         at++;
@@ -198,10 +206,13 @@ static const char *skip_value(const char *at, const char *end)
 }
 
 /* Reads `"key" :` and returns where the value starts, or NULL. The key keeps its quotes. */
-static const char *read_key(const char *at, const char *end, struct span *key)
+static inline const char *read_key(const char *at, const char *end, struct span *key, bool *plain)
 {
-    const char *after = at < end && *at == '"' ? skip_value(at, end) : NULL;
-    if (!after)
+    if (at == end || *at != '"')
+        return NULL;
+    const char *after = find_stop(at + 1, end);
+    *plain = after < end && *after == '"';
+    if (!(after = *plain ? after + 1 : end_of_string(after, end, &(bool){ false })))
         return NULL;
     *key = (struct span){ at, (size_t)(after - at) };
     after = skip_space(after, end);
@@ -209,7 +220,7 @@ static const char *read_key(const char *at, const char *end, struct span *key)
 }
 
 /* After a value: steps over a comma to the next one, or stays at the closing bracket. */
-static const char *next_element(const char *at, const char *end, char closer)
+static inline const char *next_element(const char *at, const char *end, char closer)
 {
     if (!at || (at = skip_space(at, end)) == end)
         return NULL;
@@ -238,7 +249,7 @@ struct span scan_member(struct span object, const char *key)
     const char *end = object.at + object.len, *at = skip_space(object.at, end);
     at = at < end && *at == '{' ? skip_space(at + 1, end) : NULL;
     struct span name;
-    while (at && (at = read_key(at, end, &name))) {
+    while (at && (at = read_key(at, end, &name, &(bool){ false }))) {
         const char *after = skip_value(at, end);
         if (after && scan_is(name, key))
             return (struct span){ at, (size_t)(after - at) };
@@ -285,9 +296,14 @@ struct pruner {
     const char *end;
 };
 
-static void emit(struct pruner *pruner, const char *bytes, size_t len)
+static inline void emit(struct pruner *pruner, const char *bytes, size_t len)
 {
-    memcpy(pruner->out, bytes, len);
+    enum { SHORT = 32 };
+    /* A copy of a fixed size is no call. There is as much room left as there is text. */
+    if (len <= SHORT && pruner->end - bytes >= SHORT)
+        memcpy(pruner->out, bytes, SHORT);
+    else
+        memcpy(pruner->out, bytes, len);
     pruner->out += len;
 }
 
@@ -305,11 +321,12 @@ static const char *prune_member(struct pruner *pruner, const char *at, const str
                                 bool *any)
 {
     struct span key;
-    if (!(at = read_key(at, pruner->end, &key)))
+    bool plain;
+    if (!(at = read_key(at, pruner->end, &key, &plain)))
         return NULL;
     const struct mask *field = find_field(mask, key);
     /* A key with an escape might spell any field, so it is kept for cJSON to read. */
-    if (!field && find_stop(key.at + 1, key.at + key.len) == key.at + key.len - 1)
+    if (!field && plain)
         return skip_value(at, pruner->end);
     if (*any)
         *pruner->out++ = ',';
@@ -349,16 +366,22 @@ static const char *prune_value(struct pruner *pruner, const char *at, const stru
     return at + 1;
 }
 
-bool scan_prune(struct buf *out, struct span value, const struct mask *mask)
+size_t scan_prune_first(struct buf *out, struct span text, const struct mask *mask)
 {
-    if (!value.at)
-        return false;
-    struct pruner pruner = { buf_reserve(out, value.len), value.at + value.len };
-    const char *after = prune_value(&pruner, skip_space(value.at, pruner.end), mask, false);
-    bool whole = after && skip_space(after, pruner.end) == pruner.end;
-    if (whole)
+    struct pruner pruner = { buf_reserve(out, text.len), text.at + text.len };
+    const char *after = prune_value(&pruner, skip_space(text.at, pruner.end), mask, false);
+    if (after)
         out->len = (size_t)(pruner.out - out->data);
     out->data[out->len] = '\0';
+    return after ? (size_t)(after - text.at) : 0;
+}
+
+bool scan_prune(struct buf *out, struct span value, const struct mask *mask)
+{
+    size_t before = out->len, len = value.at ? scan_prune_first(out, value, mask) : 0;
+    bool whole = len && skip_space(value.at + len, value.at + value.len) == value.at + value.len;
+    if (!whole)
+        buf_truncate(out, before);
     return whole;
 }
 

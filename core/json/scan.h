@@ -37,5 +37,7 @@ struct mask;
 const struct mask *scan_mask(struct arena *arena, const char *fields);
 /* Appends the value with only the mask's fields. False if it is malformed. */
 bool scan_prune(struct buf *out, struct span value, const struct mask *mask);
+/* The same for the object that `text` begins with. Returns its length, or 0 if it does not end. */
+size_t scan_prune_first(struct buf *out, struct span text, const struct mask *mask);
 
 #endif

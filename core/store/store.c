@@ -228,38 +228,45 @@ static bool malformed(const struct resource *resource, struct error *err)
                      resource->name);
 }
 
-static bool prune(struct store *store, const struct resource *resource, struct span text,
-                  struct error *err)
+const struct mask *store_mask(struct store *store, const struct resource *resource)
 {
     struct shelf *shelf = &store->shelves[resource_index(resource)];
     if (!shelf->mask)
         shelf->mask = scan_mask(&store->masks, resource_mask(&store->masks, resource));
-    arena_reset(&store->scratch);
+    return shelf->mask;
+}
+
+/* Empty if it is malformed. */
+static struct span prune(struct store *store, const struct resource *resource, struct span text)
+{
     buf_truncate(&store->item, 0);
-    return scan_prune(&store->item, text, shelf->mask) || malformed(resource, err);
+    scan_prune(&store->item, text, store_mask(store, resource));
+    return (struct span){ buf_text(&store->item), store->item.len };
 }
 
 /* The stored object, if the pruned item says nothing new about it. Spares a relist its parsing. */
-static struct object *unchanged(struct store *store, const struct resource *resource)
+static struct object *unchanged(struct store *store, const struct resource *resource,
+                                struct span item)
 {
     if (!store->shelves[resource_index(resource)].count)
         return NULL;
-    struct span item = { store->item.data, store->item.len };
+    arena_reset(&store->scratch);
     struct span uid = scan_unquote(scan_member(scan_member(item, "metadata"), "uid"));
     struct object *old = map_get(&store->by_uid, arena_strndup(&store->scratch, uid.at, uid.len));
     return old && old->resource == resource && old->version == map_hash(item.at) ? old : NULL;
 }
 
-static struct object *decode(struct store *store, const struct resource *resource,
+static struct object *decode(struct store *store, const struct resource *resource, struct span item,
                              struct error *err)
 {
-    cJSON *item = json_parse_in(&store->scratch, store->item.data, store->item.len);
-    struct object *object = object_decode(resource, item, &store->templates);
+    arena_reset(&store->scratch);
+    cJSON *tree = json_parse_in(&store->scratch, item.at, item.len);
+    struct object *object = object_decode(resource, tree, &store->templates);
     if (!object) {
         malformed(resource, err);
         return NULL;
     }
-    object->version = map_hash(store->item.data);
+    object->version = map_hash(item.at);
     if (object->owner_uid) {
         struct link *family = link_for(&store->by_owner, object->owner_uid);
         family->users++;
@@ -271,14 +278,13 @@ static struct object *decode(struct store *store, const struct resource *resourc
 bool store_put(struct store *store, const struct resource *resource, const char *text, size_t len,
                struct error *err)
 {
-    if (!prune(store, resource, (struct span){ text, len }, err))
-        return false;
-    if (unchanged(store, resource))
+    struct span item = prune(store, resource, (struct span){ text, len });
+    if (unchanged(store, resource, item))
         return true;
-    struct object *object = decode(store, resource, err);
+    struct object *object = decode(store, resource, item, err);
     if (!object)
         return false;
-    tap(store, ENTRY_PUT, resource, store->item.data);
+    tap(store, ENTRY_PUT, resource, item.at);
     replace(store, object);
     return true;
 }
@@ -286,9 +292,9 @@ bool store_put(struct store *store, const struct resource *resource, const char 
 bool store_delete(struct store *store, const struct resource *resource, const char *text,
                   size_t len, struct error *err)
 {
-    struct object *last = NULL;
-    if (!prune(store, resource, (struct span){ text, len }, err) ||
-        !(last = decode(store, resource, err)))
+    struct span item = prune(store, resource, (struct span){ text, len });
+    struct object *last = decode(store, resource, item, err);
+    if (!last)
         return false;
     struct object *old = map_get(&store->by_uid, last->uid);
     if (old)
@@ -314,19 +320,18 @@ void store_list_begin(struct store *store, const struct resource *resource)
     store->shelves[resource_index(resource)].listing++;
 }
 
-bool store_list_item(struct store *store, const struct resource *resource, const char *text,
+bool store_list_item(struct store *store, const struct resource *resource, const char *pruned,
                      size_t len, struct error *err)
 {
     struct shelf *shelf = &store->shelves[resource_index(resource)];
-    if (!prune(store, resource, (struct span){ text, len }, err))
-        return false;
-    struct object *object = unchanged(store, resource);
+    struct span item = { pruned, len };
+    struct object *object = unchanged(store, resource, item);
     if (!object) {
-        if (!(object = decode(store, resource, err)))
+        if (!(object = decode(store, resource, item, err)))
             return false;
         object->next = shelf->staged;
         shelf->staged = object;
-        tap(store, ENTRY_PUT, resource, store->item.data);
+        tap(store, ENTRY_PUT, resource, item.at);
     }
     object->listed = shelf->listing;
     return true;
@@ -404,7 +409,7 @@ static bool load_item(void *user, struct span item, struct error *err)
 bool store_load(struct store *store, const struct resource *resource, const char *text, size_t len,
                 struct error *err)
 {
-    struct list_reader reader = { 0 };
+    struct list_reader reader = { .mask = store_mask(store, resource) };
     cJSON *envelope = NULL;
     store_list_begin(store, resource);
     if (list_reader_feed(&reader, (struct span){ text, len }, load_item,

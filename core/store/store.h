@@ -56,7 +56,9 @@ void store_remove(struct store *store, const char *uid);
 /* A list shows only when committed, and then replaces the old contents. Beginning again drops it.
  */
 void store_list_begin(struct store *store, const struct resource *resource);
-bool store_list_item(struct store *store, const struct resource *resource, const char *text,
+/* The fields that are kept, for a list_reader. store_list_item takes what that gives. */
+const struct mask *store_mask(struct store *store, const struct resource *resource);
+bool store_list_item(struct store *store, const struct resource *resource, const char *pruned,
                      size_t len, struct error *err);
 void store_list_commit(struct store *store, const struct resource *resource);
 /* All three steps for the whole body of a list reply. */

@@ -49,7 +49,11 @@ static void relist(const struct world *world, struct store *store, const struct 
         if (resource_at(slot) != resource || !world->versions[slot])
             continue;
         char *item = render(slot, world->versions[slot]);
-        assert_true(store_list_item(store, resource, item, strlen(item), &(struct error){ 0 }));
+        struct buf pruned = { 0 };
+        scan_prune(&pruned, (struct span){ item, strlen(item) }, store_mask(store, resource));
+        assert_true(
+            store_list_item(store, resource, pruned.data, pruned.len, &(struct error){ 0 }));
+        buf_free(&pruned);
         free(item);
     }
     if (stop_at == SLOTS)
@@ -269,6 +273,28 @@ static void test_framing_in_chunks_of_every_size(void **state)
     }
 }
 
+static void test_a_mask_gives_the_same_items_wherever_the_chunks_end(void **state)
+{
+    (void)state;
+    struct arena arena = { 0 };
+    /* The second item is too long to be pruned in one pass, and the third is malformed. */
+    const char *list = arena_printf(&arena,
+                                    "{\"items\":[{\"a\":1,\"b\":[\"}\"]}, {\"b\":\"%*s\",\"a\":-2},"
+                                    "{\"a\":3 \"b\":4},{\"b\":5}]}",
+                                    70000, "");
+    for (size_t size = 1, len = strlen(list); size < 2 * len; size += 1 + size / 8) {
+        struct list_reader reader = { .mask = scan_mask(&arena, "a") };
+        struct buf seen = { 0 };
+        for (size_t at = 0; at < len; at += size)
+            assert_true(list_reader_feed(&reader, (struct span){ list + at, MIN(size, len - at) },
+                                         collect, &seen, &(struct error){ 0 }));
+        assert_string_equal(seen.data, "{\"a\":1}|{\"a\":-2}||{}|");
+        list_reader_free(&reader);
+        buf_free(&seen);
+    }
+    arena_free(&arena);
+}
+
 static void test_what_is_no_list_is_not_an_empty_one(void **state)
 {
     (void)state;
@@ -290,6 +316,7 @@ int main(void)
         cmocka_unit_test(test_pruning_changes_nothing_that_is_decoded),
         cmocka_unit_test(test_templates_that_share_their_text_come_back_whole),
         cmocka_unit_test(test_framing_in_chunks_of_every_size),
+        cmocka_unit_test(test_a_mask_gives_the_same_items_wherever_the_chunks_end),
         cmocka_unit_test(test_what_is_no_list_is_not_an_empty_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
