@@ -15,7 +15,6 @@ struct buf {
 char *buf_reserve(struct buf *buf, size_t more);
 void buf_add(struct buf *buf, const void *bytes, size_t len);
 void buf_puts(struct buf *buf, const char *text);
-void buf_putc(struct buf *buf, char byte);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(2, 0);
 /* Adds the separator unless the buffer is empty. */
@@ -32,5 +31,13 @@ void buf_consume(struct buf *buf, size_t len);
 /* Hands the text to the caller, who frees it, and leaves the buffer empty. */
 char *buf_take(struct buf *buf) __attribute__((returns_nonnull));
 void buf_free(struct buf *buf);
+
+static inline void buf_putc(struct buf *buf, char byte)
+{
+    char *end = buf->len + 1 < buf->capacity ? buf->data + buf->len : buf_reserve(buf, 1);
+    buf->len++;
+    end[0] = byte;
+    end[1] = '\0';
+}
 
 #endif

@@ -8,7 +8,7 @@ enum { ESCAPE = 0x1b, REPLACEMENT = 0xfffd };
 
 bool text_is(const char *text, const char *other)
 {
-    return text && other && !strcmp(text, other);
+    return text && other && *text == *other && !strcmp(text, other);
 }
 
 bool text_starts(const char *text, const char *prefix)
@@ -186,6 +186,11 @@ void text_put_utf8(struct buf *out, uint32_t character)
 
 void text_clean(struct buf *out, const char *text)
 {
+    const char *start = text;
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    if (text > start)
+        buf_add(out, start, (size_t)(text - start));
     for (uint32_t character; (character = text_next(&text));)
         text_put_utf8(out, character);
 }

@@ -122,22 +122,29 @@ cJSON *json_first(const cJSON *parent)
     return parent ? parent->child : NULL;
 }
 
-static cJSON *find_member(const cJSON *object, const char *key, size_t len)
+/* The key ends at `stop` or with the text, and is stepped over if the object has it. */
+static inline cJSON *step_into(const cJSON *object, const char **key, char stop)
 {
     if (!object || !(object->type & cJSON_Object))
         return NULL;
     /* Keys are short, and a call to strncmp costs more than comparing them. */
     for (cJSON *item = object->child; item; item = item->next) {
-        const char *name = item->string;
-        if (!name || (len && name[0] != key[0]))
+        const char *name = item->string, *at = *key;
+        if (!name)
             continue;
-        size_t same = 0;
-        while (same < len && name[same] == key[same])
-            same++;
-        if (same == len && !name[len])
+        while (*name == *at && *at && *at != stop)
+            name++, at++;
+        if (!*name && (!*at || *at == stop)) {
+            *key = at;
             return item;
+        }
     }
     return NULL;
+}
+
+static cJSON *find_member(const cJSON *object, const char *key)
+{
+    return step_into(object, &key, '\0');
 }
 
 static cJSON *unless_null(cJSON *node)
@@ -147,25 +154,21 @@ static cJSON *unless_null(cJSON *node)
 
 cJSON *json_member(const cJSON *object, const char *key)
 {
-    return unless_null(find_member(object, key, strlen(key)));
+    return unless_null(find_member(object, key));
 }
 
 cJSON *json_get(const cJSON *node, const char *path)
 {
     cJSON *at = (cJSON *)node;
-    while (at && path && *path) {
-        size_t len = 0;
-        while (path[len] && path[len] != '.')
-            len++;
-        at = find_member(at, path, len);
-        path += len + (path[len] == '.');
-    }
+    while (path && *path && (at = step_into(at, &path, '.')))
+        path += *path == '.';
     return unless_null(at);
 }
 
 const char *json_string(const cJSON *node, const char *path)
 {
-    return cJSON_GetStringValue(json_get(node, path));
+    const cJSON *found = json_get(node, path);
+    return found && found->type & cJSON_String ? found->valuestring : NULL;
 }
 
 int64_t json_int(const cJSON *node, const char *path, int64_t absent)
@@ -226,8 +229,7 @@ bool json_equal(const cJSON *one, const cJSON *other)
     const cJSON *left = one->child, *right = other->child;
     for (; left && right; left = left->next, right = right->next) {
         bool in_step = !cJSON_IsObject(one) || text_is(left->string, right->string);
-        if (!json_equal(left,
-                        in_step ? right : find_member(other, left->string, strlen(left->string))))
+        if (!json_equal(left, in_step ? right : find_member(other, left->string)))
             return false;
     }
     return !left && !right;
@@ -235,13 +237,13 @@ bool json_equal(const cJSON *one, const cJSON *other)
 
 cJSON *json_detach(cJSON *object, const char *key)
 {
-    cJSON *found = find_member(object, key, strlen(key));
+    cJSON *found = find_member(object, key);
     return found ? cJSON_DetachItemViaPointer(object, found) : NULL;
 }
 
 void json_set_member(cJSON *object, const char *key, cJSON *value)
 {
-    if (find_member(object, key, strlen(key)))
+    if (find_member(object, key))
         cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
     else if (!cJSON_IsObject(object) || !cJSON_AddItemToObject(object, key, value))
         cJSON_Delete(value);

@@ -16,10 +16,17 @@ static int escaped_character(const unsigned char *at, unsigned *character)
     return 0;
 }
 
+static bool is_plain(char byte)
+{
+    return (unsigned char)(byte - ' ') < 0x7f - ' ' && byte != '"' && byte != '\\';
+}
+
 void json_write_string(struct buf *out, const char *text)
 {
     buf_putc(out, '"');
     const char *plain = text;
+    while (is_plain(*text))
+        text++;
     while (*text) {
         unsigned character;
         int len = escaped_character((const unsigned char *)text, &character);
@@ -38,11 +45,22 @@ void json_write_string(struct buf *out, const char *text)
     buf_putc(out, '"');
 }
 
+/* Every template is written as it arrives, and printf is slow. */
+static void write_integer(struct buf *out, int64_t value)
+{
+    char digits[20], *at = digits + sizeof digits;
+    for (int64_t left = llabs(value); left || at == digits + sizeof digits; left /= 10)
+        *--at = (char)('0' + left % 10);
+    if (value < 0)
+        *--at = '-';
+    buf_add(out, at, (size_t)(digits + sizeof digits - at));
+}
+
 static void write_number(struct buf *out, const cJSON *node)
 {
     double value = node->valuedouble;
     if (value < 9e15 && value > -9e15 && value == (double)(int64_t)value) {
-        buf_printf(out, "%lld", (long long)value);
+        write_integer(out, (int64_t)value);
         return;
     }
     char *digits = cJSON_PrintUnformatted(node);
@@ -68,7 +86,9 @@ static void write_children(struct buf *out, const cJSON *node, int depth)
         new_line(out, inner);
         if (object) {
             json_write_string(out, item->string);
-            buf_puts(out, depth < 0 ? ":" : ": ");
+            buf_putc(out, ':');
+            if (depth >= 0)
+                buf_putc(out, ' ');
         }
         json_write_indented(out, item, inner);
         if (item->next)

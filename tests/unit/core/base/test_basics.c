@@ -12,6 +12,7 @@ static void test_json_comes_out_as_it_went_in(void **state)
     (void)state;
     static const char *const texts[] = {
         "{\"a\":[1,\"2 3\",9007199254740993,-9223372036854775808],\"b\":4294967296,\"c\":0.5}",
+        "[0,-1,10,-305,999999999999999,-999999999999999]",
         "[\"a\\u0000b\",\"\\\\u0000\",\"\\u001b\\u009b\\u007f\\n\\\"\",\"é界\",true,null,{},[]]",
     };
     for (size_t i = 0; i < COUNT(texts); i++) {
@@ -23,6 +24,21 @@ static void test_json_comes_out_as_it_went_in(void **state)
         arena_free(&arena);
     }
     assert_null(json_parse("{} x", 4));
+}
+
+static void test_paths_match_whole_keys(void **state)
+{
+    (void)state;
+    struct arena arena = { 0 };
+    cJSON *tree = json_read(&arena, "{\"a.b\":1,\"ab\":2,\"a\":{\"bc\":3,\"b\":4,\"c\":null}}");
+    assert_int_equal(json_int(tree, "a.b", 0), 4);
+    assert_int_equal(json_int(json_member(tree, "a.b"), NULL, 0), 1);
+    assert_int_equal(json_int(tree, "ab", 0), 2);
+    static const char *const absent[] = { "abc", "a.bcd", "a.b.c", "a.c", "b", "A" };
+    for (size_t i = 0; i < COUNT(absent); i++)
+        assert_null(json_get(tree, absent[i]));
+    assert_null(json_string(tree, "ab"));
+    arena_free(&arena);
 }
 
 static void test_durations(void **state)
@@ -147,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_json_comes_out_as_it_went_in),
+        cmocka_unit_test(test_paths_match_whole_keys),
         cmocka_unit_test(test_durations),
         cmocka_unit_test(test_times),
         cmocka_unit_test(test_cleaning),
