@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 32 * 1024 };
+/* Blocks grow, because most arenas hold little: each request has one, in each context. */
+enum { FIRST_BLOCK = 512, BLOCK_SIZE = 32 * 1024 };
 
 struct arena_block {
     struct arena_block *previous;
@@ -17,7 +18,8 @@ void *arena_take(struct arena *arena, size_t size)
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct arena_block *block = arena->block;
     if (!block || block->size - block->used < size) {
-        size_t room = MAX(size, (size_t)BLOCK_SIZE);
+        size_t usual = block ? MIN(4 * block->size, (size_t)BLOCK_SIZE) : FIRST_BLOCK;
+        size_t room = MAX(size, usual);
         block = xmalloc(sizeof *block + room);
         *block = (struct arena_block){ .previous = arena->block, .size = room };
         arena->block = block;
@@ -81,15 +83,17 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 
 void arena_reset(struct arena *arena)
 {
-    struct arena_block *block = arena->block;
-    while (block && (block->previous || block->size > BLOCK_SIZE)) {
-        struct arena_block *previous = block->previous;
-        free(block);
-        block = previous;
+    struct arena_block *kept = NULL;
+    for (struct arena_block *block = arena->block, *previous; block; block = previous) {
+        previous = block->previous;
+        if (kept || block->size > BLOCK_SIZE)
+            free(block);
+        else
+            kept = block;
     }
-    if (block)
-        block->used = 0;
-    arena->block = block;
+    if (kept)
+        *kept = (struct arena_block){ .size = kept->size };
+    arena->block = kept;
 }
 
 void arena_free(struct arena *arena)
