@@ -84,7 +84,7 @@ def test_a_retry_that_the_controller_has_not_seen_is_no_failure(rollout, rolltop
     rolltop("abort", "ro/web")
     rollout.reaches("Degraded")
     with lab.frozen("rollouts-controller"):
-        rolltop("retry", "ro/web")
+        assert "controller has not reacted" in rolltop("retry", "ro/web").out
         assert rollout.look()["state"] == "progressing"
         rolltop("wait", "ro/web", "--abort-on-failure", "--timeout=2s", code=3)
     rollout.agrees("paused")
@@ -99,6 +99,31 @@ def test_an_abort_that_no_controller_answers_says_so(rollout, rolltop, lab):
         assert "controller has not reacted" in rolltop("abort", "ro/web").out
     assert plane.send_signal(lab.root, "rollouts-controller", 0)
     rollout.agrees("aborted")
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("flags", [(), ("--full",)])
+def test_a_promotion_that_no_controller_answers_says_so(rollout, rolltop, lab, flags):
+    rollout.create(BASIC)
+    rollout.release("v2")
+    rollout.reaches("Paused", currentStepIndex=1)
+    assert "not reacted" not in rolltop("promote", "ro/web").out
+    rollout.reaches("Paused", currentStepIndex=3)
+    with lab.frozen("rollouts-controller"):
+        assert "controller has not reacted" in rolltop("promote", "ro/web", *flags).out
+    rollout.reaches("Healthy")
+
+
+def test_an_aborted_rollout_has_no_step_to_promote(rollout, rolltop):
+    rollout.create(BASIC)
+    rollout.release("v2")
+    rollout.reaches("Paused")
+    rolltop("abort", "ro/web")
+    rollout.plugin("promote", "web")
+    rollout.reaches("Degraded", abort=True, currentStepIndex=0)
+    assert "use retry" in rolltop("promote", "ro/web", code=1).err
+    assert "not reacted" not in rolltop("retry", "ro/web").out
+    assert "abortedAt" not in rollout.status()
 
 
 def test_an_abort_holds_after_a_full_promotion(rollout, rolltop):

@@ -118,6 +118,13 @@ bool argo_scale(struct planner *planner)
     return plan_scale(planner);
 }
 
+/* A new abort, by an analysis that fails at once, is a reaction too. */
+static enum reaction reaction_to_retry(const cJSON *rollout)
+{
+    bool unseen = !json_true(rollout, "status.abort") && json_get(rollout, "status.abortedAt");
+    return unseen ? REACTION_NONE_YET : REACTION_OBEYED;
+}
+
 bool argo_retry(struct planner *planner)
 {
     if (!json_true(planner->target, "status.abort"))
@@ -131,7 +138,22 @@ bool argo_retry(struct planner *planner)
     struct patch patch = guard_status(planner);
     patch_set(&patch, "/status/abort", cJSON_CreateFalse());
     write_status(planner, &patch);
+    planner->reaction = reaction_to_retry;
     return true;
+}
+
+static bool end_of_pause_unseen(const cJSON *status)
+{
+    return json_true(status, "controllerPause") && !json_first(json_get(status, "pauseConditions"));
+}
+
+/* A skipped step leaves no sign: the plan itself writes the next step's number. */
+static enum reaction reaction_to_promote(const cJSON *rollout)
+{
+    const cJSON *status = json_get(rollout, "status");
+    bool held = json_true(status, "abort") || json_first(json_get(status, "pauseConditions"));
+    bool unseen = end_of_pause_unseen(status) || (json_true(status, "promoteFull") && held);
+    return unseen ? REACTION_NONE_YET : REACTION_OBEYED;
 }
 
 static void promote_fully(struct planner *planner)
@@ -185,11 +207,16 @@ bool argo_promote(struct planner *planner)
     const cJSON *status = json_get(planner->target, "status");
     if (!seen(planner))
         return false;
+    /* While it is aborted, the controller puts the first step back. */
+    if (!planner->request->full && json_true(status, "abort"))
+        return planner_refuse(planner,
+                              "%s is aborted, so it has no step to promote. To roll it out again, "
+                              "use retry. To skip every step, use promote --full",
+                              planner->label);
     if (planner->request->full && !view->settled)
         promote_fully(planner);
     /* The controller has not caught up with the last promote: another would skip the next step. */
-    if (!planner->request->full && json_true(status, "controllerPause") &&
-        !json_first(json_get(status, "pauseConditions")))
+    if (!planner->request->full && end_of_pause_unseen(status))
         return planner_refuse(planner,
                               "%s has just been promoted, and its controller has not reacted yet",
                               planner->label);
@@ -203,6 +230,7 @@ bool argo_promote(struct planner *planner)
         patch_set(&patch, "/spec/paused", cJSON_CreateFalse());
         planner_write(planner, planner->path, &patch);
     }
+    planner->reaction = reaction_to_promote;
     return planner->plan.write_count ||
            planner_nothing(planner, "%s has no pause or step to promote", planner->label);
 }
