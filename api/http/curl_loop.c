@@ -13,11 +13,12 @@ enum { FRUITLESS_NUDGES = 2 };
 
 /*
  * Waking for each event of a busy watch costs more than the events do. So after a long run of small
- * reads the sockets rest between reads. A lone change, a large list and a new request never wait.
+ * reads the sockets rest between reads. A lone change never waits, and a list only briefly.
  */
-#define REST_SECONDS 0.1
-#define TRICKLE_GAP_SECONDS 0.2
-enum { TRICKLE_READS = 50, TRICKLE_BYTES = 128 << 10 };
+#define AWAITED_REST_SECONDS 0.005
+#define REST_SECONDS 0.2
+#define TRICKLE_GAP_SECONDS 0.3
+enum { TRICKLE_READS = 50, TRICKLE_BYTES = 512 << 10 };
 
 struct socket_watch {
     ev_io io; /* first, so that a watcher is its socket_watch */
@@ -78,7 +79,8 @@ static void rest_if_trickling(struct curl_loop *curl_loop)
     for (struct socket_watch *watch = curl_loop->sockets; watch; watch = watch->next)
         ev_io_stop(curl_loop->loop, &watch->io);
     ev_timer_stop(curl_loop->loop, &curl_loop->nudge);
-    ev_timer_set(&curl_loop->rest, REST_SECONDS, 0);
+    bool awaited = curl_loop->events.awaited(curl_loop->events.user);
+    ev_timer_set(&curl_loop->rest, awaited ? AWAITED_REST_SECONDS : REST_SECONDS, 0);
     ev_timer_start(curl_loop->loop, &curl_loop->rest);
 }
 
@@ -212,7 +214,6 @@ void curl_loop_free(struct curl_loop *curl_loop)
 
 void curl_loop_add(struct curl_loop *curl_loop, CURL *easy)
 {
-    curl_loop->trickle = 0;
     if (ev_is_active(&curl_loop->rest))
         end_rest(curl_loop);
     if (curl_multi_add_handle(curl_loop->multi, easy) != CURLM_OK)

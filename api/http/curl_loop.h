@@ -8,10 +8,11 @@
 
 struct curl_loop;
 
-/* Neither is called from inside libcurl. */
+/* None is called from inside libcurl. */
 struct curl_loop_events {
     void (*ended)(CURL *easy, CURLcode code); /* remove the handle now */
     void (*moved)(void *user);                /* libcurl has had a turn; may free the curl_loop */
+    bool (*awaited)(void *user);              /* someone waits for a reply, or for its end */
     void *user;
 };
 

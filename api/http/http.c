@@ -391,9 +391,19 @@ static void on_pump(struct ev_loop *loop, ev_timer *timer, int events)
     pump(timer->data);
 }
 
+static bool any_awaited(void *user)
+{
+    const struct http *http = user;
+    for (const struct http_call *call = http->calls; call; call = call->next)
+        if (call->stage == ON_WIRE && !(call->streaming && call->handler.open_ended))
+            return true;
+    return false;
+}
+
 static struct curl_loop *new_curl_loop(struct http *http)
 {
-    return curl_loop_new(http->loop, &(struct curl_loop_events){ on_ended, pump, http });
+    return curl_loop_new(http->loop,
+                         &(struct curl_loop_events){ on_ended, pump, any_awaited, http });
 }
 
 struct http *http_new(struct ev_loop *loop, const struct connection *connection,

@@ -32,6 +32,7 @@ struct http_handler {
     void *user;
     /* For the whole exchange, not counting a wait for credentials; 0 is none. */
     millis timeout;
+    bool open_ended; /* a watch or the like: nobody waits for its end, so reads may be batched */
 };
 
 /* Borrows the connection until http_free, which cancels every call. */

@@ -355,9 +355,9 @@ static void watch(struct feed *feed)
     feed->opened_at = 0;
     if (!ev_is_active(&feed->patience))
         timer_after(feed->setup.loop, &feed->patience, GAP_ALLOWED);
-    send_get(
-        feed, path.data,
-        (struct http_handler){ on_watch_data, on_watch_done, .timeout = (seconds + 10) * SECOND });
+    send_get(feed, path.data,
+             (struct http_handler){ on_watch_data, on_watch_done,
+                                    .timeout = (seconds + 10) * SECOND, .open_ended = true });
     buf_free(&path);
 }
 

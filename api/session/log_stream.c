@@ -76,7 +76,8 @@ struct log_stream *log_stream_open(struct session *session, const struct log_req
     stream->handler = *handler;
     stream->call = http_send(
         session_http(session), &(struct request){ .method = "GET", .path = path },
-        &(struct http_handler){ on_data, on_done, stream, request->follow ? 0 : READ_TIMEOUT });
+        &(struct http_handler){ on_data, on_done, stream, request->follow ? 0 : READ_TIMEOUT,
+                                .open_ended = request->follow });
     arena_free(&arena);
     return stream;
 }

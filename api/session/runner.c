@@ -90,10 +90,11 @@ static void carry_out(struct run *run, const struct effect *effect)
     switch (effect->type) {
     case EFFECT_REQUEST:
         run->wrote |= !text_is(effect->request.method, "GET") && !session->read_only;
-        run->call = http_send(
-            session_http(session), &effect->request,
-            &(struct http_handler){ NULL, on_reply, run,
-                                    effect->until ? MIN(MAX(left, 1), timeout) : timeout });
+        run->call =
+            http_send(session_http(session), &effect->request,
+                      &(struct http_handler){ NULL, on_reply, run,
+                                              .timeout = effect->until ? MIN(MAX(left, 1), timeout)
+                                                                       : timeout });
         break;
     case EFFECT_WATCH:
     case EFFECT_SLEEP:

@@ -163,9 +163,9 @@ static void exchange(struct rig *rig, const char *method, millis timeout)
 {
     struct request request = { method, "/api?a=b", MEDIA_JSON_PATCH, .body = "[]" };
     size_t before = rig->replies;
-    rig->call =
-        http_send(rig->http, &request,
-                  &(struct http_handler){ rig->on_piece ? on_data : NULL, on_done, rig, timeout });
+    rig->call = http_send(
+        rig->http, &request,
+        &(struct http_handler){ rig->on_piece ? on_data : NULL, on_done, rig, .timeout = timeout });
     assert_int_equal(rig->replies, before);
     ev_run(rig->loop, 0);
 }
