@@ -264,6 +264,8 @@ static bool start_curses(struct terminal *terminal, struct error *err)
         use_default_colors();
         terminal->colours = COLORS;
     }
+    /* Until it has once been suspended, ncurses makes a write for each move of the cursor. */
+    endwin();
     return true;
 }
 
