@@ -160,8 +160,12 @@ static struct resource_set needed_now(const struct session *session)
     if (session->config.manual)
         return needed;
     add_workloads(&needed, &session->scope);
-    /* Nearly every namespace needs these, and waiting to find out would cost a round trip. */
-    if (!session->scope.target_count) {
+    /*
+     * Nearly every namespace needs these, and waiting to find out would cost a command a round
+     * trip. But whoever watches gets rows sooner if the workloads do not share the link with the
+     * pods.
+     */
+    if (!session->scope.target_count && session->config.once) {
         resource_set_add(&needed, RES_REPLICA_SETS);
         resource_set_add(&needed, RES_PODS);
     }

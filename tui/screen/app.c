@@ -145,7 +145,9 @@ static void on_changed(void *user)
     app->changed = now;
     bool busy = now > app->changing_since + BUSY_AFTER && !app->screen->tasks &&
                 !session_replay(app->screen->session);
-    millis allowed = app->painted + (busy ? BUSY_PAINT_INTERVAL : PAINT_INTERVAL);
+    /* It begins shorter, or a quick server's rows would wait behind the empty first screen. */
+    millis interval = MIN((now - app->changing_since) / 8 + 2, PAINT_INTERVAL);
+    millis allowed = app->painted + (busy ? BUSY_PAINT_INTERVAL : interval);
     if (now >= allowed)
         app->dirty = true;
     else if (!app->due || app->due > allowed)
