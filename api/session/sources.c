@@ -153,6 +153,14 @@ static void check_namespace(struct sources *sources)
     arena_free(&arena);
 }
 
+static bool workloads_listed(const struct store *store)
+{
+    KIND_EACH (kind)
+        if (store_pending(store, kind->resource))
+            return false;
+    return true;
+}
+
 static struct resource_set needed_now(const struct session *session)
 {
     struct resource_set needed = session->wanted;
@@ -161,11 +169,11 @@ static struct resource_set needed_now(const struct session *session)
         return needed;
     add_workloads(&needed, &session->scope);
     /*
-     * Nearly every namespace needs these, and waiting to find out would cost a command a round
-     * trip. But whoever watches gets rows sooner if the workloads do not share the link with the
-     * pods.
+     * Nearly every namespace needs these, so a command asks at once, which spares it a round trip.
+     * Whoever watches gets rows sooner if the workloads do not have to share the link with them.
      */
-    if (!session->scope.target_count && session->config.once) {
+    if (!session->scope.target_count &&
+        (session->config.once || workloads_listed(session->store))) {
         resource_set_add(&needed, RES_REPLICA_SETS);
         resource_set_add(&needed, RES_PODS);
     }
