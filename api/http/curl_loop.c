@@ -18,7 +18,8 @@ enum { FRUITLESS_NUDGES = 2 };
 #define AWAITED_REST_SECONDS 0.005
 #define REST_SECONDS 0.2
 #define TRICKLE_GAP_SECONDS 0.3
-enum { TRICKLE_READS = 50, TRICKLE_BYTES = 512 << 10 };
+/* The bytes are fewer than a stream may have waiting, or a heavy watch would pass for a trickle. */
+enum { TRICKLE_READS = 50, TRICKLE_BYTES = 224 << 10 };
 
 struct socket_watch {
     ev_io io; /* first, so that a watcher is its socket_watch */
