@@ -121,6 +121,8 @@ static void on_nudge(struct ev_loop *loop, ev_timer *timer, int events)
     read_every_socket(curl_loop);
     if (curl_loop->fruitless < FRUITLESS_NUDGES)
         nudge_after(curl_loop, 0);
+    else
+        curl_loop->events.quiet(curl_loop->events.user);
     report(curl_loop);
 }
 

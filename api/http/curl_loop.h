@@ -12,6 +12,7 @@ struct curl_loop;
 struct curl_loop_events {
     void (*ended)(CURL *easy, CURLcode code); /* remove the handle now */
     void (*moved)(void *user);                /* libcurl has had a turn; may free the curl_loop */
+    void (*quiet)(void *user);                /* it has handed over all that it will */
     bool (*awaited)(void *user);              /* someone waits for a reply, or for its end */
     void *user;
 };

@@ -53,6 +53,7 @@ struct http_call {
     struct buf body;
     size_t delivered;
     bool paused;
+    bool may_be_whole; /* its latest bytes end a line, as the last of every reply do */
 };
 
 struct http {
@@ -61,7 +62,7 @@ struct http {
     bool read_only;
     struct credentials *credentials;
     struct curl_loop *curl_loop;
-    struct http_call *calls;
+    struct http_call *calls, *stir;
     struct skew skew;
     ev_timer pump;
     bool pumping, doomed;
@@ -174,6 +175,7 @@ static size_t on_body(char *bytes, size_t one, size_t len, void *user)
         return 0;
     }
     buf_add(&call->body, bytes, len);
+    call->may_be_whole = len && bytes[len - 1] == '\n';
     return len;
 }
 
@@ -400,10 +402,36 @@ static bool any_awaited(void *user)
     return false;
 }
 
+static void on_stirred(void *user, const struct reply *reply)
+{
+    (void)reply;
+    ((struct http *)user)->stir = NULL;
+}
+
+/*
+ * If the last HTTP/2 frame of a reply overflows its buffer, libcurl 7.88 does not see that the
+ * reply has ended until the server sends something more. So the server is asked for something.
+ */
+static void on_quiet(void *user)
+{
+    struct http *http = user;
+    for (struct http_call *call = http->calls; call && !http->stir; call = call->next) {
+        long version = 0;
+        if (call->stage != ON_WIRE || call->handler.open_ended || !call->may_be_whole)
+            continue;
+        call->may_be_whole = false;
+        curl_easy_getinfo(call->easy, CURLINFO_HTTP_VERSION, &version);
+        if (version == CURL_HTTP_VERSION_2_0)
+            http->stir = http_send(
+                http, &(struct request){ .method = "GET", .path = "/version" },
+                &(struct http_handler){ .done = on_stirred, .user = http, .timeout = 5 * SECOND });
+    }
+}
+
 static struct curl_loop *new_curl_loop(struct http *http)
 {
     return curl_loop_new(http->loop,
-                         &(struct curl_loop_events){ on_ended, pump, any_awaited, http });
+                         &(struct curl_loop_events){ on_ended, pump, on_quiet, any_awaited, http });
 }
 
 struct http *http_new(struct ev_loop *loop, const struct connection *connection,
