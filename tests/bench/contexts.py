@@ -9,7 +9,7 @@ from statistics import median
 
 from figures import header, number, row, spread
 from pane import Pane
-from peers import DEPLOYMENTS, ROUNDS, Bench
+from peers import DEPLOYMENTS, QUICK_ROUNDS, ROUNDS, Bench
 
 CONTEXTS = 50
 
@@ -27,6 +27,16 @@ def open_screen(bench: Bench, first_server: str | None = None) -> Pane:
     return Pane(command, bench.env | {"KUBECONFIG": str(path)})
 
 
+def wait_for_an_idle_server(bench: Bench) -> None:
+    """It goes on with the lists that were cut off, and then collects their garbage."""
+    clock = ~int((bench.lab / "apiserver.pid").read_text()) << 3 | 2
+    busy = 1.0
+    while busy > 0.1:
+        before = time.clock_gettime(clock)
+        time.sleep(1)
+        busy = time.clock_gettime(clock) - before
+
+
 def verdict(met: bool) -> str:
     return "yes" if met else "**no**"
 
@@ -36,10 +46,10 @@ def measure(bench: Bench) -> None:
     # The kernel accepts a connection to it, as to a stopped process, and nothing ever answers.
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"https://127.0.0.1:{silent.getsockname()[1]}"
-        for frozen in (False, True) * 5:
+        for frozen in (False, True) * QUICK_ROUNDS:
+            wait_for_an_idle_server(bench)
             with closing(open_screen(bench, url if frozen else None)) as pane:
                 first[frozen].append(pane.wait_for("deploy/app-") - pane.started)
-            time.sleep(3)  # the server is still at the lists that were cut off
     with closing(open_screen(bench)) as pane:
         loaded = pane.wait_for(f" {CONTEXTS * DEPLOYMENTS} healthy.*all live", timeout=300)
         cpu = pane.cpu()

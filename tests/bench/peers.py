@@ -20,7 +20,7 @@ from kube import Kube
 from pane import Pane
 
 DEPLOYMENTS, PODS_EACH = 300, 10
-ROUNDS, COMMAND_ROUNDS, CHANGES, WINDOW = 3, 7, 7, 15
+ROUNDS, QUICK_ROUNDS, CHANGES, WINDOW = 3, 11, 7, 15
 LISTS = ["apis/apps/v1/{}/deployments", "apis/apps/v1/{}/replicasets", "api/v1/{}/pods"]
 PATHS = ["/" + path.format("namespaces/prod") for path in LISTS]
 # Left to itself, k9s would look for a new version on the internet, and show a splash screen.
@@ -72,25 +72,26 @@ class Bench:
         kubectl = [str(plane.binaries() / "kubectl"), "-n", "prod"]
         commands = {
             "curl": curl,
+            "deployments": curl[: 1 - len(PATHS)],
             "rolltop": [self.rolltop, "-n", "prod", "status", "-o", "json"],
             "kubectl": [*kubectl, "get", "deploy,rs,pods", "-o", "json"],
         }
         report = json.loads(subprocess.check_output(commands["rolltop"], env=self.env))
         assert sum(len(w["pods"]) for w in report["workloads"]) == DEPLOYMENTS * PODS_EACH
-        for _ in range(COMMAND_ROUNDS):
+        for _ in range(QUICK_ROUNDS):
             for name, command in commands.items():
                 time.sleep(0.5)  # the server is still collecting the garbage of the one before
                 start = time.monotonic()
                 subprocess.run(command, env=self.env, stdout=subprocess.DEVNULL, check=True)
                 self.samples[name]["status"].append(time.monotonic() - start)
 
-    def time_change(self, pane: Pane) -> float:
+    def time_change(self, pane: Pane, pause: bool = True) -> float:
         """From just before the write, to its restart count on the screen."""
         query = "?labelSelector=app%3Dapp-00000&resourceVersion=0"
         kube = Kube(self.lab)  # the server closes an idle connection
         pod = kube.call("GET", PATHS[2] + query)["items"][0]
         mark = next(self.marks)
-        time.sleep(random.uniform(0.3, 2.3))  # so as not to fall in step with a refresh
+        time.sleep(pause * random.uniform(0.3, 2.3))  # so as not to fall in step with a refresh
         start = time.monotonic()
         load.set_status(kube, PATHS[2], pod, load.pod_status(pod, mark), "kubelet")
         return pane.wait_for(rf"\b{mark}\b") - start
@@ -116,15 +117,23 @@ class Bench:
         time.sleep(WINDOW)
         return (pane.cpu() - cpu) / (time.monotonic() - start)
 
+    def time_start(self, name: str) -> None:
+        viewer, samples = self.viewers[name], self.samples[name]
+        time.sleep(0.5)
+        with closing(Pane(viewer.command, self.env)) as pane:
+            samples["first"].append(pane.wait_for(viewer.first) - pane.started)
+            samples["whole"].append(pane.wait_for(viewer.loaded) - pane.started)
+
     def watch(self, name: str) -> None:
         viewer, samples = self.viewers[name], self.samples[name]
         with closing(Pane(viewer.command, self.env)) as pane:
-            samples["first"].append(pane.wait_for(viewer.first) - pane.started)
             pane.wait_for(viewer.loaded)
             samples["idle"].append(self.cpu_share(pane))
             samples["change"] += [self.time_change(pane) for _ in range(CHANGES)]
             with self.churn():
                 samples["churn"].append(self.cpu_share(pane))
+            # To fall behind would look cheap too.
+            samples["busy"].append(self.time_change(pane, pause=False))
             samples["memory"].append(pane.memory())
 
     def press_keys(self) -> None:
@@ -159,14 +168,18 @@ class Bench:
         self.compare("`status -o json`", "status", "kubectl", 1 / 12)
         for what, key, *targets in [
             ("first useful screen", "first", 1 / 20, 1 / 5),
+            ("everything loaded", "whole", None, None),
             ("peak memory", "memory", 1 / 23, 1 / 5),
             ("CPU at rest", "idle", 1 / 200, None),
             ("CPU at 100 changes a second", "churn", 1 / 25, None),
             ("from a change to the screen", "change", 1 / 30, None),
+            ("the same, as those changes end", "busy", None, None),
         ]:
             for peer, target in zip(list(self.viewers)[1:], targets, strict=False):
                 self.compare(what, key, peer, target)
         self.compare("the slowest key, against k9s's delay for a change", "key", "k9s", 1 / 30)
+        alone = spread(self.samples["deployments"]["status"], "ms", 1000)
+        print(f"\ncurl fetches the Deployments alone in {alone}.")
 
     def save_seed(self, path: Path) -> None:
         """One workload's part of each list, as the server sends it, for the growth runs."""
@@ -176,8 +189,9 @@ class Bench:
 
     def run(self) -> None:
         self.time_commands()
-        for _ in range(ROUNDS):
-            for name in self.viewers:
-                self.watch(name)
+        for measure, rounds in ((self.time_start, QUICK_ROUNDS), (self.watch, ROUNDS)):
+            for _ in range(rounds):
+                for name in self.viewers:
+                    measure(name)
         self.press_keys()
         self.report()
