@@ -12,25 +12,39 @@
 /* Of each type, so that no flood of routine events hides a warning. */
 enum { MOST_EVENTS = 500, LIKE_PREFIX = 32 };
 
+/* When there are too many, the events about the earlier of these are kept, and of those the latest.
+ */
+enum subject { WORKLOAD, REVISIONS, FAULTY_PODS, OTHER_PODS, SUBJECTS };
+
 struct gathered {
     const struct object **events;
-    size_t count, of_type[2]; /* by EVENTS_WARNING and EVENTS_NORMAL */
+    size_t count;
     bool cut;
 };
 
-static void gather_about(struct gathered *all, const struct rollout_view *view, const char *uid)
+static void gather_type(struct gathered *all, const struct rollout_view *view,
+                        enum event_group type)
 {
-    for (enum event_group type = EVENTS_WARNING; type <= EVENTS_NORMAL; type++) {
-        struct event_run run = store_events(view->store, type, uid);
-        for (size_t i = run.count; i--;) {
-            if (run.events[i]->resource == RES_KILLS)
+    struct event_merge about[SUBJECTS] = { 0 };
+    event_merge_add(&about[WORKLOAD], view->arena, store_events(view->store, type, view->uid));
+    for (size_t i = 0; i < view->revision_count; i++)
+        if (view->revisions[i].object != view->object)
+            event_merge_add(&about[REVISIONS], view->arena,
+                            store_events(view->store, type, view->revisions[i].uid));
+    for (size_t i = 0; i < view->pod_count; i++)
+        event_merge_add(&about[view->pods[i].fault ? FAULTY_PODS : OTHER_PODS], view->arena,
+                        store_events(view->store, type, view->pods[i].object->uid));
+
+    size_t full = all->count + MOST_EVENTS;
+    for (enum subject subject = WORKLOAD; subject < SUBJECTS; subject++) {
+        for (const struct object *event; (event = event_merge_next(&about[subject]));) {
+            if (event->resource == RES_KILLS)
                 continue;
-            if (all->of_type[type] == MOST_EVENTS) {
+            if (all->count == full) {
                 all->cut = true;
-                break;
+                return;
             }
-            all->of_type[type]++;
-            all->events[all->count++] = run.events[i];
+            all->events[all->count++] = event;
         }
     }
 }
@@ -40,17 +54,12 @@ static int newest_first(const void *one, const void *other)
     return event_compare(*(const struct object *const *)other, *(const struct object *const *)one);
 }
 
-/* The workload's own come first, then its revisions', then those of the pods in trouble. */
 static struct gathered gather(const struct rollout_view *view)
 {
     struct gathered all = { .events = arena_take(view->arena,
                                                  sizeof(struct object *) * 2 * MOST_EVENTS) };
-    gather_about(&all, view, view->uid);
-    for (size_t i = 0; i < view->revision_count; i++)
-        if (view->revisions[i].object != view->object)
-            gather_about(&all, view, view->revisions[i].uid);
-    for (size_t i = 0; i < view->pod_count; i++)
-        gather_about(&all, view, view->pods[i].object->uid);
+    gather_type(&all, view, EVENTS_WARNING);
+    gather_type(&all, view, EVENTS_NORMAL);
     qsort((void *)all.events, all.count, sizeof(struct object *), newest_first);
     return all;
 }

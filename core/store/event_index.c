@@ -126,3 +126,38 @@ void event_index_free(struct event_index *index)
         map_free(&index->groups[group]);
     }
 }
+
+static bool ends_later(struct event_run left, struct event_run right)
+{
+    return event_compare(left.events[left.count - 1], right.events[right.count - 1]) > 0;
+}
+
+void event_merge_add(struct event_merge *merge, struct arena *arena, struct event_run run)
+{
+    if (!run.count)
+        return;
+    size_t at = merge->count;
+    *ARENA_PUSH(arena, merge->runs, merge->count) = run;
+    for (; at && ends_later(run, merge->runs[(at - 1) / 2]); at = (at - 1) / 2)
+        merge->runs[at] = merge->runs[(at - 1) / 2];
+    merge->runs[at] = run;
+}
+
+const struct object *event_merge_next(struct event_merge *merge)
+{
+    if (!merge->count)
+        return NULL;
+    struct event_run *runs = merge->runs, run = runs[0];
+    const struct object *newest = run.events[--run.count];
+    if (!run.count)
+        run = runs[--merge->count];
+    size_t at = 0;
+    for (size_t child = 1; child < merge->count; at = child, child = 2 * at + 1) {
+        child += child + 1 < merge->count && ends_later(runs[child + 1], runs[child]);
+        if (!ends_later(runs[child], run))
+            break;
+        runs[at] = runs[child];
+    }
+    runs[at] = run;
+    return newest;
+}

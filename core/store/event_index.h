@@ -2,6 +2,7 @@
 #ifndef CORE_STORE_EVENT_INDEX_H
 #define CORE_STORE_EVENT_INDEX_H
 
+#include "core/base/arena.h"
 #include "core/base/map.h"
 #include "core/store/object.h"
 
@@ -35,5 +36,15 @@ void event_index_free(struct event_index *index);
 bool event_run_may_hold(struct event_run run, const char *reason);
 /* As for qsort: the older comes first. */
 int event_compare(const struct object *left, const struct object *right);
+
+/* Hands out the events of several runs, the newest first. Start from { 0 }. */
+struct event_merge {
+    struct event_run *runs; /* a heap, by the newest event of each; none is empty */
+    size_t count;
+};
+
+void event_merge_add(struct event_merge *merge, struct arena *arena, struct event_run run);
+/* NULL after the last. */
+const struct object *event_merge_next(struct event_merge *merge);
 
 #endif

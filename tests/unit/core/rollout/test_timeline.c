@@ -48,6 +48,30 @@ static void test_a_flood_leaves_the_latest_and_hides_no_warning(void **state)
     toy_close(&toy);
 }
 
+static void test_a_flood_about_many_pods_leaves_the_latest_and_those_in_trouble(void **state)
+{
+    enum { PODS = 37, FLOOD = 3000 };
+    struct toy toy;
+    (void)state;
+    toy_open(&toy, "Deployment");
+    toy_merge(&toy, "new", POD_WAITS("InvalidImageName", "no"));
+    for (int i = 0; i < PODS; i++) {
+        const char *name = arena_printf(&toy.arena, "pod-%d", i);
+        toy_add_pod(&toy, name, 1 + i % 2, 0);
+        toy_merge(&toy, name, POD_READY(1));
+    }
+    toy_fill(&toy);
+    put_event(&toy, 0, "Warning", "new", 0);
+    for (int i = 1; i <= FLOOD; i++)
+        put_event(&toy, i, "Warning", arena_printf(&toy.arena, "pod-%d", i * i % PODS), i / 2);
+    struct timeline timeline = timeline_build(toy_view(&toy, FLOOD));
+    assert_non_null(entry_saying(&timeline, "0"));
+    for (int i = 1; i <= FLOOD; i++)
+        assert_int_equal(!!entry_saying(&timeline, arena_printf(&toy.arena, "%d", i)), i > 2501);
+    assert_true(text_contains(timeline.gap, "left out"));
+    toy_close(&toy);
+}
+
 static void test_like_events_of_pods_merge_within_a_minute(void **state)
 {
     struct toy toy;
@@ -100,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_flood_leaves_the_latest_and_hides_no_warning),
+        cmocka_unit_test(test_a_flood_about_many_pods_leaves_the_latest_and_those_in_trouble),
         cmocka_unit_test(test_like_events_of_pods_merge_within_a_minute),
         cmocka_unit_test(test_a_search_agrees_with_any_history),
     };
