@@ -174,7 +174,7 @@ def cpu_during_flood(
             pane.press("t")  # which has every event fetched, from then on
             pane.wait_for(r"\d: something has")
             pane.press("Escape")
-            pane.wait_for("Recent events")
+            pane.wait_for("Conditions")
             shares = []
             # The first round is left out, since the lists may still load in it.
             for _ in range(1 + ROUNDS):
@@ -184,7 +184,8 @@ def cpu_during_flood(
                     item = event(count := count + 1, about, time.time())
                     news[feed_of(item)].put(item)
                 shares.append((pane.cpu() - cpu) / (time.monotonic() - began))
-            pane.wait_for(r"\d: something has")
+            pane.press("t")
+            pane.wait_for(rf"\b{count}: something has")
         listener.shutdown()
     return shares[1:]
 
