@@ -8,7 +8,7 @@ from contextlib import closing
 from statistics import median
 
 from figures import header, number, row, spread
-from pane import Pane
+from pane import Pane, process_cpu
 from peers import DEPLOYMENTS, QUICK_ROUNDS, ROUNDS, Bench
 
 CONTEXTS = 50
@@ -29,12 +29,12 @@ def open_screen(bench: Bench, first_server: str | None = None) -> Pane:
 
 def wait_for_an_idle_server(bench: Bench) -> None:
     """It goes on with the lists that were cut off, and then collects their garbage."""
-    clock = ~int((bench.lab / "apiserver.pid").read_text()) << 3 | 2
+    pid = int((bench.lab / "apiserver.pid").read_text())
     busy = 1.0
     while busy > 0.1:
-        before = time.clock_gettime(clock)
+        before = process_cpu(pid)
         time.sleep(1)
-        busy = time.clock_gettime(clock) - before
+        busy = process_cpu(pid) - before
 
 
 def verdict(met: bool) -> str:

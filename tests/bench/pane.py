@@ -15,6 +15,11 @@ from pathlib import Path
 COLUMNS, ROWS = 200, 60
 
 
+def process_cpu(pid: int) -> float:
+    """Seconds of CPU so far, over all threads: the process's clock, as Linux numbers it."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 class Pane:
     """Talks to tmux in control mode, so that neither a key nor a look starts a process."""
 
@@ -84,8 +89,7 @@ class Pane:
         raise TimeoutError(f"no {pattern!r} on:\n{screen}")
 
     def cpu(self) -> float:
-        """Seconds of CPU so far, over all threads: the process's clock, as Linux numbers it."""
-        return time.clock_gettime(~self.pid << 3 | 2)
+        return process_cpu(self.pid)
 
     def memory(self, field: str = "VmHWM") -> float:
         """In MiB. VmHWM is the peak resident size, and VmRSS the present one."""
